@@ -1,0 +1,46 @@
+"""Word alignment with Hugging Face models. Importing this package registers its `transformers.pipeline` tasks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import wrapt
+
+from .errors import AlignmentError, BadPairError
+
+if TYPE_CHECKING:
+    from .corpus.dataset import load_corpus
+    from .metrics.aer import alignment_error_rate
+    from .pipelines.word_alignment import WordAlignmentPipeline
+
+__version__ = "0.1.0"
+__all__ = [
+    "AER_METRIC",
+    "AlignmentError",
+    "BadPairError",
+    "WordAlignmentPipeline",
+    "alignment_error_rate",
+    "load_corpus",
+]
+
+#: The argument for `evaluate.load`.
+AER_METRIC = f"{__path__[0]}/metrics/aer_metric.py"
+
+# Imported on first use: torch takes seconds to load, and `nmt-align score` never needs it.
+_LAZY_MODULES = {
+    "WordAlignmentPipeline": ".pipelines.word_alignment",
+    "alignment_error_rate": ".metrics.aer",
+    "load_corpus": ".corpus.dataset",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY_MODULES[name], __name__), name)
+
+
+@wrapt.when_imported("transformers.pipelines")
+def _register_tasks(_: object) -> None:
+    # Importing the sub-package registers the tasks. If it is the importer of `transformers.pipelines`, this returns
+    # at once and the registration follows when its own import ends.
+    import_module(".pipelines", __name__)

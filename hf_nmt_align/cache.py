@@ -1,0 +1,45 @@
+"""Results that are worth keeping between runs, and files that appear only when they are complete."""
+
+import hashlib
+import json
+import logging
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A path to write to, which replaces `path` only if the block succeeds."""
+    partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    return Path(os.environ.get("NMT_ALIGN_CACHE") or Path(HF_ASSETS_CACHE, "hf-nmt-align"))
+
+
+def cached_json(kind: str, key: object, compute: Callable[[], Any]) -> Any:
+    """`compute()`, kept on disk under the `repr` of `key`. A damaged or read-only cache costs time and nothing else."""
+    path = cache_folder() / kind / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.json"
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    value = compute()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(path) as partial:
+            partial.write_text(json.dumps(value))
+    except OSError as error:
+        logger.warning("Could not write to the cache: %s", error)
+    return value

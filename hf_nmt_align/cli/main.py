@@ -1,0 +1,55 @@
+"""The list of commands, and how a run ends."""
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..errors import AlignmentError
+from .align import align
+from .calibrate import calibrate
+from .score import score
+from .symmetrize import symmetrize
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (align, score, symmetrize, calibrate):
+    app.command(no_args_is_help=True)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nmt-align {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Word alignment with Hugging Face models."""
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(label + record.getMessage(), file=sys.stderr)  # leaves a progress bar intact
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    logger, handler = logging.getLogger("hf_nmt_align"), _Messages()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        app(arguments, prog_name="nmt-align")
+    except (AlignmentError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,130 @@
+"""Options that several commands share, each described once."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..corpus.columns import Columns
+from ..corpus.corpus import INPUT_FORMATS, Corpus
+from ..errors import AlignmentError, MissingLanguagesError
+from ..links.decode import DECODERS
+from ..links.symmetrize import HEURISTICS
+from ..settings import METHODS
+
+Output = Annotated[Path | None, Option("-o", "--output", help="Write here, not to standard output.")]
+OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
+Encoding = Annotated[str, Option(help="The encoding of the input files.")]
+GoldBase = Annotated[
+    int | None, Option(min=0, max=1, help="The index of the first word in the gold links. [default: 0]")
+]
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options as one parameter, while typer sees its fields one by one."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
+
+    @wraps(command)
+    def flat(**values: Any) -> None:
+        built = {name: group(**{f.name: values.pop(f.name) for f in fields(group)}) for name, group in groups.items()}
+        command(**built, **values)
+
+    expanded = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for p in parameters
+        for member in (inspect.signature(p.annotation).parameters.values() if p.name in groups else [p])
+    ]
+    flat.__signature__ = inspect.Signature(expanded)  # type: ignore[attr-defined]
+    flat.__annotations__ = {p.name: p.annotation for p in expanded}
+    return flat
+
+
+@dataclass
+class InputOptions:
+    input: Annotated[
+        str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for standard input.")
+    ]
+    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
+    src_lang: Annotated[str | None, Option(help="The source language, as an ISO code.")] = None
+    tgt_lang: Annotated[str | None, Option(help="The target language, as an ISO code.")] = None
+    raw: Annotated[bool, Option("--raw", help="Split words by the Unicode rules, not only at spaces.")] = False
+    strict: Annotated[bool, Option("--strict", help="Fail on a bad pair, instead of warning.")] = False
+    encoding: Encoding = "utf-8"
+    input_format: Annotated[str | None, Option(help=f"{', '.join(INPUT_FORMATS)}. [default: by the file]")] = None
+    source_column: Annotated[str | None, Option(help="The source column's name, or its number from 1.")] = None
+    target_column: Annotated[str | None, Option(help="The target column's name, or its number from 1.")] = None
+    split: Annotated[str | None, Option(help="Read INPUT as a dataset, and take this split.")] = None
+    dataset_config: Annotated[str | None, Option(help="The dataset's configuration, such as de-en.")] = None
+
+    def corpus(self, **options: Any) -> Corpus:
+        return Corpus(
+            self.input,
+            self.target,
+            columns=Columns(self.source_column, self.target_column, self.src_lang, self.tgt_lang),
+            raw=self.raw,
+            input_format=self.input_format,
+            encoding=self.encoding,
+            dataset_config=self.dataset_config,
+            split=self.split,
+            **options,
+        )
+
+
+@dataclass
+class ModelOptions:
+    model: Annotated[str, Option(help="A model's name on the Hub, or its folder.")]
+    device: Annotated[str | None, Option(help="Such as cpu or cuda:1. [default: a GPU if there is one]")] = None
+    prefix: Annotated[str | None, Option(help="The task prefix. [default: chosen by the languages]")] = None
+    max_tokens: Annotated[int | None, Option(min=1, help="Tokens a batch. [default: 2048; 16384 on a GPU]")] = None
+
+    def load(self, task: str, text: InputOptions, **options: Any) -> Any:
+        import torch
+        import transformers
+
+        from ..pipelines import PIPELINES
+
+        transformers.logging.disable_progress_bar()
+        transformers.logging.set_verbosity_error()
+        try:
+            if self.device:
+                torch.empty(0, device=self.device)
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise AlignmentError(f"Cannot use --device {self.device}: {str(error).splitlines()[0]}") from error
+        options |= {"src_lang": text.src_lang, "tgt_lang": text.tgt_lang, "prefix": self.prefix}
+        try:
+            return PIPELINES[task]._load(self.model, device=self.device, max_tokens=self.max_tokens, **options)
+        except AlignmentError:
+            raise
+        except Exception as error:  # transformers, the Hub client and the tokenizers each have errors of their own
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+            raise AlignmentError(f"Cannot load the model {self.model}: {cause}") from error
+
+
+@dataclass
+class MethodOptions:
+    method: Annotated[str | None, Option(help=f"auto, {', '.join(METHODS)}. [default: auto]")] = None
+    decoder: Annotated[str | None, Option(help=f"{', '.join(DECODERS)}. [default: the method's own]")] = None
+    threshold: Annotated[float | None, Option(help="The lowest score of a two-way link.")] = None
+    heads: Annotated[str | None, Option(help="attention: layer:head:shift triples, such as 0:3:1,4:1:0.")] = None
+    occlusion: Annotated[str | None, Option(help="prediction-difference: remove each piece (default) or word.")] = None
+    log_probs: Annotated[bool | None, Option(help="prediction-difference: compare log-probabilities.")] = None
+    samples: Annotated[int | None, Option(help="prediction-difference: random replacements for each piece.")] = None
+    seed: Annotated[int | None, Option(help="prediction-difference: the seed of --samples.")] = None
+    symmetrize: Annotated[str | None, Option(help=f"Combine both directions: {', '.join(HEURISTICS)}.")] = None
+    reverse_model: Annotated[str | None, Option(help="The model for the other direction.")] = None
+
+
+def check_then_load(corpus: Corpus, strict: bool, load: Callable[[], Any]) -> tuple[int, Any]:
+    """The number of pairs, and the pipeline. A faulty file is refused before the model loads, wherever that can be."""
+    try:
+        total = corpus.check(strict)
+    except MissingLanguagesError:  # the model may know them
+        pipe = load()
+        corpus.columns = replace(corpus.columns, src_lang=pipe.src_lang, tgt_lang=pipe.tgt_lang)
+        return corpus.check(strict), pipe
+    return total, load()

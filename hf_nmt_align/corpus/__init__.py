@@ -1,0 +1,1 @@
+"""From files and datasets to sentence pairs. Nothing here imports torch or transformers."""

@@ -1,0 +1,148 @@
+"""A parallel corpus in any supported form, streamed pair by pair."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import AlignmentError, BadPairError, require_choice
+from ..sentences import SentencePair, looks_unsegmented
+from ..text_file import StrPath, TextFile
+from . import arrow, lines, tables
+from .columns import Columns
+from .records import pair_from_record
+
+logger = logging.getLogger(__name__)
+
+INPUT_FORMATS = ("bars", "tsv", "csv", "jsonl", "parquet", "dataset")
+
+_FORMATS_BY_SUFFIX = {".tsv": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
+_SAMPLE_SIZE = 100
+
+
+class Corpus:
+    """
+    Iterates over one item for each pair of the input: a `SentencePair`, or the `BadPairError` that stands for it.
+
+    Faults of the whole file are raised instead. `check` finds them all before any work starts.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        target: StrPath | None = None,
+        *,
+        columns: Columns = Columns(),  # noqa: B008 (frozen)
+        raw: bool = False,
+        input_format: str | None = None,
+        encoding: str = "utf-8",
+        dataset_config: str | None = None,
+        split: str | None = None,
+        need_target: bool = True,
+        link_base: int = 0,
+    ) -> None:
+        if input_format is not None:
+            require_choice("input format", input_format, INPUT_FORMATS)
+        self.columns, self.raw, self.need_target, self.link_base = columns, raw, need_target, link_base
+        self._file = self._target_file = self._dataset = None
+        if not isinstance(data, str | os.PathLike):
+            self.name, self._dataset = "the dataset", arrow.choose_split(data, split, "The dataset")
+        elif target is None and (input_format == "dataset" or split or dataset_config or Path(data).is_dir()):
+            self.name, self._dataset = str(data), arrow.open_dataset(str(data), dataset_config, split)
+        else:
+            self._file = TextFile(data, encoding)
+            self._target_file = None if target is None else TextFile(target, encoding)
+            self.name = self._file.name if target is None else f"{self._file.name} and {target}"
+            input_format = "parallel" if target else input_format or _guess_format(self._file, need_target)
+        self._format = input_format
+
+    def _rows(self) -> lines.Rows:
+        if self._file is None:
+            return enumerate(self._dataset or (), 1)
+        if self._target_file is not None:
+            return lines.read_parallel(self._file, self._target_file)
+        match self._format:
+            case "tsv":
+                return tables.read_tsv(self._file, self.columns)
+            case "csv":
+                return tables.read_csv(self._file, self.columns)
+            case "jsonl":
+                return lines.read_json_lines(self._file)
+            case "parquet":
+                return arrow.read_parquet(self._file)
+            case "bars":
+                return lines.read_bars(self._file)
+        return lines.read_sources(self._file)
+
+    def __iter__(self) -> Iterator[SentencePair | BadPairError]:
+        unit = "row" if self._file is None or self._format == "parquet" else "line"
+        for number, record in self._rows():
+            origin = f"{self.name}, {unit} {number}"
+            try:
+                if isinstance(record, BadPairError):
+                    raise record
+                if not isinstance(record, Mapping):
+                    raise BadPairError(f"expected a dict with a source and a target, got {record!r:.60}")
+                yield pair_from_record(
+                    record,
+                    self.columns,
+                    raw=self.raw,
+                    origin=origin,
+                    need_target=self.need_target,
+                    link_base=self.link_base,
+                )
+            except BadPairError as error:
+                yield type(error)(error.cause, origin)
+
+    def check(self, strict: bool = False) -> int:
+        """Read everything once and return the number of pairs, good and bad. With `strict`, a bad one is raised."""
+        total = good = 0
+        first_fault, sample = None, []
+        for item in self:
+            total += 1
+            if isinstance(item, SentencePair):
+                good += 1
+                if good <= _SAMPLE_SIZE:
+                    sample.append(item)
+            elif strict:
+                raise item
+            else:
+                first_fault = first_fault or item
+        if not good:
+            advice = (
+                " To choose the columns of a table, use --source-column and --target-column."
+                if self._format in ("tsv", "csv", "jsonl", "parquet")
+                else ""
+            )
+            raise AlignmentError(
+                f"No valid pair in {self.name}" + (f". {first_fault}.{advice}" if first_fault else ": it is empty.")
+            )
+        if not self.raw:
+            _warn_if_unsegmented(sample)
+        return total
+
+
+def _guess_format(file: TextFile, need_target: bool) -> str:
+    if file.suffix in _FORMATS_BY_SUFFIX:
+        return _FORMATS_BY_SUFFIX[file.suffix]
+    top = list(islice(filter(None, (line.strip(" \t") for line in file)), _SAMPLE_SIZE))
+    votes = {
+        "jsonl": sum(line.startswith("{") and line.endswith("}") and '":' in line for line in top),
+        "bars": sum("|||" in line for line in top) if need_target else 0,
+        "tsv": sum("\t" in line for line in top) if need_target else 0,
+    }
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    return "bars" if need_target else "sources"
+
+
+def _warn_if_unsegmented(pairs: list[SentencePair]) -> None:
+    for side in ("source", "target"):
+        if looks_unsegmented(sentence for pair in pairs if (sentence := getattr(pair, side))):
+            logger.warning(
+                "The %s looks like text written without spaces, so whole phrases will count as words. "
+                "Use --raw (`raw=True` in Python) to split it.",
+                side,
+            )

@@ -1,0 +1,68 @@
+"""Readers for formats with one pair a line. Each yields (line number, a record or the fault of that line)."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from ..errors import AlignmentError, BadPairError, EmptyPairError
+from ..links.pharaoh import is_pharaoh
+from ..text_file import TextFile
+from .records import Record
+
+Rows = Iterator[tuple[int, Record | BadPairError]]
+
+_NAACL_SENTENCE = re.compile(r"\s*<s snum=\d+>(.*)</s>\s*", re.DOTALL)
+
+
+def record_from_fields(fields: Sequence[str], separator: str) -> Record | BadPairError:
+    """Read `source, target[, links]`."""
+    while len(fields) > 2 and not fields[-1].strip():
+        fields = fields[:-1]
+    if not any(field.strip() for field in fields):
+        return EmptyPairError("the line is empty")
+    if len(fields) < 2:
+        return BadPairError(f"no {separator!r} between a source and a target")
+    if len(fields) == 2:
+        return {"source": fields[0], "target": fields[1]}
+    if len(fields) == 3 and is_pharaoh(fields[2]):
+        return {"source": fields[0], "target": fields[1], "gold_links": fields[2]}
+    return BadPairError(f"{len(fields)} fields separated by {separator!r}; expected source, target and optional links")
+
+
+def read_bars(file: TextFile) -> Rows:
+    for number, line in enumerate(file, 1):
+        yield number, record_from_fields([field.strip(" \t") for field in line.split("|||")], "|||")
+
+
+def _sentences(file: TextFile) -> Iterator[str]:
+    for line in file:
+        wrapped = _NAACL_SENTENCE.fullmatch(line)
+        yield (wrapped[1] if wrapped else line).rstrip(" \t")
+
+
+def read_sources(file: TextFile) -> Rows:
+    for number, source in enumerate(_sentences(file), 1):
+        yield number, {"source": source}
+
+
+def read_parallel(sources: TextFile, targets: TextFile) -> Rows:
+    source_count, target_count = sum(1 for _ in sources), sum(1 for _ in targets)
+    if source_count != target_count:
+        raise AlignmentError(f"{sources.name} has {source_count} lines, but {targets.name} has {target_count}.")
+    for number, (source, target) in enumerate(zip(_sentences(sources), _sentences(targets), strict=True), 1):
+        yield number, {"source": source, "target": target}
+
+
+def read_json_lines(file: TextFile) -> Rows:
+    for number, line in enumerate(file, 1):
+        yield number, _json_record(line)
+
+
+def _json_record(line: str) -> Record | BadPairError:
+    if not line.strip():
+        return EmptyPairError("the line is empty")
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        return BadPairError(f"not one JSON object ({getattr(error, 'msg', error)})")
+    return record if isinstance(record, dict) else BadPairError("expected one JSON object a line")

@@ -1,0 +1,106 @@
+"""TSV and CSV, with or without a header, as spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from ..errors import AlignmentError, BadPairError, EmptyPairError
+from ..languages import language_in_heading
+from ..text_file import TextFile
+from .columns import Columns
+from .lines import Rows, record_from_fields
+
+_Cells = Iterator[tuple[int, list[str] | BadPairError]]
+
+_TOP_ROWS = 20  # how far down to look for the header and the separator
+_EXCEL_SEPARATOR = re.compile(r"sep=(.)")
+
+
+def read_tsv(file: TextFile, columns: Columns) -> Rows:
+    """Quotes are text: a corpus is full of sentences that start with one."""
+    return _records(((number, line.split("\t")) for number, line in enumerate(file, 1)), "\t", file.name, columns)
+
+
+def read_csv(file: TextFile, columns: Columns) -> Rows:
+    separator = _choose_separator(file, columns)
+    return _records(_csv_cells(file, separator), separator, file.name, columns)
+
+
+def _csv_cells(file: TextFile, separator: str) -> _Cells:
+    reader = csv.reader((line + "\n" for line in file), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        number = reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if reader.line_num > number:  # the rows it swallowed cannot be told apart any more
+                raise AlignmentError(f"{file.name}, line {number}: a quoted cell is never closed ({error}).") from None
+            yield number, BadPairError(f"not valid CSV ({error})")
+        else:
+            if number > 1 or not _EXCEL_SEPARATOR.fullmatch(separator.join(cells)):
+                yield number, [cell.replace("\n", " ") for cell in cells]
+
+
+def _choose_separator(file: TextFile, columns: Columns) -> str:
+    """The separator that reveals a header, or else the one that makes the most rows into pairs."""
+    top = [line + "\n" for line in islice(file, _TOP_ROWS)]
+    if top and (declared := _EXCEL_SEPARATOR.fullmatch(top[0].rstrip("\n"))):
+        return declared[1]
+
+    def fit(separator: str) -> tuple[bool, int]:
+        try:
+            rows = list(csv.reader(top, delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            return False, 0
+        pairs = sum(isinstance(record_from_fields(row, separator), dict) for row in rows)
+        return any(_header(row, columns) for row in rows), pairs
+
+    # On a tie, a rare character that splits every row is likelier to be the separator than a comma is.
+    return max("\t;,|", key=fit)
+
+
+def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
+    found = columns.locate(cells)
+    if "source" in found and "target" in found:
+        return found
+    languages = [position for position, cell in enumerate(cells) if language_in_heading(cell.strip())]
+    if len(languages) == 3 and cells[languages[0]].strip().lower() in ("id", "no"):  # Indonesian, Norwegian, or not
+        languages = languages[1:]
+    if len(languages) == 2 and not (columns.source or columns.target) and len({cells[k] for k in languages}) == 2:
+        if found.get("source") == languages[1] or found.get("target") == languages[0]:
+            languages.reverse()
+        return found | {"source": languages[0], "target": languages[1]}
+    return None
+
+
+def _records(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
+    top = list(islice(rows, _TOP_ROWS))
+    positions, width = columns.locate_by_number(), None
+    for index, (_, cells) in enumerate(top):
+        if isinstance(cells, BadPairError):
+            continue
+        if header := _header(cells, columns) or (positions and _header(cells, Columns())):
+            positions, width, top = positions or header, len(cells), top[index + 1 :]
+            break
+        if sum(bool(cell.strip()) for cell in cells) > 1:  # data; only titles and blank rows may precede a header
+            break
+    if positions is None and (columns.source or columns.target):
+        raise AlignmentError(
+            f"{name} has no header with the columns {columns.source or 'source'!r} and {columns.target or 'target'!r}."
+            " In a file without a header, give both columns as numbers, from 1."
+        )
+
+    for number, cells in chain(top, rows):
+        if isinstance(cells, BadPairError):
+            yield number, cells
+        elif positions is None:
+            yield number, record_from_fields(cells, separator)
+        elif not any(cell.strip() for cell in cells):
+            yield number, EmptyPairError("the line is empty")
+        elif width and any(cell.strip() for cell in cells[width:]):
+            yield number, BadPairError(f"more cells than the header's {width}; is there a stray {separator!r}?")
+        else:
+            yield number, {field: cells[k] if k < len(cells) else "" for field, k in positions.items()}

@@ -1,0 +1,75 @@
+"""Match the many spellings of a language: `de`, `deu`, `de_DE`, `deu_Latn`, `German`."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from babel.core import Locale, get_global
+
+from .errors import AlignmentError
+
+# Individual languages that models name in place of their macrolanguage, and that CLDR does not map back to it.
+_MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu"}
+
+
+class _Tag(NamedTuple):
+    language: str
+    script: str | None
+    region: str | None
+
+
+@cache
+def _parse(code: str) -> _Tag:
+    first, *subtags = re.split(r"[-_]", code.strip())
+    language = get_global("language_aliases").get(first.lower(), first.lower()).partition("_")[0]
+    script = next((subtag.title() for subtag in subtags if len(subtag) == 4), None)
+    region = next((subtag.upper() for subtag in subtags if len(subtag) == 2), None)
+    return _Tag(_MACROLANGUAGES.get(language, language), script, region)
+
+
+def _likely_script(tag: _Tag) -> str | None:
+    likely = get_global("likely_subtags")
+    return tag.script or _parse(likely.get(f"{tag.language}_{tag.region}", likely.get(tag.language, ""))).script
+
+
+def same_language(first: str, second: str) -> bool:
+    return _parse(first).language == _parse(second).language
+
+
+def find_language(code: str, known: Iterable[str]) -> str | None:
+    """The one of the `known` codes that `code` means, or None."""
+    candidates = [other for other in known if same_language(code, other)]
+    if code in candidates:
+        return code
+    wanted = _parse(code)
+    if wanted.script:
+        candidates = [other for other in candidates if _parse(other).script in (None, wanted.script)]
+
+    def closeness(other: str) -> tuple[bool, bool]:
+        tag = _parse(other)
+        return _likely_script(tag) == _likely_script(wanted), tag.region == wanted.region
+
+    best = max(map(closeness, candidates), default=None)
+    closest = [other for other in candidates if closeness(other) == best]
+    if len(closest) > 1:
+        raise AlignmentError(f"The language {code!r} could mean any of {', '.join(closest)}. Name one of them.")
+    return closest[0] if closest else None
+
+
+def english_name(code: str) -> str | None:
+    return Locale("en").languages.get(_parse(code).language)
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    return {name.lower(): code for code, name in Locale("en").languages.items() if len(code) == 2}
+
+
+def language_in_heading(heading: str) -> str | None:
+    """The language that a column heading such as `fr`, `pt-BR` or `French` names, or None."""
+    codes = _codes_by_name()
+    match = re.fullmatch(r"([a-z]{2}|[a-z]{3}(?=[-_][a-z]{4}))([-_]([a-z]{2}|[a-z]{4}))?", heading.lower())
+    if match and (match[1] in codes.values() or len(match[1]) == 3) and english_name(heading):
+        return heading
+    return codes.get(heading.lower())

@@ -1,0 +1,1 @@
+"""Link arithmetic and link file formats. Nothing here imports torch or transformers."""

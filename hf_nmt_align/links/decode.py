@@ -1,0 +1,47 @@
+"""From a score matrix to links. Every matrix is (target words, source words); NaN marks a cell that cannot link."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..errors import require_choice
+from .types import Link
+
+DECODERS = ("map", "mutual-best", "two-way")
+
+
+def two_way_scores(matrix: np.ndarray) -> np.ndarray:
+    """The harmonic mean of each cell's share of its row and of its column, in [0, 1]. Negative scores count as 0."""
+    weights = np.fmax(matrix, 0)
+    totals = weights.sum(-1, keepdims=True) + weights.sum(-2, keepdims=True)
+    return np.divide(2 * weights, totals, out=np.zeros_like(weights), where=totals > 0)
+
+
+def decode(matrix: np.ndarray, decoder: str, threshold: float) -> set[Link]:
+    """
+    `map` links each target word to its best source word. `mutual-best` keeps those links that are also the source
+    word's best. `two-way` links every cell whose `two_way_scores` value is above `threshold`.
+    """
+    require_choice("decoder", decoder, DECODERS)
+    if decoder == "two-way" or not matrix.size:
+        return links_where(two_way_scores(matrix) > threshold)
+    linkable = ~np.isnan(matrix)
+    scores = np.where(linkable, matrix, -np.inf)
+    chosen = linkable & (np.arange(matrix.shape[1]) == scores.argmax(1)[:, None])
+    if decoder == "mutual-best":
+        chosen &= np.arange(matrix.shape[0])[:, None] == scores.argmax(0)
+    return links_where(chosen)
+
+
+def links_where(chosen: np.ndarray) -> set[Link]:
+    targets, sources = np.nonzero(chosen)
+    return set(zip(sources.tolist(), targets.tolist(), strict=True))
+
+
+def pair_score(links: Iterable[Link], scores: Iterable[float], words: int) -> float:
+    """The mean, over all `words` of both sides, of each word's best link score. An unlinked word scores 0."""
+    best: dict[tuple[int, int], float] = {}
+    for link, score in zip(links, scores, strict=True):
+        for word in enumerate(link):
+            best[word] = max(score, best.get(word, 0.0))
+    return sum(best.values()) / words

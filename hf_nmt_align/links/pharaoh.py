@@ -1,0 +1,50 @@
+"""One pair's links, as a Pharaoh line (`0-0 1p2 2?2`) or as a list of index pairs."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+from ..errors import BadPairError
+from .types import GoldLinks, Link
+
+_LINK = re.compile(r"([0-9]{1,9})([-p?])([0-9]{1,9})")
+
+
+def is_pharaoh(text: str) -> bool:
+    return all(map(_LINK.fullmatch, text.split()))
+
+
+@lru_cache(maxsize=1 << 16)  # a corpus repeats a few thousand links millions of times
+def _parse_link(token: str, base: int) -> tuple[Link, bool]:
+    match = _LINK.fullmatch(token)
+    if not match:
+        raise BadPairError(f"{token[:40]!r} is not a link; expected i-j, ipj or i?j")
+    link = int(match[1]) - base, int(match[3]) - base
+    if min(link) < 0:
+        raise BadPairError(f"link {token} has index 0, but the links were said to be one-based")
+    return link, match[2] == "-"
+
+
+def parse_pharaoh(line: str, base: int = 0) -> GoldLinks:
+    parsed = [_parse_link(token, base) for token in line.split()]
+    return GoldLinks(frozenset(link for link, sure in parsed if sure), frozenset(link for link, _ in parsed))
+
+
+def parse_links(value: Any, base: int = 0) -> GoldLinks:
+    """Read a Pharaoh line or `[[i, j], ...]`, refusing anything that is not a whole, non-negative index."""
+    if isinstance(value, str):
+        return parse_pharaoh(value, base)
+    try:
+        links = [(i, j) for i, j in value]
+    except (TypeError, ValueError):
+        raise BadPairError(f"expected links as [[i, j], ...] or 'i-j ...', got {value!r:.60}") from None
+    for link in links:
+        if not all(isinstance(index, Integral) and not isinstance(index, bool) and index >= base for index in link):  # type: ignore[operator]
+            raise BadPairError(f"link {list(link)} must hold two whole numbers, each {base} or more")
+    return GoldLinks.of((int(i) - base, int(j) - base) for i, j in links)
+
+
+def format_pharaoh(links: Iterable[Link]) -> str:
+    return " ".join([f"{i}-{j}" for i, j in sorted(links)])

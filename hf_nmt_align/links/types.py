@@ -1,0 +1,26 @@
+"""Links, and sets of them that tell sure from possible."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+#: Zero-based (source word, target word).
+Link = tuple[int, int]
+
+
+class GoldLinks(NamedTuple):
+    """One pair's reference links. `possible` includes `sure`."""
+
+    sure: frozenset[Link]
+    possible: frozenset[Link]
+
+    @classmethod
+    def of(cls, sure: Iterable[Link] = (), possible: Iterable[Link] = ()) -> "GoldLinks":
+        sure = frozenset(sure)
+        return cls(sure, sure.union(possible))
+
+    def swapped(self) -> "GoldLinks":
+        return GoldLinks(swap(self.sure), swap(self.possible))
+
+
+def swap(links: Iterable[Link]) -> frozenset[Link]:
+    return frozenset((j, i) for i, j in links)

@@ -1,0 +1,1 @@
+"""Each method turns encoded pairs into one (target words, source words) score matrix a pair."""

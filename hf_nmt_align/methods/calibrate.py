@@ -1,0 +1,116 @@
+"""Choose attention heads, and a threshold, from the user's own pairs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..links.types import GoldLinks, Link
+from ..metrics.aer import aer_of_counts
+from ..settings import Head
+
+MAX_HEADS = 16
+AGREEING_HEADS = 8
+MIN_PAIRS_TO_HOLD_OUT = 6
+
+_THRESHOLDS = (0.35, 0.3, 0.4, 0.25, 0.45, 0.2, 0.5, 0.15)  # on a tie, the earliest wins
+_CANDIDATES = 32
+_MIN_GAIN = 0.05  # AER points; smaller gains are noise
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The choice and, if there were enough gold pairs, the AER before and after on pairs it was not fitted to."""
+
+    heads: tuple[Head, ...]
+    threshold: float
+    pairs: int
+    held_out_pairs: int = 0
+    aer_before: float | None = None
+    aer_after: float | None = None
+
+
+class _Cells:
+    """Every cell of every pair side by side, so that two-way decoding of any set of heads takes two sums."""
+
+    def __init__(self, matrices: Sequence[np.ndarray], gold: Sequence[GoldLinks] = ()) -> None:
+        """Each matrix is (heads, target words, source words)."""
+        matrices = [np.nan_to_num(matrix) for matrix in matrices]
+        totals = [matrix.sum(1, keepdims=True) + matrix.sum(2, keepdims=True) for matrix in matrices]
+        self._weights, self._totals = (np.hstack([m.reshape(len(m), -1) for m in part]) for part in (matrices, totals))
+
+        def cells(links: Iterable[Iterable[Link]]) -> np.ndarray:
+            grids = [np.zeros(matrix.shape[1:], bool) for matrix in matrices]
+            for grid, pair_links in zip(grids, links, strict=False):
+                for i, j in pair_links:
+                    grid[j, i] = True
+            return np.hstack([grid.ravel() for grid in grids])
+
+        self.sure, self.possible = cells(links.sure for links in gold), cells(links.possible for links in gold)
+
+    def linked(self, heads: list[int], threshold: float) -> np.ndarray:
+        return 2 * self._weights[heads].sum(0) > threshold * self._totals[heads].sum(0)
+
+    def aer(self, heads: list[int], threshold: float) -> float:
+        linked = self.linked(heads, threshold)
+        parts = (linked, self.sure, linked & self.sure, linked & self.possible)
+        return float(aer_of_counts(np.array([np.count_nonzero(part) for part in parts])))
+
+    def best_threshold(self, heads: list[int]) -> float:
+        return min(_THRESHOLDS, key=lambda threshold: self.aer(heads, threshold))
+
+    def best_aer(self, heads: list[int]) -> float:
+        return min(self.aer(heads, threshold) for threshold in _THRESHOLDS)
+
+
+def calibrate_by_agreement(
+    matrices: Sequence[np.ndarray], heads: Sequence[Head], start: Sequence[Head], threshold: float
+) -> Calibration:
+    """Take the current links as the truth, keep the heads that each come closest to them, and do so again."""
+    cells, chosen = _Cells(matrices), [heads.index(head) for head in start]
+    for _ in range(2):
+        cells.sure = cells.possible = cells.linked(chosen, threshold)
+        if not cells.sure.any():
+            break
+        threshold = _THRESHOLDS[0]
+        errors = [cells.aer([k], threshold) for k in range(len(heads))]
+        ranked = sorted(range(len(heads)), key=errors.__getitem__)[:AGREEING_HEADS]
+        # A small model may not have that many heads that align at all.
+        chosen = [k for k in ranked if 100 - errors[k] >= (100 - min(errors)) / 2]
+    return Calibration(tuple(sorted(heads[k] for k in chosen)), threshold, len(matrices))
+
+
+def calibrate_on_gold(
+    matrices: Sequence[np.ndarray],
+    gold: Sequence[GoldLinks],
+    heads: Sequence[Head],
+    start: Sequence[Head],
+    threshold: float,
+) -> Calibration:
+    """Search for the lowest AER on two pairs in three. If that is worse on the third, keep the start."""
+    held_out = range(2, len(gold), 3) if len(gold) >= MIN_PAIRS_TO_HOLD_OUT else range(0)
+
+    def cells(indices: Sequence[int]) -> _Cells:
+        return _Cells([matrices[k] for k in indices], [gold[k] for k in indices])
+
+    fitted = cells([k for k in range(len(gold)) if k not in held_out])
+    before = [heads.index(head) for head in start], threshold
+    chosen = _search(fitted, before[0], len(heads))
+    after = chosen, fitted.best_threshold(chosen)
+    errors = []
+    if held_out:
+        test = cells(held_out)
+        after = min(after, before, key=lambda choice: test.aer(*choice))
+        errors = [test.aer(*before), test.aer(*after)]
+    return Calibration(tuple(sorted(heads[k] for k in after[0])), after[1], len(gold), len(held_out), *errors)
+
+
+def _search(cells: _Cells, start: list[int], head_count: int) -> list[int]:
+    ranked = sorted(range(head_count), key=lambda k: cells.best_aer([k]))[:_CANDIDATES]
+    chosen = min([start, *(ranked[:size] for size in (1, 2, 4, 8, 12))], key=cells.best_aer)
+    while len(chosen) < MAX_HEADS:
+        grown = min(([*chosen, k] for k in ranked if k not in chosen), key=cells.best_aer, default=chosen)
+        if cells.best_aer(grown) > cells.best_aer(chosen) - _MIN_GAIN:
+            break
+        chosen = grown
+    return chosen

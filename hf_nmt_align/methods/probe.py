@@ -1,0 +1,90 @@
+"""
+The copy probe: find the heads that align, with no data and no knowledge of the languages.
+
+The target of each made-up pair is a shuffle of its source's names and numbers, so the right links are known.
+"""
+
+import logging
+import random
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..cache import cached_json
+from ..models.translator import Translator, fingerprint
+from ..sentences import Sentence, SentencePair
+from ..settings import AlignmentSettings, Head
+from .attention import all_heads, matrices_by_head
+
+logger = logging.getLogger(__name__)
+
+PROBE_VERSION = 1  # part of the cache key: raise it when the probe would choose differently
+PAIRS = 16
+WORDS = 10
+MAX_HEADS = 8
+MIN_SHARE_OF_BEST = 0.2
+MIN_ACCURACY = 0.6  # chance is 0.1
+FALLBACK_THRESHOLD = 0.25  # the mean of many heads is flatter than that of a few good ones
+
+_NAMES = (
+    "Anna Peter Maria David Laura Martin Sara Daniel Emma Thomas Julia Robert Nina Victor Linda Oscar "
+    "Berlin Paris Madrid Tokyo Boston Dublin Oslo Toronto Chicago Canada Google Toyota Nokia Sony"
+)
+
+
+class ProbeResult(NamedTuple):
+    heads: list[Head]
+    accuracy: float  # the share of words for which these heads, together, find the copy
+
+
+def probe_pairs() -> list[tuple[SentencePair, list[int]]]:
+    """Each pair, with the source index of each of its target words."""
+    generator = random.Random(0)
+    pairs = []
+    for _ in range(PAIRS):
+        words = generator.sample(_NAMES.split(), WORDS // 2) + list(
+            map(str, generator.sample(range(10, 100), WORDS // 2))
+        )
+        generator.shuffle(words)
+        order = generator.sample(range(WORDS), WORDS)
+        pairs.append((SentencePair(Sentence.from_words(words), Sentence.from_words([words[k] for k in order])), order))
+    return pairs
+
+
+def run_probe(translator: Translator) -> ProbeResult:
+    heads = all_heads(translator)
+    encoded = [(translator.encode(pair), order) for pair, order in probe_pairs()]
+    encoded = [(pair, order) for pair, order in encoded if max(pair.lengths) <= translator.max_pieces]
+    if not encoded:
+        return ProbeResult([], 0.0)
+    pairs, orders = zip(*encoded, strict=True)
+    matrices = np.nan_to_num(matrices_by_head(translator, pairs, heads))  # (pairs, heads, target words, source words)
+    answers = np.array(orders)  # (pairs, target words)
+    on_the_copy = np.take_along_axis(matrices, answers[:, None, :, None], axis=3).mean((0, 2, 3))
+    ranked = np.argsort(-on_the_copy, kind="stable")[:MAX_HEADS]
+    best = [k for k in ranked if on_the_copy[k] >= MIN_SHARE_OF_BEST * on_the_copy.max()]
+    accuracy = (matrices[:, best].sum(1).argmax(-1) == answers).mean()
+    return ProbeResult(sorted(heads[k] for k in best), float(accuracy))
+
+
+def fallback_heads(translator: Translator) -> list[Head]:
+    """Every head: early layers align the piece they take as input, and late layers the piece they predict."""
+    middle = len(translator.layers) // 2
+    return [head for head in all_heads(translator) if head.shift == (head.layer < middle)]
+
+
+def with_probed_heads(translator: Translator, settings: AlignmentSettings) -> AlignmentSettings:
+    """`settings` with the probe's heads, which are cached by the model's weights and prompt."""
+    key = PROBE_VERSION, fingerprint(translator.model), translator.prompt, translator.encode(probe_pairs()[0][0])
+    heads, accuracy = cached_json("probe", key, lambda: run_probe(translator))
+    if accuracy >= MIN_ACCURACY:
+        return replace(settings, heads=heads)
+    logger.warning(
+        "The copy probe found no convincing alignment head (the best found %.0f%% of the copied words). Using all "
+        "heads instead. `nmt-align calibrate` can choose better ones from your own pairs.",
+        100 * accuracy,
+    )
+    if settings.threshold is None and settings.decoding[0] == "two-way":
+        settings = replace(settings, threshold=FALLBACK_THRESHOLD)
+    return replace(settings, heads=tuple(fallback_heads(translator)))

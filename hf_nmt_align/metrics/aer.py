@@ -1,0 +1,130 @@
+"""Alignment error rate (Och and Ney, 2003), with counts summed over the corpus."""
+
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import __version__
+from ..errors import AlignmentError, BadPairError
+from ..links.pharaoh import parse_links
+from ..links.types import GoldLinks, Link
+
+BOOTSTRAP_SAMPLES = 1000
+BOOTSTRAP_SEED = 12345
+
+
+class LinkCounts(NamedTuple):
+    """|A|, |S|, |A ∩ S| and |A ∩ P|, for predicted links A, sure links S and possible links P."""
+
+    predicted: int
+    sure: int
+    sure_found: int
+    possible_found: int
+
+    @classmethod
+    def of(cls, predicted: Set[Link], gold: GoldLinks) -> "LinkCounts":
+        return cls(len(predicted), len(gold.sure), len(predicted & gold.sure), len(predicted & gold.possible))
+
+
+def aer_of_counts(counts: np.ndarray) -> np.ndarray:
+    """AER in percent for counts of shape (..., 4). With nothing predicted and nothing to find, there is no error."""
+    total = counts[..., 0] + counts[..., 1]
+    return 100 * (total - counts[..., 2] - counts[..., 3]) / np.maximum(total, 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AlignmentScore:
+    """AER, precision (against possible links), recall (of sure links) and F1, all in percent."""
+
+    sentence_counts: np.ndarray  # (sentences, 4), as in `LinkCounts`
+
+    @classmethod
+    def from_counts(cls, counts: Iterable[LinkCounts]) -> "AlignmentScore":
+        table = np.array(list(counts), dtype=np.int64)
+        if not len(table):
+            raise AlignmentError("There are no sentences to score.")
+        return cls(table)
+
+    @classmethod
+    def of(cls, predicted: Iterable[Iterable[Link]], gold: Iterable[GoldLinks]) -> "AlignmentScore":
+        return cls.from_counts(LinkCounts.of(set(links), other) for links, other in zip(predicted, gold, strict=True))
+
+    @cached_property
+    def counts(self) -> LinkCounts:
+        return LinkCounts(*self.sentence_counts.sum(0).tolist())
+
+    @property
+    def aer(self) -> float:
+        return float(aer_of_counts(np.array(self.counts)))
+
+    @property
+    def precision(self) -> float:
+        return 100 * self.counts.possible_found / max(self.counts.predicted, 1)
+
+    @property
+    def recall(self) -> float:
+        return 100 * self.counts.sure_found / max(self.counts.sure, 1)
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.recall
+        return 2 * self.precision * self.recall / total if total else 0.0
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """The 95% percentile bootstrap interval of AER, resampling sentences."""
+        # Drawing how often each distinct row recurs is the same as drawing sentences, and far cheaper on a big corpus.
+        rows, frequencies = np.unique(self.sentence_counts, axis=0, return_counts=True)
+        size = len(self.sentence_counts)
+        random = np.random.default_rng(BOOTSTRAP_SEED)
+        totals = np.array([random.multinomial(size, frequencies / size) @ rows for _ in range(BOOTSTRAP_SAMPLES)])
+        low, high = np.percentile(aer_of_counts(totals), [2.5, 97.5])
+        return float(low), float(high)
+
+    @property
+    def signature(self) -> str:
+        return f"n:{len(self.sentence_counts)}|bs:{BOOTSTRAP_SAMPLES}|seed:{BOOTSTRAP_SEED}|version:{__version__}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self, name) for name in ("aer", "precision", "recall", "f1")},
+            "interval": list(self.interval),
+            "counts": {"sentences": len(self.sentence_counts), **self.counts._asdict()},
+            "signature": self.signature,
+        }
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return (
+            f"AER = {self.aer:.2f} (95% interval {low:.2f} to {high:.2f})  "
+            f"precision = {self.precision:.2f}  recall = {self.recall:.2f}  F1 = {self.f1:.2f}"
+        )
+
+
+def alignment_error_rate(
+    predictions: Sequence[Any], references: Sequence[Any], possible: Sequence[Any] | None = None
+) -> AlignmentScore:
+    """
+    Score predicted links against gold links.
+
+    Each argument has one item a sentence: a zero-based Pharaoh line or `[[i, j], ...]`. A reference line marks
+    possible links as `ipj` or `i?j`; with lists, give them in `possible`.
+    """
+    for name, column in (("predictions", predictions), ("references", references), ("possible", possible)):
+        if isinstance(column, str):
+            raise AlignmentError(f"`{name}` must be a list with one item a sentence, not a single string.")
+        if column is not None and len(column) != len(predictions):
+            raise AlignmentError(f"There are {len(predictions)} predictions, but `{name}` has {len(column)} items.")
+    counts = []
+    extras = [()] * len(predictions) if possible is None else possible
+    for index, (predicted, reference, extra) in enumerate(zip(predictions, references, extras, strict=True)):
+        try:
+            gold = parse_links(reference)
+            gold = GoldLinks.of(gold.sure, gold.possible | parse_links(extra).possible)
+            counts.append(LinkCounts.of(parse_links(predicted).possible, gold))
+        except BadPairError as error:
+            raise BadPairError(error.cause, f"item {index}") from None
+    return AlignmentScore.from_counts(counts)

@@ -1,0 +1,100 @@
+"""Encoded pairs, padded batches of them, and the way back from pieces to words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..sentences import SentencePair
+from .pieces import NO_WORD, Pieces
+
+
+@dataclass(frozen=True)
+class EncodedPair:
+    """A pair as a model sees it. The first `prefix_words` of the source's words are a task prefix, not text."""
+
+    pair: SentencePair
+    source: Pieces
+    target: Pieces
+    prefix_words: int = 0
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        return len(self.source), len(self.target)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Padded on the right. The `_words` tensors hold each piece's word index, or `NO_WORD`."""
+
+    pairs: Sequence[EncodedPair]
+    source_ids: Tensor  # (batch, source pieces)
+    source_mask: Tensor  # (batch, source pieces), False on padding
+    source_words: Tensor  # (batch, source pieces)
+    target_ids: Tensor  # (batch, target pieces)
+    target_words: Tensor  # (batch, target pieces)
+
+    @classmethod
+    def of(cls, pairs: Sequence[EncodedPair], pad_id: int, device: torch.device | str = "cpu") -> "Batch":
+        return cls(
+            pairs,
+            source_ids=pad([pair.source.ids for pair in pairs], pad_id, device),
+            source_mask=pad([[1] * len(pair.source) for pair in pairs], 0, device).bool(),
+            source_words=pad([pair.source.words for pair in pairs], NO_WORD, device),
+            target_ids=pad([pair.target.ids for pair in pairs], pad_id, device),
+            target_words=pad([pair.target.words for pair in pairs], NO_WORD, device),
+        )
+
+    def to_words(self, scores: Tensor) -> Tensor:
+        """
+        Average over a target word's pieces, and sum over a source word's.
+
+        (batch, target pieces, source pieces) -> (batch, target words, source words)
+        """
+        sources = membership(self.source_words, max(pair.source.word_count for pair in self.pairs))
+        targets = membership(self.target_words, max(pair.target.word_count for pair in self.pairs))
+        return (targets / targets.sum(-1, keepdim=True).clamp(min=1)) @ scores @ sources.mT
+
+    def split(self, matrices: Tensor) -> list[np.ndarray]:
+        """(batch, ..., target words, source words) -> each pair's own part, with NaN for words that have no pieces."""
+        return [
+            blank_missing_words(matrix[..., : pair.target.word_count, : pair.source.word_count].copy(), pair)
+            for matrix, pair in zip(matrices.cpu().numpy(), self.pairs, strict=True)
+        ]
+
+
+def pad(rows: Sequence[list[int]], value: int, device: torch.device | str = "cpu") -> Tensor:
+    width = max(map(len, rows))
+    return torch.tensor([row + [value] * (width - len(row)) for row in rows], dtype=torch.long, device=device)
+
+
+def membership(words: Tensor, word_count: int) -> Tensor:
+    """(..., pieces) word indices -> (..., words, pieces), 1 where the piece belongs to the word."""
+    return (words[..., None, :] == torch.arange(word_count, device=words.device)[:, None]).float()
+
+
+def blank_missing_words(matrix: np.ndarray, pair: EncodedPair) -> np.ndarray:
+    matrix[..., sorted(set(range(pair.target.word_count)).difference(pair.target.words)), :] = np.nan
+    matrix[..., sorted(set(range(pair.source.word_count)).difference(pair.source.words))] = np.nan
+    return matrix
+
+
+def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Iterator[list[int]]:
+    """
+    Indices of pairs of similar (source, target) length, at most `max_tokens` a batch with the padding of both sides.
+
+    A longer pair goes alone. The longest come first, so a job that cannot fit in memory fails at once.
+    """
+    batch: list[int] = []
+    widest = (0, 0)
+    for index in sorted(range(len(lengths)), key=lambda k: (max(lengths[k]), lengths[k]), reverse=True):
+        source, target = lengths[index]
+        widest = max(widest[0], source), max(widest[1], target)
+        if batch and (len(batch) + 1) * sum(widest) > max_tokens:
+            yield batch
+            batch, widest = [], (source, target)
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,56 @@
+"""The supported translation model families, and where each keeps its cross-attention."""
+
+from typing import Any, NamedTuple
+
+from torch import nn
+
+from ..errors import AlignmentError
+
+FAMILIES = {
+    "marian": "Marian (OPUS-MT)",
+    "bart": "BART",
+    "mbart": "mBART and mBART-50",
+    "m2m_100": "M2M100 and NLLB",
+    "t5": "T5",
+    "mt5": "mT5",
+}
+
+_RELATIVE_POSITION_LIMIT = 2048  # T5 has no limit of its own, but attention needs memory in the square of the length
+
+
+class CrossAttention(NamedTuple):
+    query: nn.Module
+    key: nn.Module
+    heads: int
+    scaling: float
+
+
+def require_translation_model(model: Any) -> None:
+    config = model.config
+    # transformers loads an encoder-only T5 checkpoint as a whole T5 with a random decoder, so look at what was saved.
+    saved_as = (config.architectures or [type(model).__name__])[0]
+    whole = config.is_encoder_decoder and "EncoderModel" not in saved_as and model.get_output_embeddings() is not None
+    if config.model_type not in FAMILIES or not whole:
+        loaded_as = "" if saved_as == type(model).__name__ else f", loaded as {type(model).__name__}"
+        raise AlignmentError(
+            f"This model ({saved_as}{loaded_as}) is not supported. Expected a translation model, as loaded by "
+            f"AutoModelForSeq2SeqLM, of one of these families: {', '.join(FAMILIES.values())}."
+        )
+
+
+def is_t5(config: Any) -> bool:
+    return config.model_type in ("t5", "mt5")
+
+
+def cross_attention_layers(model: Any) -> list[CrossAttention]:
+    decoder = model.get_decoder()
+    if is_t5(model.config):
+        modules = [block.layer[1].EncDecAttention for block in decoder.block]
+        return [CrossAttention(module.q, module.k, module.n_heads, 1.0) for module in modules]
+    modules = [layer.encoder_attn for layer in decoder.layers]
+    return [CrossAttention(module.q_proj, module.k_proj, module.num_heads, module.scaling) for module in modules]
+
+
+def max_pieces(config: Any) -> int:
+    """The longest source or target, special tokens included."""
+    return _RELATIVE_POSITION_LIMIT if is_t5(config) else config.max_position_embeddings

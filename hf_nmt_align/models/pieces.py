@@ -1,0 +1,72 @@
+"""Words to subword pieces, with a map back. Word by word, because Marian's and M2M100's tokenizers give no offsets."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from ..sentences import Sentence
+
+NO_WORD = -1
+
+_UNMERGEABLE = "\N{SNOWMAN}"
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Token ids and, for each, the index of its word, or `NO_WORD` for a special token, language code or prefix."""
+
+    ids: list[int]
+    words: list[int]
+    word_count: int
+
+    def framed(self, before: Sequence[int], after: Sequence[int]) -> "Pieces":
+        words = [NO_WORD] * len(before) + self.words + [NO_WORD] * len(after)
+        return Pieces([*before, *self.ids, *after], words, self.word_count)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class WordTokenizer:
+    """Splits the words of one side. `target` picks the target vocabulary of a tokenizer that has two."""
+
+    def __init__(self, tokenizer: Any, target: bool = False) -> None:
+        self._tokenizer = tokenizer
+        self._argument = "text_target" if target else "text"
+        self._control_ids = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        self._ids = lru_cache(maxsize=1 << 16)(self._tokenize)
+
+    def __call__(self, sentence: Sentence, first_word: int = 0, space_before: bool = False) -> Pieces:
+        """Words before `first_word` get no pieces. `space_before` says that text precedes the sentence."""
+        ids: list[int] = []
+        words: list[int] = []
+        previous, previous_end = "", -1
+        for index, (start, end) in enumerate(sentence.offsets[first_word:], first_word):
+            word = sentence.text[start:end]
+            if start == previous_end:
+                pieces = self._attached(word, previous)
+            else:
+                pieces = self._ids(f" {word}" if space_before or index > first_word else word)
+            ids += pieces
+            words += [index] * len(pieces)
+            previous, previous_end = word, end
+        return Pieces(ids, words, len(sentence))
+
+    def _attached(self, word: str, previous: str) -> tuple[int, ...]:
+        """Pieces for a word with no space before it, such as the full stop in "door.", without a word-start mark."""
+        for context in (f" {previous}", _UNMERGEABLE):
+            before, together = self._ids(context), self._ids(context + word)
+            if len(together) > len(before) > 0 and together[: len(before)] == before:
+                return together[len(before) :]
+        return self._ids(word)
+
+    def _tokenize(self, text: str) -> tuple[int, ...]:
+        if not text.strip():
+            return ()
+        arguments = {self._argument: unicodedata.normalize("NFC", text)}
+        ids = self._tokenizer(**arguments, add_special_tokens=False, verbose=False)["input_ids"]
+        # A literal "</s>" is a word like any other, and must not end the sentence for the model.
+        ids = [self._tokenizer.unk_token_id if piece in self._control_ids else piece for piece in ids]
+        return tuple(piece for piece in ids if piece is not None)

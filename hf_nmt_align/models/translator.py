@@ -1,0 +1,180 @@
+"""One interface to every supported translation model."""
+
+import hashlib
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..errors import AlignmentError, BadPairError
+from ..sentences import Sentence, SentencePair
+from . import families
+from .batch import Batch, EncodedPair, pad
+from .cross_attention import AttentionRecorder
+from .pieces import Pieces, WordTokenizer
+from .prompts import build_prompt
+
+logger = logging.getLogger(__name__)
+
+_LOGITS_AT_ONCE = 1 << 23  # 32 MB
+
+
+@contextmanager
+def inference(model: Any) -> Iterator[None]:
+    """Run without dropout or gradients, and leave every module in the mode it had."""
+    training = [module for module in model.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+class Translator:
+    """A translation model and its tokenizer, set up for one direction."""
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        prefix: str | None = None,
+    ) -> None:
+        families.require_translation_model(model)
+        self.model, self.tokenizer = model, tokenizer
+        self.prompt = build_prompt(model, tokenizer, src_lang, tgt_lang, prefix)
+        self.layers = families.cross_attention_layers(model)
+        self.max_pieces = families.max_pieces(model.config)
+        self._source_words = WordTokenizer(tokenizer)
+        # Only Marian has a second vocabulary, and M2M100 refuses `text_target` until it is given a language.
+        is_marian = model.config.model_type == "marian"
+        self._target_words = WordTokenizer(tokenizer, target=True) if is_marian else self._source_words
+        self._warn_of_missing_prefix = self.prompt.needs_prefix
+
+    # Words to pieces
+
+    def encode(self, pair: SentencePair) -> EncodedPair:
+        source, pieces, prefix_words = self.encode_source(pair)
+        target = self._target_words(pair.translation).framed(self.prompt.target_start, self.prompt.target_end)
+        return EncodedPair(replace(pair, source=source), pieces, target, prefix_words)
+
+    def encode_source(self, pair: SentencePair) -> tuple[Sentence, Pieces, int]:
+        """The source, its pieces, and how many of its first words are a prefix that the caller typed."""
+        source, prefix, prefix_words = pair.source, self.prompt.prefix, 0
+        if typed := self.prompt.typed_prefix and self.prompt.typed_prefix.match(source.text):
+            prefix, prefix_words = typed[0], sum(end <= typed.end() for _, end in source.offsets)
+            if source.raw:  # the caller's own words keep their indices, but we never make words of a prefix
+                source, prefix_words = replace(source, offsets=source.offsets[prefix_words:]), 0
+        elif self._warn_of_missing_prefix:
+            self._warn_of_missing_prefix = False
+            logger.warning(
+                "This model has several target languages. Name the languages with --src-lang and --tgt-lang "
+                "(`src_lang=` and `tgt_lang=` in Python) for better results."
+            )
+        start = self.prompt.source_start + self._source_words(Sentence.from_words([prefix])).ids
+        pieces = self._source_words(source, prefix_words, space_before=bool(prefix))
+        return source, pieces.framed(start, self.prompt.source_end), prefix_words
+
+    def check_length(self, pieces: Pieces, side: str, origin: str) -> None:
+        if len(pieces) > self.max_pieces:
+            raise BadPairError(
+                f"the {side} has {pieces.word_count} words, which make {len(pieces)} tokens; "
+                f"the limit for this model is {self.max_pieces} tokens",
+                origin,
+            )
+
+    def batch(self, pairs: Sequence[EncodedPair]) -> Batch:
+        return Batch.of(pairs, self.model.config.pad_token_id, self.model.device)
+
+    def decoder_inputs(self, target_ids: Tensor) -> Tensor:
+        """Step t predicts target piece t, and step t + 1 takes it as input. (batch, pieces) -> (batch, pieces)"""
+        return torch.nn.functional.pad(target_ids[:, :-1], (1, 0), value=self.prompt.decoder_start)
+
+    # The forward pass, in stages
+
+    def embed_source(self, ids: Tensor) -> Tensor:
+        """(..., pieces) -> (..., pieces, width). Marian scales outside its embedding module, the others inside."""
+        encoder = self.model.get_encoder()
+        return encoder.embed_tokens(ids) * getattr(encoder, "embed_scale", 1)
+
+    def embed_target(self, ids: Tensor) -> Tensor:
+        """(..., pieces) -> (..., pieces, width), as the decoder takes them."""
+        return self.model.get_decoder().embed_tokens(ids)
+
+    def run_encoder(self, embeddings: Tensor, source_mask: Tensor) -> Tensor:
+        """(batch, source pieces, width) -> the same"""
+        return self.model.get_encoder()(inputs_embeds=embeddings, attention_mask=source_mask).last_hidden_state
+
+    def run_decoder(self, embeddings: Tensor, encoded: Tensor, source_mask: Tensor) -> Tensor:
+        """(batch, steps, width) -> the same. It takes no target mask: right padding is hidden by the causal one."""
+        return self.model.get_decoder()(
+            inputs_embeds=embeddings, encoder_hidden_states=encoded, encoder_attention_mask=source_mask, use_cache=False
+        ).last_hidden_state
+
+    def run(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The last states of the encoder and the decoder, with the given target forced."""
+        encoded = self.run_encoder(self.embed_source(batch.source_ids), batch.source_mask)
+        inputs = self.embed_target(self.decoder_inputs(batch.target_ids))
+        return encoded, self.run_decoder(inputs, encoded, batch.source_mask)
+
+    def log_probabilities(self, states: Tensor, ids: Tensor) -> Tensor:
+        """log P(id) under each decoder state, in bounded memory. (n, width), (n,) -> (n,)"""
+        head = self.model.get_output_embeddings()
+        if getattr(self.model.config, "scale_decoder_outputs", False):
+            states = states * states.shape[-1] ** -0.5
+        rows = max(1, _LOGITS_AT_ONCE // head.out_features)
+        parts = []
+        for some_states, some_ids in zip(states.split(rows), ids.split(rows), strict=True):
+            logits = head(some_states).float()
+            if hasattr(self.model, "final_logits_bias"):
+                logits += self.model.final_logits_bias
+            parts.append(logits.log_softmax(-1).gather(-1, some_ids[:, None])[:, 0])
+        return torch.cat(parts)
+
+    def record_attention(self, batch: Batch, layers: Collection[int]) -> AttentionRecorder:
+        """Run only as far as the last of `layers`."""
+        recorder = AttentionRecorder(self.layers, layers)
+        with recorder.recording(stop_early=True):
+            self.run(batch)
+        return recorder
+
+    def translate(self, sources: Sequence[Pieces], **generate_kwargs: Any) -> list[str]:
+        start = [self.prompt.decoder_start, *self.prompt.target_start]
+        limit = min(3 * max(map(len, sources)) + 20, self.max_pieces - len(start) - len(self.prompt.target_end))
+        options = {"max_length": len(start) + limit, "num_return_sequences": 1, "use_cache": True}
+        if "max_new_tokens" in generate_kwargs:
+            del options["max_length"]
+        output = self.model.generate(
+            input_ids=pad([source.ids for source in sources], self.model.config.pad_token_id, self.model.device),
+            attention_mask=pad([[1] * len(source) for source in sources], 0, self.model.device),
+            decoder_input_ids=pad([start] * len(sources), 0, self.model.device),
+            decoder_start_token_id=start[0],
+            **(options | generate_kwargs),
+        )[:, len(start) :]
+        if output.shape[1] >= limit:
+            logger.warning("A translation did not end within %d tokens, and was cut there.", limit)
+        return [text.strip() for text in self.tokenizer.batch_decode(output, skip_special_tokens=True)]
+
+    def require_head(self, layer: int, head: int) -> None:
+        if not (0 <= layer < len(self.layers) and 0 <= head < self.layers[layer].heads):
+            raise AlignmentError(
+                f"There is no layer {layer}, head {head}: the decoder has {len(self.layers)} layers of "
+                f"{self.layers[0].heads} heads, counted from 0."
+            )
+
+
+def fingerprint(model: Any) -> str:
+    """A quick hash of a sample of every weight tensor, which any training changes."""
+    digest = hashlib.sha256(model.config.model_type.encode())
+    for weights in model.parameters():
+        sample = weights.detach().flatten()[:: weights.numel() // 256 + 1]
+        digest.update(repr(tuple(weights.shape)).encode() + sample.float().cpu().numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,18 @@
+"""The `transformers` pipelines. Importing this package registers their tasks."""
+
+from transformers import AutoModel, AutoModelForSeq2SeqLM
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .word_alignment import WordAlignmentPipeline
+
+PIPELINES = {"word-alignment": WordAlignmentPipeline}
+
+for task, pipeline_class in PIPELINES.items():
+    PIPELINE_REGISTRY.register_pipeline(
+        task,
+        pipeline_class=pipeline_class,
+        # The order matters: AutoModel would load a translation model without its output layer.
+        pt_model=(AutoModelForSeq2SeqLM, AutoModel),
+        default={"model": ("google-t5/t5-small", "main")},
+        type="text",
+    )

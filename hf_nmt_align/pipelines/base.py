@@ -1,0 +1,217 @@
+"""What our pipelines share: loading, options, input forms and saving."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from transformers import Pipeline, pipeline
+
+from ..aligner import Aligner, Progress
+from ..corpus.columns import Columns
+from ..errors import AlignmentError, BadPairError
+from ..models.translator import Translator
+from ..sentences import SentencePair
+from ..settings import SETTING_NAMES, AlignmentSettings, require_count
+from .inputs import WINDOW, ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs, windows
+
+CPU_TOKENS = 2048
+ACCELERATOR_TOKENS = 16384
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The options of a call that are not stored with the model."""
+
+    max_tokens: int | None = None
+    unigram_corpus: Any = None
+    return_matrix: bool = False
+    generate_kwargs: dict[str, Any] = field(default_factory=dict)
+
+
+class PairPipeline(Pipeline):
+    """A pipeline over sentence pairs. It sorts and batches by itself, so `batch_size` has no effect."""
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any = None,
+        *,
+        task: str = "",
+        device: Any = None,
+        dtype: Any = "auto",
+        **options: Any,
+    ) -> None:
+        if tokenizer is None:
+            raise AlignmentError("A model object needs its tokenizer too: pass `tokenizer=`.")
+        super().__init__(model, tokenizer, task=task, device=device)
+        if self.device.type == "cpu" and dtype == "auto" and model.dtype in (torch.float16, torch.bfloat16):
+            # Half precision is up to 250 times slower on a CPU. Copy, since the model may be the caller's own.
+            self.model = copy.deepcopy(model).float()
+        self._translators: dict[tuple[str | None, ...], Translator] = {}
+        self._reverse_pipelines: dict[str, PairPipeline] = {}
+        self._run = RunOptions()
+        self._settings = AlignmentSettings.from_config(self.model.config)
+        options.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
+        self._settings, self._run = self._apply(options)
+        self._aligner = self._build_aligner(self._settings, self._run)
+
+    @classmethod
+    def _load(cls, model: str | os.PathLike[str], **options: Any) -> Self:
+        """Naming the class keeps transformers from asking to run a checkpoint's own code."""
+        return pipeline(
+            "word-alignment", model=os.fspath(model), pipeline_class=cls, trust_remote_code=False, **options
+        )
+
+    @property
+    def src_lang(self) -> str | None:
+        return self._aligner.translator.prompt.src_lang
+
+    @property
+    def tgt_lang(self) -> str | None:
+        return self._aligner.translator.prompt.tgt_lang
+
+    # Options
+
+    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return {}, {}, {}  # see `_apply`
+
+    def _apply(self, options: Mapping[str, Any]) -> tuple[AlignmentSettings, RunOptions]:
+        """This pipeline's settings and run options, overridden by `options`."""
+        options = {k: v for k, v in options.items() if v is not None and k not in ("batch_size", "num_workers")}
+        run = {option.name: options.pop(option.name) for option in fields(RunOptions) if option.name in options}
+        if unknown := options.keys() - SETTING_NAMES:
+            known = [*SETTING_NAMES, *(option.name for option in fields(RunOptions))]
+            raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(known)}.")
+        if "max_tokens" in run:
+            require_count("max_tokens", run["max_tokens"])
+        if isinstance(run.get("unigram_corpus"), Iterator):
+            run["unigram_corpus"] = list(run["unigram_corpus"])
+        if "reverse_model" in options:
+            options["reverse_model"] = self._name_reverse_model(options["reverse_model"])
+        return self._settings.override(**options), replace(self._run, **run)
+
+    def _name_reverse_model(self, model: Any) -> str:
+        if isinstance(model, PairPipeline):
+            self._reverse_pipelines[name := f"<pipeline {id(model)}>"] = model
+            return name
+        if not isinstance(model, str | os.PathLike):
+            raise AlignmentError("`reverse_model` must be a name, a folder or a word-alignment pipeline.")
+        return str(Path(model).resolve()) if Path(model).is_dir() else os.fspath(model)
+
+    def _translator(self, settings: AlignmentSettings) -> Translator:
+        key = settings.src_lang, settings.tgt_lang, settings.prefix
+        if key not in self._translators:
+            self._translators[key] = Translator(self.model, self.tokenizer, *key)
+        return self._translators[key]
+
+    def _build_aligner(self, settings: AlignmentSettings, run: RunOptions) -> Aligner:
+        translator = self._translator(settings)
+        max_tokens = run.max_tokens or (CPU_TOKENS if self.device.type == "cpu" else ACCELERATOR_TOKENS)
+        corpus = None if run.unigram_corpus is None else ReferenceCorpus(run.unigram_corpus, columns_of(translator))
+        reverse = None
+        if settings.symmetrize:
+            owner, backwards = self._reverse_direction(settings, translator)
+            reverse = Aligner(owner._translator(backwards), backwards, max_tokens, corpus and corpus.swapped())
+        return Aligner(translator, settings, max_tokens, corpus, reverse)
+
+    def _reverse_direction(
+        self, settings: AlignmentSettings, translator: Translator
+    ) -> tuple["PairPipeline", AlignmentSettings]:
+        languages: dict[str, Any] = {"src_lang": translator.prompt.tgt_lang, "tgt_lang": translator.prompt.src_lang}
+        one_way = replace(settings, **languages, prefix=None, symmetrize=None, reverse_model=None)
+        if settings.reverse_model is None:
+            if not translator.prompt.reversible:
+                raise AlignmentError(
+                    "This model translates one way only. To symmetrise, name a model for the other direction with "
+                    "--reverse-model (`reverse_model=` in Python)."
+                )
+            return self, one_way
+        if settings.reverse_model not in self._reverse_pipelines:
+            loaded = self._load(settings.reverse_model, device=self.device, **languages)
+            self._reverse_pipelines[settings.reverse_model] = loaded
+        other = self._reverse_pipelines[settings.reverse_model]
+        own = other._settings.override(method=settings.method)
+        # The method's options are shared, but heads, prefix and threshold belong to each model.
+        return other, replace(
+            one_way,
+            **{name: getattr(own, name) for name in ("heads", "prefix")},
+            **{name: getattr(own, name) or code for name, code in languages.items()},
+            threshold=own.threshold
+            if own.threshold is not None and own.decoding[0] == settings.decoding[0]
+            else settings.threshold,
+        )
+
+    # Calling
+
+    def __call__(self, source: Any, target: Any = None, **options: Any) -> Any:
+        """
+        A pair gives a result, a list gives a list, and a generator or dataset gives an iterator.
+
+        A pair is a dict with `source` and `target`, a tuple, or the two arguments. A source alone is translated first.
+        Options hold for this call only.
+        """
+        inputs = source if target is None else combine_sides(source, target)
+        settings, run = self._apply(options)
+        unchanged = settings == self._settings and not options.keys() & {"max_tokens", "unigram_corpus"}
+        aligner = self._aligner if unchanged else self._build_aligner(settings, run)
+        if is_one_pair(inputs):
+            return next(self._results([[self.preprocess(inputs, aligner)]], aligner, run))
+        pairs = to_pairs(inputs, columns_of(aligner.translator))
+        if isinstance(inputs, list | tuple):
+            return list(self._results(windows(list(pairs)), aligner, run))
+        return self._results(windows(pairs, WINDOW if hasattr(inputs, "__len__") else 16), aligner, run)
+
+    def _stream(self, items: Iterable[SentencePair | BadPairError], progress: Progress | None = None) -> Iterator[Any]:
+        """For the commands: one result or `BadPairError` an item."""
+        for window in windows(items):
+            yield from self._forward(window, self._aligner, self._run, progress)
+
+    def _results(self, pair_windows: Any, aligner: Aligner, run: RunOptions) -> Iterator[dict[str, Any]]:
+        for window in pair_windows:
+            for result in self._forward(window, aligner, run):
+                if isinstance(result, BadPairError):
+                    raise result
+                yield self.postprocess(result, run)
+
+    def preprocess(self, item: Any, aligner: Aligner) -> SentencePair:
+        return to_pair(item, columns_of(aligner.translator))
+
+    def _forward(
+        self,
+        items: Sequence[SentencePair | BadPairError],
+        aligner: Aligner,
+        run: RunOptions,
+        progress: Progress | None = None,
+    ) -> Sequence[Any]:
+        return aligner.align(items, progress, **run.generate_kwargs)
+
+    def postprocess(self, result: Any, run: RunOptions) -> dict[str, Any]:
+        return result.to_dict(run.return_matrix)
+
+    # Saving
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        """Save the model, its tokenizer and this pipeline's settings. No code is saved, so none has to be trusted."""
+        settings = self._aligner.resolved
+        if (settings.reverse_model or "").startswith("<pipeline"):
+            raise AlignmentError(
+                "To save this pipeline, save the reverse one first and give its name as `reverse_model`."
+            )
+        Path(save_directory).mkdir(parents=True, exist_ok=True)
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.tokenizer.save_pretrained(save_directory)
+        config = copy.deepcopy(self.model.config)  # the live one may be the caller's
+        config.word_alignment = settings.to_config()
+        vars(config).pop("custom_pipelines", None)
+        config.save_pretrained(save_directory)
+
+
+def columns_of(translator: Translator) -> Columns:
+    return Columns(src_lang=translator.prompt.src_lang, tgt_lang=translator.prompt.tgt_lang)

@@ -1,0 +1,86 @@
+"""The input forms of a pipeline call."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+
+from ..corpus.columns import Columns
+from ..corpus.corpus import Corpus
+from ..corpus.records import pair_from_record
+from ..errors import AlignmentError, BadPairError, EmptyPairError
+from ..sentences import SentencePair
+
+T = TypeVar("T")
+
+WINDOW = 2048  # how many pairs are sorted by length together
+
+
+def is_one_pair(inputs: Any) -> bool:
+    if isinstance(inputs, tuple):
+        return len(inputs) == 2 and all(isinstance(side, str | list) for side in inputs)
+    return isinstance(inputs, str | Mapping)
+
+
+def combine_sides(source: Any, target: Any) -> Any:
+    """`pipe(source, target)` as one argument."""
+    if isinstance(source, str) and isinstance(target, str):
+        return source, target
+    if not isinstance(source, list) or not isinstance(target, list):
+        raise AlignmentError(
+            f"Expected two strings or two lists of sentences, got {type(source).__name__} and {type(target).__name__}."
+        )
+    if len(source) != len(target):
+        raise AlignmentError(
+            f"Got {len(source)} sources and {len(target)} targets. A list is a batch of sentences; "
+            'to give one pair as words, use {"source": [...], "target": [...]}.'
+        )
+    return list(zip(source, target, strict=True))
+
+
+def to_pair(item: Any, columns: Columns, origin: str = "") -> SentencePair:
+    if isinstance(item, SentencePair):
+        return item
+    if isinstance(item, str):
+        item = {"source": item}
+    elif isinstance(item, tuple) and len(item) == 2:
+        item = {"source": item[0], "target": item[1]}
+    elif not isinstance(item, Mapping):
+        raise BadPairError(f"expected a dict, a (source, target) tuple or a string, got {item!r:.60}", origin)
+    return pair_from_record(item, columns, raw=True, origin=origin, need_target=False)
+
+
+def to_pairs(items: Any, columns: Columns) -> Iterator[SentencePair]:
+    if not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
+        raise AlignmentError(f"Expected a pair, or a list, generator or dataset of pairs, got {items!r:.60}.")
+    return (to_pair(item, columns, f"item {index}") for index, item in enumerate(items))
+
+
+class ReferenceCorpus:
+    """The pairs of a file or of any pipeline input, for counting words in. Empty and malformed lines add nothing."""
+
+    def __init__(self, data: Any, columns: Columns) -> None:
+        if isinstance(data, str | os.PathLike):
+            data = Corpus(data, columns=columns, need_target=False)
+        self._data = list(data) if isinstance(data, Iterator) else data  # each direction reads it once
+        self._columns = columns
+
+    def __iter__(self) -> Iterator[SentencePair]:
+        for index, item in enumerate(self._data):
+            try:
+                if not isinstance(item, BadPairError):
+                    yield to_pair(item, self._columns, f"item {index} of the corpus")
+            except EmptyPairError:
+                continue
+
+    def swapped(self) -> Iterator[SentencePair]:
+        return (replace(pair.swapped(), target=None) for pair in self)
+
+
+def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
+    """Successive lists that grow from `first` items to `WINDOW`, so that a slow stream gives its first results soon."""
+    items, size = iter(items), first
+    while window := list(islice(items, size)):
+        yield window
+        size = min(2 * size, WINDOW)

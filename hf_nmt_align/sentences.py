@@ -1,0 +1,107 @@
+"""Sentences, their words, and pairs of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import regex
+from icu4py.breakers import WordBreaker
+
+from .errors import BadPairError
+from .links.types import GoldLinks, Link
+
+MAX_CHARACTERS = 100_000
+
+_TOKEN = re.compile(r"[^ \t]+")
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A text and the character span of each of its words. `raw` says that we chose the words, not the caller."""
+
+    text: str
+    offsets: tuple[tuple[int, int], ...]
+    raw: bool = False
+
+    @classmethod
+    def from_raw(cls, text: str) -> "Sentence":
+        """Split at Unicode word boundaries, with ICU's dictionaries for scripts that are written without spaces."""
+        _check_text(text)
+        offsets, start = [], 0
+        # ICU's own offsets count UTF-16 units, so count the characters of its segments instead.
+        for segment in WordBreaker(text, "und"):
+            if word := _VISIBLE.search(segment):
+                offsets.append((start + word.start(), start + word.end()))
+            start += len(segment)
+        return cls(text, tuple(offsets), raw=True)
+
+    @classmethod
+    def from_tokenized(cls, text: str) -> "Sentence":
+        """Split at ASCII spaces and tabs only, as fast_align does."""
+        _check_text(text)
+        return cls.from_words(_TOKEN.findall(text))
+
+    @classmethod
+    def from_words(cls, words: Sequence[str]) -> "Sentence":
+        text = " ".join(words)
+        _check_text(text)
+        offsets, start = [], 0
+        for word in words:
+            offsets.append((start, start + len(word)))
+            start += len(word) + 1
+        return cls(text, tuple(offsets))
+
+    @property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.offsets]
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+
+@dataclass(frozen=True)
+class SentencePair:
+    """A sentence and its translation. `target` is None until a model supplies it; `origin` locates it in messages."""
+
+    source: Sentence
+    target: Sentence | None
+    origin: str = ""
+    gold: GoldLinks | None = None
+    silver: frozenset[Link] | None = None
+
+    def swapped(self) -> "SentencePair":
+        return SentencePair(self.translation, self.source, self.origin)
+
+    @property
+    def translation(self) -> Sentence:
+        """The target, for code that cannot do without one."""
+        if self.target is None:
+            raise BadPairError("the pair has no target", self.origin)
+        return self.target
+
+    def check_links(self, links: Iterable[Link]) -> None:
+        sources, targets = len(self.source), len(self.translation)
+        for i, j in sorted(links):
+            if i >= sources or j >= targets:
+                raise BadPairError(
+                    f"link {i}-{j} is outside the pair, which has {sources} source and {targets} target words. "
+                    "Links are zero-based, source first.",
+                    self.origin,
+                )
+
+
+def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
+    """Whether the "words" in scripts such as Chinese or Thai are really whole phrases."""
+    words = [word for sentence in sentences for word in sentence.words if _UNSPACED_SCRIPT.search(word)]
+    # Segmenters disagree with ICU now and then, but not by a factor of two.
+    return sum(len(Sentence.from_raw(word)) for word in words) > 2 * len(words)
+
+
+def _check_text(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise BadPairError(f"a sentence has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    if _SURROGATE.search(text):
+        raise BadPairError("a sentence holds a lone surrogate, which is not valid Unicode text")

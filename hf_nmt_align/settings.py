@@ -1,0 +1,157 @@
+"""Alignment settings, and the versioned form in which they travel in a checkpoint's `config.word_alignment`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from .errors import AlignmentError, require_choice
+from .links.decode import DECODERS
+from .links.symmetrize import HEURISTICS
+
+FORMAT_VERSION = 1
+OCCLUSIONS = ("piece", "word")
+
+
+class Head(NamedTuple):
+    """A cross-attention head, read at the step that predicts a target piece (shift 0) or takes it as input (1)."""
+
+    layer: int
+    head: int
+    shift: int
+
+
+class _Method(NamedTuple):
+    decoder: str
+    threshold: float = 0.35
+    options: tuple[str, ...] = ()
+
+
+METHODS = {
+    "attention": _Method("two-way", options=("heads",)),
+    "pooled-attention": _Method("map"),
+    "prediction-difference": _Method("map", options=("occlusion", "log_probs", "samples", "seed")),
+}
+
+
+@dataclass(frozen=True)
+class AlignmentSettings:
+    """Everything that decides a pair's links, besides the model. docs/pipeline.md describes each field."""
+
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+    prefix: str | None = None
+    method: str = "attention"
+    decoder: str | None = None
+    threshold: float | None = None
+    heads: tuple[Head, ...] | None = None
+    occlusion: str = "piece"
+    log_probs: bool = False
+    samples: int = 0
+    seed: int = 0
+    symmetrize: str | None = None
+    reverse_model: str | None = None
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, ["auto", *METHODS])
+        require_choice("occlusion", self.occlusion, OCCLUSIONS)
+        if self.decoder is not None:
+            require_choice("decoder", self.decoder, DECODERS)
+        if self.symmetrize is not None:
+            require_choice("heuristic", self.symmetrize, HEURISTICS)
+        if self.threshold is not None:
+            if not (isinstance(self.threshold, Real) and 0 <= self.threshold < 1):
+                raise AlignmentError(f"`threshold` must be at least 0 and below 1, got {self.threshold!r}.")
+            object.__setattr__(self, "threshold", float(self.threshold))
+        for name in ("samples", "seed"):
+            require_count(name, getattr(self, name), least=0)
+        for name in ("src_lang", "tgt_lang", "prefix", "reverse_model"):
+            if not isinstance(getattr(self, name), str | None):
+                raise AlignmentError(f"`{name}` must be a string, got {getattr(self, name)!r}.")
+        if self.heads is not None:
+            object.__setattr__(self, "heads", _parse_heads(self.heads))
+
+    @property
+    def decoding(self) -> tuple[str, float]:
+        """The decoder and its threshold, with the method's defaults filled in. A threshold implies two-way."""
+        defaults = METHODS[self.method]
+        if self.threshold is None:
+            return self.decoder or defaults.decoder, defaults.threshold
+        return self.decoder or "two-way", self.threshold
+
+    def override(self, **options: Any) -> "AlignmentSettings":
+        """Apply the caller's options, where None means not given, and drop the settings that they outdate."""
+        given = {name: value for name, value in options.items() if value is not None}
+        if given.get("method") == "auto":
+            del given["method"]
+
+        def changes(name: str) -> bool:
+            return given.get(name, getattr(self, name)) != getattr(self, name)
+
+        outdated: dict[str, Any] = {}
+        if changes("method"):
+            outdated |= {"decoder": None, "threshold": None}
+        if "threshold" in given:
+            outdated["decoder"] = None
+        if (self.src_lang and changes("src_lang")) or (self.tgt_lang and changes("tgt_lang")):
+            outdated["prefix"] = None
+        if "reverse_model" in given:
+            outdated["symmetrize"] = self.symmetrize or "grow-diag"
+        settings = replace(self, **(outdated | given))
+
+        for name in given.keys() - METHODS[settings.method].options:
+            if owners := [method for method, defaults in METHODS.items() if name in defaults.options]:
+                raise AlignmentError(f"`{name}` is an option of the method {owners[0]}, not of {settings.method}.")
+        if "threshold" in given and settings.decoding[0] != "two-way":
+            raise AlignmentError(f"`threshold` is an option of the decoder two-way, not of {settings.decoder}.")
+        return settings
+
+    @classmethod
+    def from_config(cls, config: Any) -> "AlignmentSettings":
+        stored = getattr(config, "word_alignment", None)
+        if stored is None:
+            return cls()
+        version = stored.get("format_version") if isinstance(stored, Mapping) else None
+        if version != FORMAT_VERSION:
+            raise AlignmentError(
+                f"The model's `word_alignment` settings have format version {version!r}, and this release reads "
+                f"version {FORMAT_VERSION}. If a newer release saved them, upgrade hf-nmt-align."
+            )
+        settings = {name: value for name, value in stored.items() if name != "format_version"}
+        if unknown := settings.keys() - SETTING_NAMES:
+            raise AlignmentError(f"The model's `word_alignment` settings have an unknown key, {min(unknown)!r}.")
+        if settings.get("method") == "auto":
+            del settings["method"]
+        return cls(**settings)
+
+    def to_config(self) -> dict[str, Any]:
+        """The decoder and threshold are spelled out, so that new defaults never change a saved model's links."""
+        stored = {"format_version": FORMAT_VERSION, **asdict(self)}
+        stored["decoder"], stored["threshold"] = self.decoding
+        stored["heads"] = self.heads and [list(head) for head in self.heads]
+        return {name: value for name, value in stored.items() if value is not None}
+
+
+SETTING_NAMES = tuple(field.name for field in fields(AlignmentSettings))
+
+
+def require_count(name: str, value: Any, least: int = 1) -> None:
+    if not isinstance(value, int) or isinstance(value, bool) or value < least:
+        raise AlignmentError(f"`{name}` must be a whole number, {least} or more, got {value!r}.")
+
+
+def _parse_heads(value: Any) -> tuple[Head, ...]:
+    """From triples, or from the command line's `layer:head:shift,...`."""
+    try:
+        triples = [map(int, item.split(":")) for item in value.split(",")] if isinstance(value, str) else value
+        heads = [Head(*triple) for triple in triples]
+    except (TypeError, ValueError):
+        heads = []
+    if not heads or not all(
+        isinstance(n, Integral) and n >= 0 and head.shift in (0, 1) for head in heads for n in head
+    ):
+        raise AlignmentError(
+            "`heads` must be zero-based (layer, head, shift) triples with shift 0 or 1, such as "
+            f"[(2, 5, 1), (4, 0, 0)] or '2:5:1,4:0:0'. Got {value!r}."
+        )
+    return tuple(dict.fromkeys(Head(*map(int, head)) for head in heads))
