@@ -11,14 +11,24 @@ if TYPE_CHECKING:
     from .corpus.dataset import load_corpus
     from .metrics.aer import alignment_error_rate
     from .pipelines.word_alignment import WordAlignmentPipeline
+    from .silver.dataset import add_silver_links
+    from .training.arguments import AlignmentTrainingArguments
+    from .training.collator import DataCollatorForAlignment
+    from .training.loss import alignment_loss
+    from .training.trainer import AlignmentTrainer
 
 __version__ = "0.1.0"
 __all__ = [
     "AER_METRIC",
     "AlignmentError",
+    "AlignmentTrainer",
+    "AlignmentTrainingArguments",
     "BadPairError",
+    "DataCollatorForAlignment",
     "WordAlignmentPipeline",
+    "add_silver_links",
     "alignment_error_rate",
+    "alignment_loss",
     "load_corpus",
 ]
 
@@ -27,8 +37,13 @@ AER_METRIC = f"{__path__[0]}/metrics/aer_metric.py"
 
 # Imported on first use: torch takes seconds to load, and `nmt-align score` never needs it.
 _LAZY_MODULES = {
+    "AlignmentTrainer": ".training.trainer",
+    "AlignmentTrainingArguments": ".training.arguments",
+    "DataCollatorForAlignment": ".training.collator",
     "WordAlignmentPipeline": ".pipelines.word_alignment",
+    "add_silver_links": ".silver.dataset",
     "alignment_error_rate": ".metrics.aer",
+    "alignment_loss": ".training.loss",
     "load_corpus": ".corpus.dataset",
 }
 

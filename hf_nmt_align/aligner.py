@@ -18,7 +18,7 @@ from .methods.prediction_difference import PredictionDifference, Unigrams
 from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair, length_batches
 from .models.pieces import NO_WORD
-from .models.translator import Translator, inference
+from .models.translator import Translator, fingerprint, inference
 from .sentences import Sentence, SentencePair
 from .settings import AlignmentSettings
 
@@ -78,7 +78,17 @@ class Aligner:
             return PredictionDifference(self.translator, settings, self.max_tokens, self._count_unigrams())
         if settings.method == "pooled-attention":
             return Attention(self.translator, all_heads(self.translator, shifts=[0]), pooled=True)
-        return Attention(self.translator, settings.heads or ())
+        return Attention(self.translator, settings.heads or (), settings.full_context)
+
+    def identity(self) -> tuple[object, ...]:
+        """All that decides the links, as a cache key."""
+        unigrams = self._count_unigrams()
+        return (
+            fingerprint(self.translator.model),
+            self.resolved,
+            unigrams and np.stack(unigrams).tolist(),
+            self.reverse and self.reverse.identity(),
+        )
 
     def _count_unigrams(self) -> Unigrams | None:
         if not self.settings.samples or self._unigram_corpus is None:

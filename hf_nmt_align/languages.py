@@ -57,6 +57,11 @@ def find_language(code: str, known: Iterable[str]) -> str | None:
     return closest[0] if closest else None
 
 
+def iso_code(code: str) -> str | None:
+    """The shortest ISO 639 code of a language, or None if it is no language that we know."""
+    return _parse(code).language if english_name(code) else None
+
+
 def english_name(code: str) -> str | None:
     return Locale("en").languages.get(_parse(code).language)
 

@@ -54,6 +54,17 @@ class Sentence:
             start += len(word) + 1
         return cls(text, tuple(offsets))
 
+    @classmethod
+    def from_words_in(cls, text: str, words: Sequence[str]) -> "Sentence":
+        """Words that were split from `text`, which keeps its own spacing."""
+        _check_text(text)
+        offsets, end = [], 0
+        for word in words:
+            if (start := text.find(word, end)) < 0:
+                raise BadPairError(f"the word {word!r:.40} is not in the raw text that is given beside it")
+            offsets.append((start, end := start + len(word)))
+        return cls(text, tuple(offsets), raw=True)
+
     @property
     def words(self) -> list[str]:
         return [self.text[start:end] for start, end in self.offsets]

@@ -28,7 +28,7 @@ class _Method(NamedTuple):
 
 
 METHODS = {
-    "attention": _Method("two-way", options=("heads",)),
+    "attention": _Method("two-way", options=("heads", "full_context")),
     "pooled-attention": _Method("map"),
     "prediction-difference": _Method("map", options=("occlusion", "log_probs", "samples", "seed")),
 }
@@ -45,6 +45,7 @@ class AlignmentSettings:
     decoder: str | None = None
     threshold: float | None = None
     heads: tuple[Head, ...] | None = None
+    full_context: bool = False
     occlusion: str = "piece"
     log_probs: bool = False
     samples: int = 0

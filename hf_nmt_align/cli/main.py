@@ -12,11 +12,14 @@ from ..errors import AlignmentError
 from .align import align
 from .calibrate import calibrate
 from .score import score
+from .silver import silver
 from .symmetrize import symmetrize
+from .train import train
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (align, score, symmetrize, calibrate):
+for command in (align, score, symmetrize, calibrate, silver):
     app.command(no_args_is_help=True)(command)
+app.command(no_args_is_help=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
 
 
 def _show_version(wanted: bool) -> None:

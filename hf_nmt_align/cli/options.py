@@ -14,6 +14,7 @@ from ..corpus.corpus import INPUT_FORMATS, Corpus
 from ..errors import AlignmentError, MissingLanguagesError
 from ..links.decode import DECODERS
 from ..links.symmetrize import HEURISTICS
+from ..models.loading import loading
 from ..settings import METHODS
 
 Output = Annotated[Path | None, Option("-o", "--output", help="Write here, not to standard output.")]
@@ -77,12 +78,14 @@ class InputOptions:
 
 @dataclass
 class ModelOptions:
-    model: Annotated[str, Option(help="A model's name on the Hub, or its folder.")]
+    model: Annotated[str | None, Option(help="A model's name on the Hub, or its folder.")] = None
     device: Annotated[str | None, Option(help="Such as cpu or cuda:1. [default: a GPU if there is one]")] = None
     prefix: Annotated[str | None, Option(help="The task prefix. [default: chosen by the languages]")] = None
     max_tokens: Annotated[int | None, Option(min=1, help="Tokens a batch. [default: 2048; 16384 on a GPU]")] = None
 
     def load(self, task: str, text: InputOptions, **options: Any) -> Any:
+        if self.model is None:
+            raise AlignmentError("Name a translation model with --model, such as google-t5/t5-small.")
         import torch
         import transformers
 
@@ -96,13 +99,8 @@ class ModelOptions:
         except (RuntimeError, AssertionError, ImportError) as error:
             raise AlignmentError(f"Cannot use --device {self.device}: {str(error).splitlines()[0]}") from error
         options |= {"src_lang": text.src_lang, "tgt_lang": text.tgt_lang, "prefix": self.prefix}
-        try:
+        with loading(self.model):
             return PIPELINES[task]._load(self.model, device=self.device, max_tokens=self.max_tokens, **options)
-        except AlignmentError:
-            raise
-        except Exception as error:  # transformers, the Hub client and the tokenizers each have errors of their own
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-            raise AlignmentError(f"Cannot load the model {self.model}: {cause}") from error
 
 
 @dataclass
@@ -111,6 +109,7 @@ class MethodOptions:
     decoder: Annotated[str | None, Option(help=f"{', '.join(DECODERS)}. [default: the method's own]")] = None
     threshold: Annotated[float | None, Option(help="The lowest score of a two-way link.")] = None
     heads: Annotated[str | None, Option(help="attention: layer:head:shift triples, such as 0:3:1,4:1:0.")] = None
+    full_context: Annotated[bool | None, Option(help="attention: let the decoder see the whole target.")] = None
     occlusion: Annotated[str | None, Option(help="prediction-difference: remove each piece (default) or word.")] = None
     log_probs: Annotated[bool | None, Option(help="prediction-difference: compare log-probabilities.")] = None
     samples: Annotated[int | None, Option(help="prediction-difference: random replacements for each piece.")] = None

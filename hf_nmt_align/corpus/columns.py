@@ -8,6 +8,8 @@ from ..languages import find_language, language_in_heading
 _HEADINGS = {
     "source": ("source", "src", "source_text", "source_sentence"),
     "target": ("target", "tgt", "trg", "target_text", "target_sentence"),
+    "raw_source": ("raw_source",),
+    "raw_target": ("raw_target",),
     "gold_links": ("gold_links", "links", "alignment"),
     "possible_links": ("possible_links",),
     "silver_links": ("silver_links",),

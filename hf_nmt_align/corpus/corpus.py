@@ -34,7 +34,7 @@ class Corpus:
         data: Any,
         target: StrPath | None = None,
         *,
-        columns: Columns = Columns(),  # noqa: B008 (frozen)
+        columns: Columns = Columns(),
         raw: bool = False,
         input_format: str | None = None,
         encoding: str = "utf-8",

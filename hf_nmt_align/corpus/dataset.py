@@ -20,7 +20,13 @@ _WORDS = datasets.List(datasets.Value("string"))
 LINKS_FEATURE = datasets.List(datasets.List(datasets.Value("int32")))
 
 _FEATURES = datasets.Features(
-    source=_WORDS, target=_WORDS, silver_links=LINKS_FEATURE, gold_links=LINKS_FEATURE, possible_links=LINKS_FEATURE
+    source=_WORDS,
+    target=_WORDS,
+    silver_links=LINKS_FEATURE,
+    gold_links=LINKS_FEATURE,
+    possible_links=LINKS_FEATURE,
+    raw_source=datasets.Value("string"),
+    raw_target=datasets.Value("string"),
 )
 
 
@@ -45,6 +51,7 @@ def load_corpus(
     """
     Read a parallel corpus into the columns `source` and `target` (lists of words) and, where there are such links,
     `silver_links`, `gold_links` (sure) and `possible_links` (not sure), each as zero-based `[[i, j], ...]`.
+    With `raw`, the columns `raw_source` and `raw_target` keep the text, so that a model sees its real spacing.
 
     Args:
         data: A file, `-` for standard input, a dataset, or the name or folder of one.
@@ -84,13 +91,15 @@ def to_dataset(pairs: Iterable[SentencePair | BadPairError], bad_pairs: BadPairs
             bad_pairs.report(pair)
         else:
             cells = {"source": pair.source.words, "target": pair.translation.words}
+            if pair.source.raw:
+                cells |= {"raw_source": pair.source.text, "raw_target": pair.translation.text}
             if pair.silver is not None:
                 cells["silver_links"] = sorted(pair.silver)
             if pair.gold is not None:
                 cells["gold_links"] = sorted(pair.gold.sure)
                 cells["possible_links"] = sorted(pair.gold.possible - pair.gold.sure)
         present.update(cells)
-        return {name: cells.get(name, []) for name in _FEATURES}
+        return {name: cells.get(name, "" if name.startswith("raw_") else []) for name in _FEATURES}
 
     # Arrow holds a corpus in a fraction of the memory that Python lists take, so convert as we read.
     rows, tables = map(row, pairs), []

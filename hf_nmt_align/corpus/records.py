@@ -22,8 +22,8 @@ def pair_from_record(
     """Strings are split as raw text or at spaces, as `raw` says. Lists of words are kept."""
     try:
         fields = _fields(record, columns, need_target)
-        source = _sentence(fields["source"], "source", raw)
-        target = _sentence(fields["target"], "target", raw) if "target" in fields else None
+        source = _sentence(fields["source"], "source", raw, fields.get("raw_source"))
+        target = _sentence(fields["target"], "target", raw, fields.get("raw_target")) if "target" in fields else None
         links = {
             name: parse_links(value, 0 if name == "silver_links" else link_base)
             for name, value in fields.items()
@@ -67,13 +67,15 @@ def _translation_fields(translation: Record, columns: Columns) -> dict[str, Any]
     return fields
 
 
-def _sentence(value: Any, side: str, raw: bool) -> Sentence:
+def _sentence(value: Any, side: str, raw: bool, text: Any) -> Sentence:
     if value is None:
         value = ""
     if isinstance(value, str):
         sentence = Sentence.from_raw(value) if raw else Sentence.from_tokenized(value)
     elif isinstance(value, Sequence | np.ndarray) and all(isinstance(word, str) for word in value):
-        sentence = Sentence.from_words(list(value))
+        sentence = (
+            Sentence.from_words_in(text, list(value)) if isinstance(text, str) else Sentence.from_words(list(value))
+        )
     else:
         raise BadPairError(f"the {side} must be a string or a list of strings, got {value!r:.60}")
     if not len(sentence):

@@ -34,6 +34,7 @@ class Batch:
     source_mask: Tensor  # (batch, source pieces), False on padding
     source_words: Tensor  # (batch, source pieces)
     target_ids: Tensor  # (batch, target pieces)
+    target_mask: Tensor  # (batch, target pieces), False on padding
     target_words: Tensor  # (batch, target pieces)
 
     @classmethod
@@ -44,6 +45,7 @@ class Batch:
             source_mask=pad([[1] * len(pair.source) for pair in pairs], 0, device).bool(),
             source_words=pad([pair.source.words for pair in pairs], NO_WORD, device),
             target_ids=pad([pair.target.ids for pair in pairs], pad_id, device),
+            target_mask=pad([[1] * len(pair.target) for pair in pairs], 0, device).bool(),
             target_words=pad([pair.target.words for pair in pairs], NO_WORD, device),
         )
 

@@ -35,7 +35,7 @@ class WordTokenizer:
     def __init__(self, tokenizer: Any, target: bool = False) -> None:
         self._tokenizer = tokenizer
         self._argument = "text_target" if target else "text"
-        self._control_ids = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        self.control_ids = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self._ids = lru_cache(maxsize=1 << 16)(self._tokenize)
 
     def __call__(self, sentence: Sentence, first_word: int = 0, space_before: bool = False) -> Pieces:
@@ -68,5 +68,5 @@ class WordTokenizer:
         arguments = {self._argument: unicodedata.normalize("NFC", text)}
         ids = self._tokenizer(**arguments, add_special_tokens=False, verbose=False)["input_ids"]
         # A literal "</s>" is a word like any other, and must not end the sentence for the model.
-        ids = [self._tokenizer.unk_token_id if piece in self._control_ids else piece for piece in ids]
+        ids = [self._tokenizer.unk_token_id if piece in self.control_ids else piece for piece in ids]
         return tuple(piece for piece in ids if piece is not None)

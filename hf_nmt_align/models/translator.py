@@ -37,6 +37,12 @@ def inference(model: Any) -> Iterator[None]:
             module.training = True
 
 
+def full_context_mask(real_steps: Tensor, model: Any) -> Tensor:
+    """A decoder mask that lets every step see the whole target. (batch, steps) bool -> (batch, 1, steps, steps)"""
+    visible = real_steps[:, None, None, :].expand(-1, 1, real_steps.shape[1], -1)
+    return torch.zeros_like(visible, dtype=model.dtype).masked_fill(~visible, torch.finfo(model.dtype).min)
+
+
 class Translator:
     """A translation model and its tokenizer, set up for one direction."""
 
@@ -113,17 +119,24 @@ class Translator:
         """(batch, source pieces, width) -> the same"""
         return self.model.get_encoder()(inputs_embeds=embeddings, attention_mask=source_mask).last_hidden_state
 
-    def run_decoder(self, embeddings: Tensor, encoded: Tensor, source_mask: Tensor) -> Tensor:
-        """(batch, steps, width) -> the same. It takes no target mask: right padding is hidden by the causal one."""
+    def run_decoder(
+        self, embeddings: Tensor, encoded: Tensor, source_mask: Tensor, target_mask: Tensor | None = None
+    ) -> Tensor:
+        """(batch, steps, width) -> the same. The default mask is the causal one, which also hides right padding."""
         return self.model.get_decoder()(
-            inputs_embeds=embeddings, encoder_hidden_states=encoded, encoder_attention_mask=source_mask, use_cache=False
+            inputs_embeds=embeddings,
+            attention_mask=target_mask,
+            encoder_hidden_states=encoded,
+            encoder_attention_mask=source_mask,
+            use_cache=False,
         ).last_hidden_state
 
-    def run(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def run(self, batch: Batch, full_context: bool = False) -> tuple[Tensor, Tensor]:
         """The last states of the encoder and the decoder, with the given target forced."""
         encoded = self.run_encoder(self.embed_source(batch.source_ids), batch.source_mask)
         inputs = self.embed_target(self.decoder_inputs(batch.target_ids))
-        return encoded, self.run_decoder(inputs, encoded, batch.source_mask)
+        mask = full_context_mask(batch.target_mask, self.model) if full_context else None
+        return encoded, self.run_decoder(inputs, encoded, batch.source_mask, mask)
 
     def log_probabilities(self, states: Tensor, ids: Tensor) -> Tensor:
         """log P(id) under each decoder state, in bounded memory. (n, width), (n,) -> (n,)"""
@@ -139,29 +152,38 @@ class Translator:
             parts.append(logits.log_softmax(-1).gather(-1, some_ids[:, None])[:, 0])
         return torch.cat(parts)
 
-    def record_attention(self, batch: Batch, layers: Collection[int]) -> AttentionRecorder:
+    def record_attention(self, batch: Batch, layers: Collection[int], full_context: bool = False) -> AttentionRecorder:
         """Run only as far as the last of `layers`."""
         recorder = AttentionRecorder(self.layers, layers)
         with recorder.recording(stop_early=True):
-            self.run(batch)
+            self.run(batch, full_context)
         return recorder
 
-    def translate(self, sources: Sequence[Pieces], **generate_kwargs: Any) -> list[str]:
+    def generate(self, sources: Sequence[Pieces], **options: Any) -> Tensor:
+        """The model's own translations, (batch, pieces), without the decoder's start or the language code."""
         start = [self.prompt.decoder_start, *self.prompt.target_start]
-        limit = min(3 * max(map(len, sources)) + 20, self.max_pieces - len(start) - len(self.prompt.target_end))
-        options = {"max_length": len(start) + limit, "num_return_sequences": 1, "use_cache": True}
-        if "max_new_tokens" in generate_kwargs:
-            del options["max_length"]
-        output = self.model.generate(
+        defaults: dict[str, Any] = {"use_cache": True}
+        if "max_new_tokens" not in options:
+            defaults["max_length"] = min(3 * max(map(len, sources)) + 20, self.max_pieces - len(self.prompt.target_end))
+        return self.model.generate(
             input_ids=pad([source.ids for source in sources], self.model.config.pad_token_id, self.model.device),
             attention_mask=pad([[1] * len(source) for source in sources], 0, self.model.device),
             decoder_input_ids=pad([start] * len(sources), 0, self.model.device),
             decoder_start_token_id=start[0],
-            **(options | generate_kwargs),
+            **(defaults | options | {"num_return_sequences": 1}),
         )[:, len(start) :]
-        if output.shape[1] >= limit:
-            logger.warning("A translation did not end within %d tokens, and was cut there.", limit)
-        return [text.strip() for text in self.tokenizer.batch_decode(output, skip_special_tokens=True)]
+
+    def decode(self, ids: Tensor) -> list[str]:
+        """An unknown piece stays in the text, since dropping it would hide that a word is missing."""
+        control = self._target_words.control_ids
+        rows = [[piece for piece in row if piece not in control] for row in ids.tolist()]
+        return [self.tokenizer.decode(row, clean_up_tokenization_spaces=False).strip() for row in rows]
+
+    def translate(self, sources: Sequence[Pieces], **options: Any) -> list[str]:
+        ids = self.generate(sources, **options)
+        if cut := int((ids != self.model.config.eos_token_id).all(1).sum()):
+            logger.warning("%d translation(s) did not end within %d tokens, and were cut there.", cut, ids.shape[1])
+        return self.decode(ids)
 
     def require_head(self, layer: int, head: int) -> None:
         if not (0 <= layer < len(self.layers) and 0 <= head < self.layers[layer].heads):

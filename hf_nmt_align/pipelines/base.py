@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,8 @@ from transformers import Pipeline, pipeline
 from ..aligner import Aligner, Progress
 from ..corpus.columns import Columns
 from ..errors import AlignmentError, BadPairError
+from ..hub.card import write_card
+from ..hub.checkpoint import push, save_checkpoint
 from ..models.translator import Translator
 from ..sentences import SentencePair
 from ..settings import SETTING_NAMES, AlignmentSettings, require_count
@@ -57,6 +60,7 @@ class PairPipeline(Pipeline):
         self._translators: dict[tuple[str | None, ...], Translator] = {}
         self._reverse_pipelines: dict[str, PairPipeline] = {}
         self._run = RunOptions()
+        self._scores: dict[str, float] = {}  # for the model card
         self._settings = AlignmentSettings.from_config(self.model.config)
         options.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
         self._settings, self._run = self._apply(options)
@@ -121,6 +125,11 @@ class PairPipeline(Pipeline):
             reverse = Aligner(owner._translator(backwards), backwards, max_tokens, corpus and corpus.swapped())
         return Aligner(translator, settings, max_tokens, corpus, reverse)
 
+    def _aligner_for(self, options: Mapping[str, Any]) -> Aligner:
+        settings, run = self._apply(options)
+        unchanged = settings == self._settings and not options.keys() & {"max_tokens", "unigram_corpus"}
+        return self._aligner if unchanged else self._build_aligner(settings, run)
+
     def _reverse_direction(
         self, settings: AlignmentSettings, translator: Translator
     ) -> tuple["PairPipeline", AlignmentSettings]:
@@ -141,7 +150,7 @@ class PairPipeline(Pipeline):
         # The method's options are shared, but heads, prefix and threshold belong to each model.
         return other, replace(
             one_way,
-            **{name: getattr(own, name) for name in ("heads", "prefix")},
+            **{name: getattr(own, name) for name in ("heads", "full_context", "prefix")},
             **{name: getattr(own, name) or code for name, code in languages.items()},
             threshold=own.threshold
             if own.threshold is not None and own.decoding[0] == settings.decoding[0]
@@ -158,9 +167,7 @@ class PairPipeline(Pipeline):
         Options hold for this call only.
         """
         inputs = source if target is None else combine_sides(source, target)
-        settings, run = self._apply(options)
-        unchanged = settings == self._settings and not options.keys() & {"max_tokens", "unigram_corpus"}
-        aligner = self._aligner if unchanged else self._build_aligner(settings, run)
+        aligner, (_, run) = self._aligner_for(options), self._apply(options)
         if is_one_pair(inputs):
             return next(self._results([[self.preprocess(inputs, aligner)]], aligner, run))
         pairs = to_pairs(inputs, columns_of(aligner.translator))
@@ -168,10 +175,15 @@ class PairPipeline(Pipeline):
             return list(self._results(windows(list(pairs)), aligner, run))
         return self._results(windows(pairs, WINDOW if hasattr(inputs, "__len__") else 16), aligner, run)
 
-    def _stream(self, items: Iterable[SentencePair | BadPairError], progress: Progress | None = None) -> Iterator[Any]:
+    def _stream(
+        self,
+        items: Iterable[SentencePair | BadPairError],
+        progress: Progress | None = None,
+        aligner: Aligner | None = None,
+    ) -> Iterator[Any]:
         """For the commands: one result or `BadPairError` an item."""
         for window in windows(items):
-            yield from self._forward(window, self._aligner, self._run, progress)
+            yield from self._forward(window, aligner or self._aligner, self._run, progress)
 
     def _results(self, pair_windows: Any, aligner: Aligner, run: RunOptions) -> Iterator[dict[str, Any]]:
         for window in pair_windows:
@@ -197,20 +209,27 @@ class PairPipeline(Pipeline):
 
     # Saving
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        """Save the model, its tokenizer and this pipeline's settings. No code is saved, so none has to be trusted."""
+    def save_pretrained(self, save_directory: str | os.PathLike[str], shim: bool = False, **kwargs: Any) -> None:
+        """
+        Save the model, its tokenizer, this pipeline's settings and a model card.
+
+        `shim` adds one line of code that lets `pipeline(..., trust_remote_code=True)` work without our import.
+        The price is that `pipeline` then always asks for that trust.
+        """
+        self._save(Path(save_directory), os.fspath(save_directory), shim=shim, **kwargs)
+
+    def push_to_hub(self, repo_id: str, *, shim: bool = False, **kwargs: Any) -> Any:
+        """Upload what `save_pretrained` writes. Also takes `private`, `token`, `revision` and `commit_message`."""
+        return push(repo_id, partial(self._save, shim=shim), **kwargs)
+
+    def _save(self, folder: Path, name: str, shim: bool, **kwargs: Any) -> None:
         settings = self._aligner.resolved
         if (settings.reverse_model or "").startswith("<pipeline"):
             raise AlignmentError(
                 "To save this pipeline, save the reverse one first and give its name as `reverse_model`."
             )
-        Path(save_directory).mkdir(parents=True, exist_ok=True)
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.tokenizer.save_pretrained(save_directory)
-        config = copy.deepcopy(self.model.config)  # the live one may be the caller's
-        config.word_alignment = settings.to_config()
-        vars(config).pop("custom_pipelines", None)
-        config.save_pretrained(save_directory)
+        save_checkpoint(folder, self.model, self.tokenizer, settings, shim, **kwargs)
+        write_card(folder, name, settings, base_model=self.model.name_or_path, scores=self._scores)
 
 
 def columns_of(translator: Translator) -> Columns:

@@ -48,9 +48,15 @@ class WordAlignmentPipeline(PairPipeline):
         start = Aligner(translator, self._settings.override(method="attention"), max_tokens).resolved
         heads = all_heads(translator)
         with inference(self.model):
-            matrices = map_batches(partial(matrices_by_head, translator, heads=heads), encoded, max_tokens, progress)
+            matrices = map_batches(
+                partial(matrices_by_head, translator, heads=heads, full_context=start.full_context),
+                encoded,
+                max_tokens,
+                progress,
+            )
         choice = heads, start.heads or (), start.decoding[1]
         result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
         self._settings = replace(start, heads=result.heads, decoder="two-way", threshold=result.threshold)
         self._aligner = self._build_aligner(self._settings, self._run)
+        self._scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
         return result

@@ -1,0 +1,61 @@
+"""What the benchmarks share: the folder of public data (see benchmarks/README.md), its gold sets, and tables."""
+
+import argparse
+import os
+import platform
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import datasets
+import transformers
+
+from hf_nmt_align import load_corpus
+
+T = TypeVar("T")
+
+T5_SMALL = "google-t5/t5-small"
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+datasets.disable_progress_bars()
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="the folder of public data; see benchmarks/README.md")
+    return arguments
+
+
+def gold_set(data: Path, name: str) -> datasets.Dataset:
+    """`en-fr`, `en-fr-dev`, `ro-en`, `zh-en`, `ja-en`; `en-ro` is `ro-en` swapped; `xl-wa/es/test` and the like."""
+    if name.startswith("xl-wa"):
+        return load_corpus(data / f"{name}.tsv")
+    if name == "en-ro":
+        return gold_set(data, "ro-en").map(_swap)
+    return load_corpus(data / "gold" / f"{name}.txt", gold_links=data / "gold" / f"{name}.gold", gold_base=1)
+
+
+def _swap(row: dict[str, Any]) -> dict[str, Any]:
+    links = {name: [[j, i] for i, j in row[name]] for name in ("gold_links", "possible_links")}
+    return {"source": row["target"], "target": row["source"], **links}
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def hardware() -> str:
+    import torch
+
+    versions = f"torch {torch.__version__}, transformers {transformers.__version__}"
+    return f"{platform.machine()}, {os.cpu_count()} cores, {versions}"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print("| " + " | ".join(header) + " |\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

@@ -1,0 +1,1 @@
+"""Checkpoints that carry their alignment settings, on disk and on the Hub."""

@@ -1,0 +1,1 @@
+"""Silver links: automatic links that guide training."""

@@ -1,0 +1,82 @@
+"""Silver links for a stream of pairs, from a statistical aligner or from one of our pipelines."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+from .. import __version__
+from ..cache import cached_json
+from ..errors import AlignmentError, BadPairError
+from ..links.types import Link
+from ..sentences import SentencePair
+from ..text_file import StrPath
+from .forms import read_lemmas, word_normalizer
+from .statistical import MAX_WORDS, statistical_links
+
+Items = Iterable[SentencePair | BadPairError]
+
+
+@dataclass(frozen=True)
+class Side:
+    """What is known of one side's words."""
+
+    language: str | None = None
+    lemma_file: StrPath | None = None
+
+
+def links_from_statistics(
+    items: Items,
+    aligner: str,
+    heuristic: str | None,
+    sides: tuple[Side, Side],
+    *,
+    lowercase: bool,
+    lemmatize: bool,
+    encoding: str = "utf-8",
+) -> list[list[Link] | BadPairError]:
+    if lemmatize and not all(side.language or side.lemma_file for side in sides):
+        raise AlignmentError("Lemmas need --src-lang and --tgt-lang (`src_lang=` and `tgt_lang=` in Python).")
+    checked = [_within_limit(item) for item in items]
+    forms = []
+    for name, side in zip(("source", "target"), sides, strict=True):
+        sentences = [None if isinstance(item, BadPairError) else getattr(item, name) for item in checked]
+        words: Iterable[list[str]] = (sentence.words for sentence in sentences if sentence)
+        if side.lemma_file:
+            words = read_lemmas(side.lemma_file, encoding, [sentence and len(sentence) for sentence in sentences])
+        normalize = word_normalizer(lowercase, side.language if lemmatize and not side.lemma_file else None)
+        forms.append([list(map(normalize, sentence)) for sentence in words])
+    links = iter(statistical_links(forms[0], forms[1], aligner, heuristic or "grow-diag") if forms[0] else ())
+    return [item if isinstance(item, BadPairError) else next(links) for item in checked]
+
+
+def _within_limit(item: SentencePair | BadPairError) -> SentencePair | BadPairError:
+    if isinstance(item, SentencePair) and (words := max(len(item.source), len(item.translation))) > MAX_WORDS:
+        return BadPairError(
+            f"a side has {words} words; the limit for a statistical aligner is {MAX_WORDS}", item.origin
+        )
+    return item
+
+
+def links_from_pipeline(items: Items, pipe: Any, heuristic: str | None) -> list[list[Link] | BadPairError]:
+    items = list(items)
+    aligner = pipe._aligner_for({"symmetrize": heuristic})
+    pairs = [item for item in items if isinstance(item, SentencePair)]
+    digest = hashlib.sha256()
+    for pair in pairs:
+        digest.update(repr((pair.source, pair.target)).encode())
+
+    def compute() -> list[Any]:
+        with tqdm(total=len(pairs), desc="Aligning", unit=" pairs", disable=None) as bar:
+            results = pipe._stream(pairs, bar.update, aligner)
+            return [result.cause if isinstance(result, BadPairError) else result.links for result in results]
+
+    results = iter(cached_json("silver", (__version__, aligner.identity(), digest.hexdigest()), compute))
+
+    def restore(pair: SentencePair) -> list[Link] | BadPairError:
+        result = next(results)
+        return BadPairError(result, pair.origin) if isinstance(result, str) else [(i, j) for i, j in result]
+
+    return [item if isinstance(item, BadPairError) else restore(item) for item in items]

@@ -1,0 +1,90 @@
+"""From words and word links to padded ids and links between pieces."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..corpus.columns import Columns
+from ..corpus.records import pair_from_record
+from ..errors import AlignmentError
+from ..models.batch import Batch, EncodedPair
+from ..models.pieces import Pieces
+from ..models.translator import Translator
+
+IGNORED_LABEL = -100
+
+
+class DataCollatorForAlignment:
+    """
+    Batches rows with `source` and `target` (word lists or space-separated text) and `silver_links`.
+
+    A batch holds the model's `input_ids`, `attention_mask`, `decoder_input_ids` and `labels`; `links`, which is
+    (batch, target pieces, source pieces) and true between all pieces of two linked words; and the encoded `pairs`.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        model: Any,
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        prefix: str | None = None,
+        max_length: int | None = None,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.translator = Translator(model, tokenizer, src_lang, tgt_lang, prefix)
+        self.max_length = min(max_length or self.translator.max_pieces, self.translator.max_pieces)
+        self._columns = Columns(src_lang=self.translator.prompt.src_lang, tgt_lang=self.translator.prompt.tgt_lang)
+
+    def encode(self, row: Mapping[str, Any], origin: str = "") -> tuple[EncodedPair, int]:
+        """The checked and truncated pair, and how many of its silver links the truncation cut off."""
+        pair = pair_from_record(row, self._columns, raw=False, origin=origin)
+        pair.check_links(pair.silver or ())
+        pair.check_links(pair.gold.possible if pair.gold else ())
+        whole = self.translator.encode(pair)
+        if max(whole.lengths) <= self.max_length:
+            return whole, 0
+        prompt = self.translator.prompt
+        cut = replace(
+            whole,
+            source=self._truncate(whole.source, len(prompt.source_end)),
+            target=self._truncate(whole.target, len(prompt.target_end)),
+        )
+        lost_sources = set(whole.source.words).difference(cut.source.words)
+        lost_targets = set(whole.target.words).difference(cut.target.words)
+        return cut, sum(i in lost_sources or j in lost_targets for i, j in pair.silver or ())
+
+    def _truncate(self, pieces: Pieces, end_tokens: int) -> Pieces:
+        if len(pieces) <= self.max_length:
+            return pieces
+        kept = self.max_length - end_tokens
+        if kept < 1 or max(pieces.words[:kept]) < 0:
+            raise AlignmentError(f"`max_length` {self.max_length} leaves no room for words beside the special tokens.")
+        return Pieces(pieces.ids[:kept], pieces.words[:kept], pieces.word_count).framed(
+            [], pieces.ids[-end_tokens:] if end_tokens else []
+        )
+
+    def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        batch = Batch.of([self.encode(row)[0] for row in rows], self.translator.model.config.pad_token_id)
+        return {
+            "input_ids": batch.source_ids,
+            "attention_mask": batch.source_mask.long(),
+            "decoder_input_ids": self.translator.decoder_inputs(batch.target_ids),
+            "labels": batch.target_ids.masked_fill(~batch.target_mask, IGNORED_LABEL),
+            "links": _piece_links(batch),
+            "pairs": list(batch.pairs),
+        }
+
+
+def _piece_links(batch: Batch) -> Tensor:
+    """(batch, target pieces, source pieces)"""
+    targets, sources = (max(getattr(pair, side).word_count for pair in batch.pairs) for side in ("target", "source"))
+    # One spare row and column, never linked, which is where the index -1 of `NO_WORD` lands.
+    words = torch.zeros(len(batch.pairs), targets + 1, sources + 1, dtype=torch.bool)
+    cells = [(row, j, i) for row, encoded in enumerate(batch.pairs) for i, j in encoded.pair.silver or ()]
+    words[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
+    rows = torch.arange(len(words))[:, None, None]
+    return words[rows, batch.target_words[:, :, None], batch.source_words[:, None, :]]

@@ -1,0 +1,79 @@
+"""Check a dataset before the first step, and cut it into batches under a token budget."""
+
+import logging
+import random
+from collections.abc import Iterator, Sequence, Sized
+from typing import Any
+
+from torch.utils.data import Dataset, Sampler
+
+from ..errors import AlignmentError, EmptyPairError
+from ..models.batch import length_batches
+from .collator import DataCollatorForAlignment
+
+logger = logging.getLogger(__name__)
+
+
+class CheckedRows(Dataset[Any]):
+    """The rows of a dataset that can be trained on. Empty pairs are left out, and any other fault is raised."""
+
+    def __init__(self, dataset: Any, collator: DataCollatorForAlignment, name: str, need_links: bool) -> None:
+        if not isinstance(dataset, Sized):
+            raise AlignmentError(f"The {name} must have a length, because every row is checked before the first step.")
+        self.dataset: Any = dataset
+        self.indices: list[int] = []
+        self.lengths: list[tuple[int, int]] = []
+        links = cut_links = 0
+        for index, row in enumerate(self.dataset):
+            try:
+                encoded, cut = collator.encode(row, f"{name}, row {index}")
+            except EmptyPairError:
+                continue
+            self.indices.append(index)
+            self.lengths.append(encoded.lengths)
+            cut_links += cut
+            links += encoded.pair.silver is not None
+        if not self.indices:
+            raise AlignmentError(f"The {name} has no pair with words on both sides.")
+        if need_links and not links:
+            raise AlignmentError(
+                f"The {name} has no `silver_links` column. Use `add_silver_links`, or set `alignment_weight=0`."
+            )
+        if skipped := len(dataset) - len(self.indices):
+            logger.warning("Skipped %d empty pairs of the %s.", skipped, name)
+        if cut_links:
+            logger.warning("Truncation to %d tokens dropped %d links of the %s.", collator.max_length, cut_links, name)
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.dataset[self.indices[index]]
+
+
+class TokenBudgetSampler(Sampler[list[int]]):
+    """
+    Batches of similar length whose pairs times longest side is at most `max_tokens`, as in fairseq.
+
+    Every epoch has the same number of batches, and its order depends only on the seed, so a run can be resumed.
+    It does not shard: accelerate deals whole batches to the processes.
+    """
+
+    def __init__(self, lengths: Sequence[tuple[int, int]], max_tokens: int, seed: int) -> None:
+        self.lengths, self.max_tokens, self.seed = lengths, max_tokens, seed
+        self.epoch = 0
+        self._size = sum(1 for _ in self)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[list[int]]:
+        generator = random.Random(f"{self.seed}:{self.epoch}")
+        order = generator.sample(range(len(self.lengths)), len(self.lengths))
+        longest_sides = [(max(self.lengths[index]), 0) for index in order]
+        batches = [[order[k] for k in batch] for batch in length_batches(longest_sides, self.max_tokens)]
+        generator.shuffle(batches)
+        return iter(batches)
+
+    def __len__(self) -> int:
+        return self._size

@@ -1,0 +1,66 @@
+"""What is kept of each evaluated pair, and the metrics made from that."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sacrebleu import BLEU
+
+from ..links.decode import decode
+from ..links.types import GoldLinks
+from ..metrics.aer import AlignmentScore, LinkCounts
+from ..models.batch import Batch
+from ..settings import AlignmentSettings
+from .guidance import GuidedOutput
+
+
+class PairRecord(NamedTuple):
+    tokens: int
+    translation_loss: float
+    alignment_loss: float
+    against_gold: LinkCounts | None
+    against_silver: LinkCounts | None
+    reference: str
+    hypothesis: str | None
+    raw: bool
+
+
+def record_pairs(batch: Batch, output: GuidedOutput, hypotheses: Sequence[str] | None) -> list[PairRecord]:
+    if output.scores is None:
+        raise ValueError("Evaluation needs the guided heads' scores.")
+    records = []
+    matrices = batch.split(batch.to_words(output.scores.softmax(-1).mean(1)))
+    for row, (encoded, matrix) in enumerate(zip(batch.pairs, matrices, strict=True)):
+        pair, links = encoded.pair, decode(matrix, *AlignmentSettings().decoding)
+        records.append(
+            PairRecord(
+                len(encoded.target),
+                float(output.translation_loss[row]),
+                float(output.alignment_loss[row]),
+                None if pair.gold is None else LinkCounts.of(links, pair.gold),
+                None if pair.silver is None else LinkCounts.of(links, GoldLinks.of(pair.silver)),
+                pair.translation.text,
+                None if hypotheses is None else hypotheses[row],
+                pair.translation.raw,
+            )
+        )
+    return records
+
+
+def bleu_metric(raw: bool = False, **options: Any) -> BLEU:
+    """Lowercased BLEU, as in both papers. Text that is already split into words is not tokenised again."""
+    return BLEU(lowercase=True, tokenize="intl" if raw else "none", force=True, **options)
+
+
+def summarize(records: Sequence[PairRecord], alignment_weight: float) -> dict[str, float]:
+    tokens = sum(record.tokens for record in records)
+    translation = sum(record.translation_loss for record in records) / tokens
+    alignment = sum(record.alignment_loss for record in records) / tokens
+    metrics = {"loss": translation + alignment_weight * alignment, "translation_loss": translation}
+    if silver := [record.against_silver for record in records if record.against_silver]:
+        metrics |= {"alignment_loss": alignment, "silver_aer": AlignmentScore.from_counts(silver).aer}
+    if gold := [record.against_gold for record in records if record.against_gold]:
+        metrics["aer"] = AlignmentScore.from_counts(gold).aer
+    if hypotheses := [record.hypothesis for record in records if record.hypothesis is not None]:
+        references = [record.reference for record in records]
+        metrics["bleu"] = bleu_metric(records[0].raw).corpus_score(hypotheses, [references]).score
+    return metrics

@@ -1,0 +1,119 @@
+"""Run a recipe: from text files to a trained, evaluated and saved model."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import datasets
+import transformers
+
+from ..errors import AlignmentError
+from ..models.loading import loading
+from .arguments import AlignmentTrainingArguments
+from .checkpoints import last_complete_checkpoint
+from .recipe import Recipe, parse_options, read_options
+from .recipe_data import load_splits
+from .scratch import new_model, train_tokenizer
+from .trainer import AlignmentTrainer
+
+logger = logging.getLogger(__name__)
+
+# A resumed run may train for longer, and may be reported, tested and published in other ways.
+_FREE_ON_RESUME = (
+    "max_steps",
+    "num_train_epochs",
+    "output_dir",
+    "logging_",
+    "report_to",
+    "disable_tqdm",
+    "hub_",
+    "push_",
+    "test",
+    "generation_",
+    "resume_",
+)
+
+
+def run_recipe(path: Path, overrides: Sequence[str] = ()) -> dict[str, float]:
+    """Train, resuming if the output folder has a checkpoint, and return the final scores."""
+    options = read_options(path, overrides)
+    recipe, args = parse_options(options)
+    output = Path(args.output_dir)
+    checkpoint = args.resume_from_checkpoint or last_complete_checkpoint(output)
+    if not args.resume_from_checkpoint and checkpoint:
+        _require_same_recipe(output, options)
+    datasets.disable_progress_bars()
+    with args.main_process_first(desc="data"):  # the other processes then find the silver links in the cache
+        splits = load_splits(recipe, args)
+    transformers.set_seed(args.seed)
+    model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint)
+    push_at_end, args.push_to_hub = args.push_to_hub, False  # once, when the scores are known
+    trainer = AlignmentTrainer(model, args, None, splits["train"], splits.get("dev"), tokenizer)
+    if args.should_save:
+        output.mkdir(parents=True, exist_ok=True)
+        saved = {name: value for name, value in options.items() if name != "hub_token"}
+        (output / "recipe.json").write_text(json.dumps({"format_version": 1, "options": saved}, indent=2))
+    if checkpoint:
+        logger.info("Resuming from %s.", checkpoint)
+    logger.info("Training on %d pairs in %d process(es).", len(trainer.train_dataset), args.world_size)
+    trainer.train(checkpoint)
+    trainer.save_model()  # before the slow final scores, so that nothing is lost if they fail
+
+    scores = _final_scores(trainer, splits, args)
+    trainer.save_state()
+    if args.should_save:
+        trainer.create_model_card()
+        trainer.plot_losses(output / "losses.png")
+        (output / "results.json").write_text(json.dumps({"format_version": 1, **scores}, indent=2))
+    if push_at_end:
+        trainer.push_to_hub()
+    return scores if args.should_save else {}
+
+
+def _require_same_recipe(output: Path, options: dict[str, Any]) -> None:
+    record = output / "recipe.json"
+    before = json.loads(record.read_bytes())["options"] if record.is_file() else {}
+    for name in sorted(before.keys() | options.keys()):
+        if before.get(name) != options.get(name) and not name.startswith(_FREE_ON_RESUME):
+            raise AlignmentError(
+                f"{output} holds a run with `{name}` = {before.get(name)}, not {options.get(name)}. "
+                "To start a new run, choose another --output_dir."
+            )
+
+
+def _model_and_tokenizer(recipe: Recipe, train: datasets.Dataset, checkpoint: str | None) -> tuple[Any, Any]:
+    if recipe.model:
+        with loading(recipe.model):
+            # Weights are updated in float32, whatever they were saved in; `bf16` and `fp16` set the arithmetic.
+            model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+                recipe.model, dtype="float32", trust_remote_code=False
+            )
+            return model, transformers.AutoTokenizer.from_pretrained(recipe.model, trust_remote_code=False)
+    if checkpoint:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
+    else:
+        sides = ("source", "target")
+        texts = (row.get(f"raw_{side}") or " ".join(row[side]) for row in train for side in sides)
+        tokenizer = train_tokenizer(texts, recipe.tokenizer_type, recipe.vocab_size, recipe.lowercase)
+    with loading(str(recipe.architecture)):
+        return new_model(str(recipe.architecture), tokenizer, recipe.layers), tokenizer
+
+
+def _final_scores(
+    trainer: AlignmentTrainer, splits: dict[str, datasets.Dataset], args: AlignmentTrainingArguments
+) -> dict[str, float]:
+    args.predict_with_generate = True
+    if "test" in splits:
+        trainer.predict(splits["test"])
+        if args.should_save:
+            lines = "".join(
+                f"{' '.join(record.hypothesis.splitlines())}\n"
+                for record in trainer._records
+                if record.hypothesis is not None
+            )
+            Path(args.output_dir, "test_translations.txt").write_text(lines, encoding="utf-8")
+    elif "dev" in splits:
+        trainer.predict(splits["dev"], metric_key_prefix="eval")
+    return dict(trainer._scores)

@@ -1,0 +1,79 @@
+"""A new tokenizer and a randomly initialised model, for training from scratch."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, PreTrainedTokenizerFast
+
+from ..errors import require_choice
+from ..models.families import is_t5, max_pieces
+from ..settings import require_count
+
+TOKENIZER_TYPES = ("word", "subword")
+
+_END, _UNKNOWN, _PAD = _SPECIAL_TOKENS = ["</s>", "<unk>", "<pad>"]
+
+
+def train_tokenizer(texts: Iterable[str], kind: str, vocab_size: int, lowercase: bool = False) -> Any:
+    """One vocabulary for both languages: the most frequent words, or byte-pair pieces."""
+    require_choice("tokenizer_type", kind, TOKENIZER_TYPES)
+    options: dict[str, Any] = {"vocab_size": vocab_size, "special_tokens": _SPECIAL_TOKENS, "show_progress": False}
+    trainer: Any
+    if kind == "word":
+        tokenizer, trainer = Tokenizer(models.WordLevel(unk_token=_UNKNOWN)), trainers.WordLevelTrainer(**options)
+        tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    else:
+        tokenizer, trainer = Tokenizer(models.BPE(unk_token=_UNKNOWN)), trainers.BpeTrainer(**options)
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+            [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
+        )
+        tokenizer.decoder = decoders.Metaspace()
+    tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), *([normalizers.Lowercase()] if lowercase else [])])
+    # A literal special token in the corpus would be given a second id, and leave a hole in the vocabulary.
+    tokenizer.train_from_iterator(
+        (" ".join(w for w in text.split() if w.lower() not in _SPECIAL_TOKENS) for text in texts), trainer
+    )
+    tokenizer.post_processor = processors.TemplateProcessing(
+        f"$A {_END}", special_tokens=[(_END, tokenizer.token_to_id(_END))]
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        eos_token=_END,
+        unk_token=_UNKNOWN,
+        pad_token=_PAD,
+        model_input_names=["input_ids", "attention_mask"],
+    )
+
+
+def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> Any:
+    """`architecture` is a `config.json`, its folder or a Hub name. Its vocabulary is replaced by the tokenizer's."""
+    config = AutoConfig.from_pretrained(architecture, trust_remote_code=False)
+    end, pad = tokenizer.eos_token_id, tokenizer.pad_token_id
+    start = end if config.model_type == "mbart" else pad
+    ids = {"eos_token_id": end, "pad_token_id": pad, "decoder_start_token_id": start, "bos_token_id": None}
+    config.update({**ids, "vocab_size": len(tokenizer), "name_or_path": ""})
+    for name, value in (("decoder_vocab_size", len(tokenizer)), ("forced_eos_token_id", end)):
+        if hasattr(config, name):
+            setattr(config, name, value)
+    if layers is not None:
+        require_count("layers", layers)
+        names = ("num_layers", "num_decoder_layers") if is_t5(config) else ("encoder_layers", "decoder_layers")
+        config.update(dict.fromkeys(names, layers))
+    model = AutoModelForSeq2SeqLM.from_config(config)
+    model.generation_config = GenerationConfig(**ids, max_length=min(512, max_pieces(config)), suppress_tokens=[pad])
+    return model
+
+
+class Truecaser:
+    """Gives a sentence's first word the case that it most often has elsewhere."""
+
+    def __init__(self, sentences: Iterable[Sequence[str]]) -> None:
+        forms: dict[str, Counter[str]] = defaultdict(Counter)
+        for word, count in Counter(word for words in sentences for word in words[1:]).items():
+            forms[word.lower()][word] = count
+        self._usual = {key: counts.most_common(1)[0][0] for key, counts in forms.items()}
+
+    def __call__(self, words: list[str]) -> list[str]:
+        return [self._usual.get(word.lower(), word) for word in words[:1]] + words[1:]
