@@ -34,7 +34,7 @@ def align(
     refuse_to_overwrite(output, text.input, text.target)
     corpus = text.corpus(need_target=not translate)
     load = partial(model.load, "word-alignment", text, unigram_corpus=unigram_corpus or corpus, **asdict(method))
-    with open_output(output) as stream:
+    with open_output(output, hold=text.strict) as stream:
         total, pipe = check_then_load(corpus, text.strict, load)
         bad_pairs = BadPairs(text.strict)
         with progress_bar(total, "Aligning") as bar:

@@ -1,7 +1,9 @@
 """Results go to standard output or to a file, and progress to standard error."""
 
 import json
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,9 +17,14 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 @contextmanager
-def open_output(path: Path | None) -> Iterator[TextIO]:
-    """A failed run leaves whatever was at `path` untouched."""
-    if path is None or str(path) in ("-", "/dev/stdout"):
+def open_output(path: Path | None, hold: bool = False) -> Iterator[TextIO]:
+    """A failed run leaves whatever was at `path` untouched. With `hold`, it also prints nothing."""
+    if hold:
+        with open_output(path) as stream, tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as held:
+            yield held
+            held.seek(0)
+            shutil.copyfileobj(held, stream)
+    elif path is None or str(path) in ("-", "/dev/stdout"):
         yield sys.stdout
         sys.stdout.flush()
     elif path.exists() and not path.is_file():  # a pipe or a device must not be replaced

@@ -1,7 +1,5 @@
 """`nmt-align symmetrize`"""
 
-import shutil
-import tempfile
 from typing import Annotated
 
 from typer import Argument, Option
@@ -29,15 +27,8 @@ def symmetrize(
     refuse_to_overwrite(output, forward, reverse)
     files = LinkFile(TextFile(forward, encoding)), LinkFile(TextFile(reverse, encoding))
     total = require_same_length(*files)
-    # Hold the output back, so that a fault on the last line still comes before any of it.
-    with (
-        open_output(output) as stream,
-        tempfile.TemporaryFile("w+") as held,
-        progress_bar(total, "Symmetrising") as bar,
-    ):
+    with open_output(output, hold=True) as stream, progress_bar(total, "Symmetrising") as bar:
         for one, other in zip(*files, strict=True):
             backwards = swap(other.possible) if swap_reverse else other.possible
-            print(format_pharaoh(heuristics.symmetrize(one.possible, backwards, heuristic)), file=held)
+            print(format_pharaoh(heuristics.symmetrize(one.possible, backwards, heuristic)), file=stream)
             bar.update()
-        held.seek(0)
-        shutil.copyfileobj(held, stream)

@@ -78,6 +78,8 @@ class Corpus:
 
     def __iter__(self) -> Iterator[SentencePair | BadPairError]:
         unit = "row" if self._file is None or self._format == "parquet" else "line"
+        # A table's reader has already picked its columns, and given them the standard names.
+        columns = Columns() if self._format in ("tsv", "csv") else self.columns
         for number, record in self._rows():
             origin = f"{self.name}, {unit} {number}"
             try:
@@ -87,7 +89,7 @@ class Corpus:
                     raise BadPairError(f"expected a dict with a source and a target, got {record!r:.60}")
                 yield pair_from_record(
                     record,
-                    self.columns,
+                    columns,
                     raw=self.raw,
                     origin=origin,
                     need_target=self.need_target,
@@ -130,7 +132,7 @@ def _guess_format(file: TextFile, need_target: bool) -> str:
     top = list(islice(filter(None, (line.strip(" \t") for line in file)), _SAMPLE_SIZE))
     votes = {
         "jsonl": sum(line.startswith("{") and line.endswith("}") and '":' in line for line in top),
-        "bars": sum("|||" in line for line in top) if need_target else 0,
+        "bars": sum("|||" in line for line in top),
         "tsv": sum("\t" in line for line in top) if need_target else 0,
     }
     if any(votes.values()):

@@ -11,6 +11,7 @@ from typing import Any
 from huggingface_hub import HfApi
 from huggingface_hub.errors import EntryNotFoundError
 
+from ..models.families import save_trained_weights
 from ..settings import AlignmentSettings
 
 SHIM_FILE = "word_alignment_shim.py"
@@ -23,6 +24,7 @@ def save_checkpoint(
     folder: Path, model: Any, tokenizer: Any, settings: AlignmentSettings, shim: bool, **options: Any
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    save_trained_weights(model)
     model.save_pretrained(folder, **options)
     tokenizer.save_pretrained(folder)
     write_settings(folder, model.config, settings, shim)

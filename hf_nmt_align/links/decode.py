@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..errors import require_choice
-from .types import Link
+from .types import NEIGHBOURS, Link
 
 DECODERS = ("map", "mutual-best", "two-way")
 
@@ -20,17 +20,28 @@ def two_way_scores(matrix: np.ndarray) -> np.ndarray:
 def decode(matrix: np.ndarray, decoder: str, threshold: float) -> set[Link]:
     """
     `map` links each target word to its best source word. `mutual-best` keeps those links that are also the source
-    word's best. `two-way` links every cell whose `two_way_scores` value is above `threshold`.
+    word's best. `two-way` links every cell whose `two_way_scores` value is above `threshold`, except strays.
     """
     require_choice("decoder", decoder, DECODERS)
     if decoder == "two-way" or not matrix.size:
-        return links_where(two_way_scores(matrix) > threshold)
+        scores = two_way_scores(matrix)
+        return _without_strays(links_where(scores > threshold), scores)
     linkable = ~np.isnan(matrix)
     scores = np.where(linkable, matrix, -np.inf)
     chosen = linkable & (np.arange(matrix.shape[1]) == scores.argmax(1)[:, None])
     if decoder == "mutual-best":
         chosen &= np.arange(matrix.shape[0])[:, None] == scores.argmax(0)
     return links_where(chosen)
+
+
+def _without_strays(links: set[Link], scores: np.ndarray) -> set[Link]:
+    """Drop a link that touches no other while one of its words has a better one: a second "the", or full stop."""
+    return {
+        (i, j)
+        for i, j in links
+        if any((i + di, j + dj) in links for di, dj in NEIGHBOURS)
+        or scores[j, i] >= max(scores[j].max(), scores[:, i].max())
+    }
 
 
 def links_where(chosen: np.ndarray) -> set[Link]:

@@ -67,5 +67,6 @@ def _parse_line(line: str, base: int) -> GoldLinks:
             raise BadPairError('expected a JSON object with "links"') from None
     if separator in line and not is_pharaoh(line):
         fields = line.split(separator)
-        line = " ".join(fields[1:] if is_pharaoh(fields[1]) and fields[0].strip().isdigit() else fields[2:] or fields)
+        numbered = separator == "\t" and fields[0].strip().isdigit() and not "".join(fields[2:]).strip()
+        line = fields[1] if numbered and is_pharaoh(fields[1]) else " ".join(fields[2:] or fields)
     return parse_pharaoh(line, base)

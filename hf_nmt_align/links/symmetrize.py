@@ -3,11 +3,9 @@
 from collections.abc import Set
 
 from ..errors import require_choice
-from .types import Link
+from .types import NEIGHBOURS, Link
 
 HEURISTICS = ("intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and")
-
-_NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
 
 
 def symmetrize(forward: Set[Link], reverse: Set[Link], heuristic: str) -> set[Link]:
@@ -33,7 +31,7 @@ def symmetrize(forward: Set[Link], reverse: Set[Link], heuristic: str) -> set[Li
         for i, j in waiting:
             if i in sources and j in targets:
                 continue
-            if any((i + di, j + dj) in links for di, dj in _NEIGHBOURS):
+            if any((i + di, j + dj) in links for di, dj in NEIGHBOURS):
                 add(i, j)
             else:
                 isolated.append((i, j))

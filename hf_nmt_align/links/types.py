@@ -6,6 +6,8 @@ from typing import NamedTuple
 #: Zero-based (source word, target word).
 Link = tuple[int, int]
 
+NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
+
 
 class GoldLinks(NamedTuple):
     """One pair's reference links. `possible` includes `sure`."""

@@ -1,13 +1,17 @@
 """Choose attention heads, and a threshold, from the user's own pairs."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..links.decode import decode
 from ..links.types import GoldLinks, Link
-from ..metrics.aer import aer_of_counts
+from ..metrics.aer import AlignmentScore, aer_of_counts
 from ..settings import Head
+
+logger = logging.getLogger(__name__)
 
 MAX_HEADS = 16
 AGREEING_HEADS = 8
@@ -31,7 +35,7 @@ class Calibration:
 
 
 class _Cells:
-    """Every cell of every pair side by side, so that two-way decoding of any set of heads takes two sums."""
+    """Every cell of every pair side by side, so that the two-way scores of any set of heads take two sums."""
 
     def __init__(self, matrices: Sequence[np.ndarray], gold: Sequence[GoldLinks] = ()) -> None:
         """Each matrix is (heads, target words, source words)."""
@@ -71,6 +75,7 @@ def calibrate_by_agreement(
     for _ in range(2):
         cells.sure = cells.possible = cells.linked(chosen, threshold)
         if not cells.sure.any():
+            logger.warning("The model linked nothing in these pairs, so its heads stay as they were.")
             break
         threshold = _THRESHOLDS[0]
         errors = [cells.aer([k], threshold) for k in range(len(heads))]
@@ -89,19 +94,20 @@ def calibrate_on_gold(
 ) -> Calibration:
     """Search for the lowest AER on two pairs in three. If that is worse on the third, keep the start."""
     held_out = range(2, len(gold), 3) if len(gold) >= MIN_PAIRS_TO_HOLD_OUT else range(0)
-
-    def cells(indices: Sequence[int]) -> _Cells:
-        return _Cells([matrices[k] for k in indices], [gold[k] for k in indices])
-
-    fitted = cells([k for k in range(len(gold)) if k not in held_out])
+    kept = [k for k in range(len(gold)) if k not in held_out]
+    cells = _Cells([matrices[k] for k in kept], [gold[k] for k in kept])
     before = [heads.index(head) for head in start], threshold
-    chosen = _search(fitted, before[0], len(heads))
-    after = chosen, fitted.best_threshold(chosen)
+    chosen = _search(cells, before[0], len(heads))
+    after = chosen, cells.best_threshold(chosen)
+
+    def held_out_aer(choice: tuple[list[int], float]) -> float:
+        links = (decode(matrices[k][choice[0]].mean(0), "two-way", choice[1]) for k in held_out)
+        return AlignmentScore.of(links, (gold[k] for k in held_out)).aer
+
     errors = []
     if held_out:
-        test = cells(held_out)
-        after = min(after, before, key=lambda choice: test.aer(*choice))
-        errors = [test.aer(*before), test.aer(*after)]
+        after = min(after, before, key=held_out_aer)
+        errors = [held_out_aer(before), held_out_aer(after)]
     return Calibration(tuple(sorted(heads[k] for k in after[0])), after[1], len(gold), len(held_out), *errors)
 
 

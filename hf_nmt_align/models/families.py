@@ -54,3 +54,14 @@ def cross_attention_layers(model: Any) -> list[CrossAttention]:
 def max_pieces(config: Any) -> int:
     """The longest source or target, special tokens included."""
     return _RELATIVE_POSITION_LIMIT if is_t5(config) else config.max_position_embeddings
+
+
+def save_trained_weights(model: Any) -> None:
+    """
+    Marian leaves its sinusoidal positions out of a checkpoint, yet a loaded model has them trainable.
+
+    Without this, a fine-tuned model would silently lose part of what it learnt when it is saved.
+    """
+    if unsaved := getattr(model, "_keys_to_ignore_on_save", None):
+        trainable = {name for name, weights in model.named_parameters() if weights.requires_grad}
+        model._keys_to_ignore_on_save = set(unsaved) - trainable

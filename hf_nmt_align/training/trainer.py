@@ -13,6 +13,7 @@ from transformers import EarlyStoppingCallback, Seq2SeqTrainer
 from ..errors import AlignmentError
 from ..hub.card import write_card
 from ..hub.checkpoint import push, save_checkpoint, write_settings
+from ..models.families import save_trained_weights
 from ..settings import AlignmentSettings
 from ..text_file import StrPath
 from .arguments import AlignmentTrainingArguments
@@ -67,6 +68,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         if args.alignment_weight and getattr(model.get_decoder(), "layerdrop", 0):
             logger.warning("Turned the decoder's layerdrop off, because it would skip the guided layer.")
             model.get_decoder().layerdrop = 0.0
+        save_trained_weights(model)
         if args.early_stopping_patience:
             self.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
         model.config.word_alignment = self._guidance.settings().to_config()

@@ -1,0 +1,36 @@
+import json
+
+from ..conftest import ROOT, T5_SMALL
+from ..training.helpers import ROWS
+
+
+def test_gold_recovers_the_head_that_made_it(cli, marian, write, tmp_path):
+    pairs = write("a.txt", "".join(f"{row['source']} ||| {row['target']}\n" for row in ROWS * 2))
+    gold = cli("align", pairs, "--model", marian, "--heads", "2:1:1").out
+    run = cli("calibrate", pairs, "--model", marian, "--gold", write("gold", gold), "-o", tmp_path / "out")
+    assert run.out == "--heads 2:1:1 --threshold 0.35\n" and " 0.0 after" in run.err
+    assert cli("align", pairs, "--model", tmp_path / "out").out == gold
+
+
+def test_without_gold(cli, tmp_path):
+    pairs = ROOT / "examples/en-fr.txt"
+    assert (
+        cli("calibrate", pairs, "--model", T5_SMALL, "--src-lang", "en", "--tgt-lang", "fr", "-o", tmp_path).code == 0
+    )
+    stored = json.loads((tmp_path / "config.json").read_text())["word_alignment"]
+    assert (stored["tgt_lang"], len(stored["heads"])) == ("fr", 8)
+    assert cli("align", pairs, "--model", tmp_path).lines[0] == "0-0 1-2 2-1 3-3 4-4 5-5"
+
+
+def test_one_based_gold_is_refused(cli, marian, write, tmp_path):
+    run = cli(
+        "calibrate",
+        write("a.txt", "a b ||| x y\n"),
+        "--model",
+        marian,
+        "--gold",
+        write("gold", "1-1 2-2\n"),
+        "-o",
+        tmp_path / "out",
+    )
+    assert run.code == 1 and "link 2-2 is outside" in run.err

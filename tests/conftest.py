@@ -1,0 +1,75 @@
+import os
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from hf_nmt_align.cli.main import main
+
+from . import tiny
+
+os.environ["HF_EVALUATE_OFFLINE"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+T5_SMALL = "google-t5/t5-small"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["NMT_ALIGN_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    return cache(lambda family: tiny.save_tiny_model(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(params=tiny.FAMILIES)
+def family(request):
+    return request.param
+
+
+@pytest.fixture
+def marian(tiny_folder):
+    return tiny_folder("marian")
+
+
+@pytest.fixture(scope="session")
+def t5_french():
+    from transformers import pipeline
+
+    return pipeline("word-alignment", model=T5_SMALL, src_lang="en", tgt_lang="fr")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "NMT_ALIGN_DATA" not in os.environ:
+        pytest.skip("NMT_ALIGN_DATA does not name the folder of public data; see benchmarks/README.md")
+    return Path(os.environ["NMT_ALIGN_DATA"])
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(path)
+
+    return write
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code or 0, out=out, err=err, lines=out.split("\n")[:-1])
+
+    return run

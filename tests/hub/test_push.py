@@ -1,0 +1,94 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+
+import pytest
+from huggingface_hub import ModelCard
+from transformers import pipeline
+
+from ..conftest import ROOT
+from .stand_in import StandInHub
+
+PUSH = """
+import sys, pathlib
+from transformers import pipeline
+from tests.training.helpers import make_trainer
+
+folder, output = sys.argv[1:]
+rows = [{"source": "a b", "target": "x y", "silver_links": [[0, 0]], "gold_links": [[0, 0]]}]
+trainer = make_trainer(folder, output, rows, rows, alignment_layer=0, alignment_heads=[1], hub_model_id="me/trained")
+trainer.train()
+trainer.evaluate()
+pathlib.Path(output, "private-notes.txt").write_text("not for the Hub")
+trainer.push_to_hub(license="apache-2.0")
+pipeline("word-alignment", model=folder, heads="2:3:1", decoder="map").push_to_hub("me/shim", shim=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def hub(tiny_folder, tmp_path_factory):
+    with StandInHub() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+
+        def run(code, *arguments):
+            # The client reads its address at import, hence a new process, which checks the address before all else.
+            environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+            environment |= {
+                "HF_ENDPOINT": server.url,
+                "HF_TOKEN": "hf_dummy",
+                "HF_HOME": str(tmp_path_factory.mktemp("home")),
+            }
+            environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+            guard = f"import huggingface_hub; assert huggingface_hub.HfApi().endpoint == {server.url!r}\n"
+            result = subprocess.run(
+                [sys.executable, "-c", guard + code, *arguments],
+                env=environment,
+                cwd=ROOT,
+                capture_output=True,
+                text=True,
+            )
+            assert result.returncode == 0, result.stderr
+            return result.stdout
+
+        server.run = run
+        server.repos["me/shim"] = {"README.md": b"---\nlicense: mit\n---\n# My own words\n"}
+        run(PUSH, tiny_folder("marian"), str(tmp_path_factory.mktemp("output")))
+        yield server
+        server.shutdown()
+
+
+def snippet(files):
+    return re.search(r"```python\n(.*?)```", files["README.md"].decode(), re.DOTALL)[1]
+
+
+def test_the_trainer_pushes_a_model_and_nothing_else(hub):
+    files = hub.repos["me/trained"]
+    assert "model.safetensors" in files and not [name for name in files if name.endswith((".bin", ".py", ".txt"))]
+    card = ModelCard(files["README.md"].decode())
+    assert (card.data.language, card.data.license, card.data.base_model) == (["en", "de"], "apache-2.0", None)
+    assert all(fact in card.text for fact in ("| eval_aer |", "| alignment_weight | 0.5 |", "| heads |"))
+
+    plain = "import transformers as hf; hf.AutoModelForSeq2SeqLM.from_pretrained('me/trained'); hf.AutoTokenizer.from_pretrained('me/trained')\n"
+    printed = hub.run(plain + snippet(files) + "print(list(align._aligner.resolved.heads[0]))")
+    assert printed.splitlines()[-1] == "[0, 1, 0]"
+
+
+def test_the_shim_works_without_our_import_and_the_owners_card_survives(hub, marian):
+    files = hub.repos["me/shim"]
+    assert "hf_nmt_align" not in snippet(files) and files["word_alignment_shim.py"].count(b"\n") == 1
+    expected = pipeline("word-alignment", model=marian)("A sentence.", "Its translation.", heads="2:3:1", decoder="map")
+    assert json.loads(hub.run(snippet(files))) == expected["links"]
+    card = ModelCard(files["README.md"].decode())
+    assert card.data.license == "mit" and "# My own words" in card.text
+
+
+def test_our_commands_need_no_trust_for_a_shim_and_saving_again_drops_it(cli, marian, write, tmp_path):
+    pipeline("word-alignment", model=marian).save_pretrained(tmp_path / "shim", shim=True)
+    assert (
+        cli("calibrate", write("a.txt", "a b ||| x y\n"), "--model", tmp_path / "shim", "-o", tmp_path / "plain").code
+        == 0
+    )
+    assert "custom_pipelines" not in (tmp_path / "plain/config.json").read_text()

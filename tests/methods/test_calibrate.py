@@ -1,0 +1,26 @@
+import numpy as np
+
+from hf_nmt_align.links.types import GoldLinks
+from hf_nmt_align.methods.calibrate import calibrate_by_agreement, calibrate_on_gold
+from hf_nmt_align.settings import Head
+
+HEADS = [Head(0, k, 0) for k in range(4)]
+DIAGONAL, SHIFTED, FLAT = np.eye(5), np.roll(np.eye(5), 1, axis=1), np.full((5, 5), 0.2)
+GOLD = GoldLinks.of((k, k) for k in range(5))
+
+
+def test_gold_finds_the_right_head():
+    result = calibrate_on_gold([np.stack([SHIFTED, FLAT, DIAGONAL, FLAT])] * 9, [GOLD] * 9, HEADS, HEADS[:1], 0.35)
+    assert (result.heads, result.held_out_pairs, result.aer_before, result.aer_after) == ((HEADS[2],), 3, 100, 0)
+
+
+def test_a_choice_that_fails_on_held_out_pairs_is_dropped():
+    misleading, true = np.stack([SHIFTED, DIAGONAL, FLAT, FLAT]), np.stack([DIAGONAL, SHIFTED, FLAT, FLAT])
+    assert calibrate_on_gold([misleading, misleading, true] * 2, [GOLD] * 6, HEADS, HEADS[:1], 0.35).heads == (
+        HEADS[0],
+    )
+
+
+def test_agreement_swaps_a_dissenter_for_a_head_that_agrees():
+    matrices = [np.stack([DIAGONAL, DIAGONAL, SHIFTED, DIAGONAL])] * 3
+    assert calibrate_by_agreement(matrices, HEADS, HEADS[:3], 0.35).heads == (HEADS[0], HEADS[1], HEADS[3])

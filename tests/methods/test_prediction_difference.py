@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+from transformers import pipeline
+
+from hf_nmt_align import AlignmentError
+from hf_nmt_align.methods.prediction_difference import Unigrams
+from hf_nmt_align.models.pieces import Pieces
+from hf_nmt_align.sentences import Sentence, SentencePair
+
+from .. import tiny
+from .reference import label_probabilities, merge
+
+SOURCE, TARGET = "sunflower seeds are cheap", "Sonnenblumenkerne sind billig"
+
+
+@pytest.fixture
+def align(family, tiny_folder):
+    return pipeline(
+        "word-alignment",
+        model=tiny_folder(family),
+        **tiny.LANGUAGES,
+        method="prediction-difference",
+        return_matrix=True,
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"max_tokens": 1}, {"occlusion": "word"}, {"log_probs": True}, {"samples": 2, "unigram_corpus": ["the the"]}],
+    ids=lambda options: next(iter(options), "paper"),
+)
+def test_it_equals_a_plain_loop(family, tiny_folder, align, options):
+    model, tokenizer = tiny.load(tiny_folder(family))
+    inputs, embedding = tiny.library_inputs(family, tokenizer, SOURCE, TARGET), model.get_encoder().embed_tokens
+    encoded = align._aligner.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    words, transform = np.array(encoded.source.words), np.log if options.get("log_probs") else np.array
+    replacements = torch.zeros(1, len(words), 1)
+    if "samples" in options:
+        drawn = align._aligner_for(options).method.unigrams.draw(encoded.source, samples=2, seed=0)
+        assert set(drawn.flatten().tolist()) <= set(
+            tokenizer("the the")["input_ids"] + tokenizer(" the")["input_ids"]
+        ) - set(tokenizer.all_special_ids)
+        replacements = embedding(drawn)
+
+    whole = transform(label_probabilities(model, inputs))
+    drops = np.zeros((len(whole), len(words)))
+    for position in np.flatnonzero(words >= 0):
+        removed = np.flatnonzero(words == words[position]) if "occlusion" in options else [position]
+        if position == removed[0]:
+            after = [label_probabilities(model, inputs, embedding, removed, sample[removed]) for sample in replacements]
+            drops[:, position] = whole - transform(after).mean(0)
+    expected = merge(drops, encoded.target.words, words)
+
+    tolerance = 1e-4 if options.get("log_probs") else min(1e-5, abs(expected).max() / 100)
+    assert np.array(align(SOURCE, TARGET, **options)["matrix"]) == pytest.approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("family", ["marian"])
+def test_sampling_follows_its_seed_and_not_its_batch(align):
+    options = {"samples": 3, "unigram_corpus": tiny.ENGLISH}
+    alone = align(SOURCE, TARGET, **options)["matrix"]
+    assert align([("the door", "die Tür"), (SOURCE, TARGET)], **options)[1]["matrix"] == alone
+    assert align(SOURCE, TARGET, **options, seed=1)["matrix"] != alone
+    with pytest.raises(AlignmentError, match="unigram_corpus"):
+        align(SOURCE, TARGET, samples=3)
+
+
+def test_draws_follow_the_counts_and_nest():
+    unigrams, source = Unigrams(np.array([7, 9]), np.array([3, 1])), Pieces([1] * 10, [0] * 10, 1)
+    many = unigrams.draw(source, samples=400, seed=0)
+    assert (many == 7).float().mean() == pytest.approx(0.75, abs=0.03)
+    assert unigrams.draw(source, samples=2, seed=0).equal(many[:2])
+
+
+@pytest.mark.parametrize("family", ["marian"])
+def test_the_token_budget_bounds_each_pass(align):
+    sizes = []
+    align.model.get_encoder().register_forward_hook(lambda _m, _i, output: sizes.append(output[0].shape[:2].numel()))
+    align(SOURCE, TARGET, samples=20, unigram_corpus=tiny.ENGLISH, max_tokens=200)
+    assert len(sizes) > 1 and 40 < max(sizes) <= 200

@@ -1,0 +1,179 @@
+"""One suite for every family, checked against the library's own tokenisation, eager attention and logits."""
+
+import unicodedata
+
+import pytest
+import torch
+import transformers as hf
+
+from hf_nmt_align import AlignmentError
+from hf_nmt_align.models.pieces import NO_WORD
+from hf_nmt_align.models.translator import Translator, fingerprint, inference
+from hf_nmt_align.sentences import Sentence, SentencePair
+
+from .. import tiny
+
+SHORT = "green door", "grüne Tür"
+LONG = "sunflower seeds are unbelievably cheap , Anna said", "Sonnenblumenkerne sind unglaublich billig , sagte Anna"
+
+
+def pair(source, target, split=Sentence.from_tokenized):
+    return SentencePair(split(source), split(target))
+
+
+@pytest.fixture
+def translator(family, tiny_folder):
+    return Translator(*tiny.load(tiny_folder(family)), "en", "de")
+
+
+@pytest.mark.parametrize(
+    ("texts", "split"),
+    [(LONG, Sentence.from_tokenized), (("the door, Anna said.", "die Tür, sagte Anna."), Sentence.from_raw)],
+)
+def test_ids_are_the_tokenizers_own(family, translator, texts, split):
+    encoded = translator.encode(pair(*texts, split))
+    expected = tiny.library_inputs(family, translator.tokenizer, *texts)
+    assert encoded.source.ids == expected["input_ids"][0].tolist()
+    assert encoded.target.ids == expected["labels"][0].tolist()
+
+
+def test_pieces_map_back_to_their_words(translator):
+    encoded = translator.encode(pair(*LONG))
+    for pieces, text in ((encoded.source, LONG[0]), (encoded.target, LONG[1])):
+        assert len(pieces) > len(text.split()) + 2
+        for index, word in enumerate(text.split()):
+            ids = [piece for piece, owner in zip(pieces.ids, pieces.words, strict=True) if owner == index]
+            assert "".join(translator.tokenizer.convert_ids_to_tokens(ids)).strip("▁Ġ") == word
+
+
+def test_attention_and_logits_equal_the_librarys_in_a_padded_batch(family, tiny_folder, translator):
+    eager, tokenizer = tiny.load(tiny_folder(family), attn_implementation="eager")
+    batch = translator.batch([translator.encode(pair(*texts)) for texts in (SHORT, LONG)])
+    with inference(translator.model):
+        recorder = translator.record_attention(batch, range(3))
+        _, states = translator.run(batch)
+        for row, texts in enumerate((SHORT, LONG)):
+            inputs = tiny.library_inputs(family, tokenizer, *texts)
+            expected, labels = eager(**inputs, output_attentions=True), inputs["labels"][0]
+            for layer in range(3):
+                weights = recorder.logits(layer, range(4), batch.source_mask).softmax(-1)[row, :, : len(labels)]
+                sources = inputs["input_ids"].shape[1]
+                torch.testing.assert_close(
+                    weights[..., :sources], expected.cross_attentions[layer][0], atol=1e-4, rtol=0
+                )
+            torch.testing.assert_close(
+                translator.log_probabilities(states[row, : len(labels)], labels),
+                expected.logits[0].log_softmax(-1)[range(len(labels)), labels],
+                atol=1e-4,
+                rtol=1e-4,
+            )
+
+
+def test_attention_stops_at_the_last_layer_needed(translator):
+    seen = []
+    for name, module in (
+        ("next layer", translator.layers[1].query),
+        ("output", translator.model.get_output_embeddings()),
+    ):
+        module.register_forward_hook(lambda *_, name=name: seen.append(name))
+    translator.record_attention(translator.batch([translator.encode(pair(*SHORT))]), [0])
+    assert seen == []
+    translator.record_attention(translator.batch([translator.encode(pair(*SHORT))]), [2])
+    assert seen == ["next layer"]
+
+
+def test_full_context_sees_later_words_but_not_padding(translator):
+    def first_step(*targets, full_context):
+        batch = translator.batch([translator.encode(pair("green door", target)) for target in targets])
+        with inference(translator.model):
+            return translator.run(batch, full_context)[1][0, 0]
+
+    def differ(one, other):
+        return not torch.allclose(one, other, atol=1e-4)
+
+    assert not differ(first_step("die Tür", full_context=False), first_step("die x", full_context=False))
+    assert differ(first_step("die Tür", full_context=True), first_step("die x", full_context=True))
+    assert not differ(first_step("die Tür", full_context=True), first_step("die Tür", LONG[1], full_context=True))
+
+
+@pytest.mark.parametrize("odd", ["\u200b", "", "<unk>", "</s>", "<pad>", "☃", "10\u00a0000"])
+def test_an_odd_word_keeps_its_index_and_never_acts_as_a_control_token(translator, odd):
+    encoded = translator.encode(pair(["green", odd, "door"], ["grüne", odd, "Tür"], Sentence.from_words))
+    plain = translator.encode(pair(*SHORT))
+    for pieces, expected in ((encoded.source, plain.source), (encoded.target, plain.target)):
+        owned = list(zip(pieces.ids, pieces.words, strict=True))
+        assert [piece for piece, word in owned if word != 1] == expected.ids
+        assert {word for _, word in owned} - {1} == {NO_WORD, 0, 2}
+        assert not {piece for piece, word in owned if word == 1} & {
+            translator.tokenizer.eos_token_id,
+            translator.tokenizer.pad_token_id,
+        }
+
+
+def test_decomposed_accents_give_the_same_pieces(translator):
+    decomposed = translator.encode(pair(SHORT[0], unicodedata.normalize("NFD", SHORT[1])))
+    assert decomposed.target == translator.encode(pair(*SHORT)).target
+
+
+def test_generation_starts_as_the_library_does(family, translator):
+    inputs = tiny.library_inputs(family, translator.tokenizer, *SHORT)
+    labels = inputs.pop("labels")[0].tolist()
+    forced = {"forced_bos_token_id": labels[0]} if family in ("bart", "mbart50", "m2m100", "nllb") else {}
+    start = {"decoder_start_token_id": labels[-1]} if family == "mbart" else {}
+    expected = translator.model.generate(**inputs, **forced, **start, max_new_tokens=5 + len(forced))[
+        0, 1 + len(forced) :
+    ]
+    assert (
+        translator.generate([translator.encode(pair(*SHORT)).source], max_new_tokens=5)[0].tolist() == expected.tolist()
+    )
+
+
+@pytest.mark.parametrize(("name", "typed"), [("marian-multi", ">>nld<<"), ("t5", "translate English to Dutch:")])
+def test_a_typed_prefix_is_not_a_word(tiny_folder, name, typed):
+    translator = Translator(*tiny.load(tiny_folder(name)), "en", "de")
+    expected = Translator(translator.model, translator.tokenizer, "en", "nl").encode(pair(*SHORT)).source
+    raw = translator.encode(pair(f"{typed} green door", "x", Sentence.from_raw))
+    assert (raw.source, raw.pair.source.words) == (expected, ["green", "door"])
+    given = translator.encode(pair(f"{typed} green door", "x"))
+    assert given.source.ids == expected.ids
+    assert set(given.source.words) == {NO_WORD, len(typed.split()), len(typed.split()) + 1}
+
+
+@pytest.mark.parametrize("name", ["mbart", "mbart50", "m2m100", "nllb"])
+def test_multilingual_models_need_languages_they_know(tiny_folder, name):
+    model, tokenizer = tiny.load(tiny_folder(name))
+    before = tokenizer("a")["input_ids"], tokenizer.tgt_lang
+    Translator(model, tokenizer, "de", "fr")
+    assert (tokenizer("a")["input_ids"], tokenizer.tgt_lang) == before
+    with pytest.raises(AlignmentError, match="--src-lang"):
+        Translator(model, tokenizer)
+    with pytest.raises(AlignmentError, match="does not know the language 'tlh'"):
+        Translator(model, tokenizer, "en", "tlh")
+
+
+def test_marian_knows_its_languages(marian, caplog):
+    prompt = Translator(*tiny.load(marian)).prompt
+    assert (prompt.src_lang, prompt.tgt_lang, caplog.text) == ("en", "de", "")
+    Translator(*tiny.load(marian), "de", "en")
+    assert "source language is en, not de" in caplog.text
+
+
+def test_the_fingerprint_follows_the_weights(marian):
+    (model, _), (other, _) = tiny.load(marian), tiny.load(marian)
+    assert fingerprint(model) == fingerprint(other)
+    other.get_decoder().layers[1].fc1.weight.data += 1e-4
+    assert fingerprint(model) != fingerprint(other)
+
+
+def test_the_real_opus_mt_tokenizer(data):
+    folder = data / "opus-mt-tokenizer"
+    shape = {"d_model": 16, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "encoder_layers": 1, "decoder_layers": 2}
+    model = hf.AutoModelForSeq2SeqLM.from_config(hf.AutoConfig.from_pretrained(folder, **shape))
+    tokenizer = hf.AutoTokenizer.from_pretrained(folder)
+    source, target = "Unbelievably, the well-known door is green.", "Mahagaga fa maitso ilay varavarana malaza."
+    for split in (Sentence.from_raw, Sentence.from_tokenized):
+        encoded = Translator(model, tokenizer).encode(pair(source, target, split))
+        assert encoded.source.ids == tokenizer(source)["input_ids"]
+        assert encoded.target.ids == tokenizer(text_target=target)["input_ids"] != tokenizer(target)["input_ids"]
+    result = hf.pipeline("word-alignment", model=model, tokenizer=tokenizer, decoder="map")(source, target)
+    assert sorted(j for _, j in result["links"]) == list(range(7))

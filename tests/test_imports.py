@@ -1,0 +1,38 @@
+import subprocess
+import sys
+
+import pytest
+
+import hf_nmt_align
+
+from .conftest import ROOT
+
+
+def run(code):
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
+
+
+def test_commands_without_a_model_import_no_torch():
+    run(
+        "import sys, contextlib; from hf_nmt_align.cli.main import main\n"
+        "for command in ('score', 'symmetrize'):\n"
+        "    with contextlib.suppress(SystemExit): main([command, 'examples/en-fr.links', 'examples/en-fr.links'])\n"
+        "assert not {'torch', 'transformers', 'datasets'} & sys.modules.keys()"
+    )
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import hf_nmt_align; from transformers import pipeline",
+        "from transformers import pipeline; import hf_nmt_align",
+        "from hf_nmt_align import WordAlignmentPipeline",
+        "from hf_nmt_align import AlignmentTrainer",
+    ],
+)
+def test_the_task_is_registered_in_any_import_order(imports):
+    run(f"{imports}; from transformers.pipelines import check_task; check_task('word-alignment')")
+
+
+def test_every_public_name_exists():
+    assert all(getattr(hf_nmt_align, name) for name in hf_nmt_align.__all__)

@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_nmt_align import DataCollatorForAlignment
+from hf_nmt_align.training.data import TokenBudgetSampler
+from hf_nmt_align.training.loss import prior_distribution
+
+from .. import tiny
+from .helpers import ROWS
+
+
+def test_each_target_piece_gets_a_distribution_over_both_words_pieces(family, tiny_folder):
+    model, tokenizer = tiny.load(tiny_folder(family))
+    batch = DataCollatorForAlignment(tokenizer, model, "en", "de")([ROWS[1], ROWS[2]])
+    encoded, prior = batch["pairs"][0], prior_distribution(batch["links"], batch["attention_mask"].bool())[0]
+    sources = [k for k, word in enumerate(encoded.source.words) if word >= 0]
+    targets = [k for k, word in enumerate(encoded.target.words) if word >= 0]
+    assert len(sources) > 2 and len(targets) > 1
+    assert prior[targets][:, sources].flatten().tolist() == pytest.approx(
+        [1 / len(sources)] * len(sources) * len(targets)
+    )
+    assert prior.sum().item() == pytest.approx(len(targets))
+
+
+def test_truncation_keeps_the_end_token_and_counts_the_lost_links(marian):
+    model, tokenizer = tiny.load(marian)
+    length = len(tokenizer("the door")["input_ids"])
+    row = {"source": "the door is open", "target": "x", "silver_links": [[1, 0], [2, 0], [3, 0]]}
+    encoded, lost = DataCollatorForAlignment(tokenizer, model, max_length=length).encode(row)
+    assert (encoded.source.ids, lost) == (tokenizer("the door")["input_ids"], 2)
+
+
+@given(st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), min_size=1), st.integers(30, 200))
+def test_every_epoch_has_all_pairs_in_as_many_batches(lengths, budget):
+    sampler = TokenBudgetSampler(lengths, budget, seed=0)
+    for epoch in range(3):
+        sampler.set_epoch(epoch)
+        batches = list(sampler)
+        assert batches == list(sampler) and len(batches) == len(sampler)
+        assert sorted(k for batch in batches for k in batch) == list(range(len(lengths)))
+        assert all(len(batch) * max(max(lengths[k]) for k in batch) <= budget for batch in batches)

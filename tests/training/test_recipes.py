@@ -1,0 +1,190 @@
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+import transformers as hf
+from accelerate.commands.config.config_args import load_config_from_file
+
+from hf_nmt_align import AlignmentError
+from hf_nmt_align.training.recipe import parse_options, read_options
+from hf_nmt_align.training.scratch import Truecaser, new_model, train_tokenizer
+
+from .. import tiny
+from ..conftest import ROOT
+from .helpers import ONE_STEP, QUIET, ROWS, assert_same_update, weights
+
+RECIPES = ROOT / "trainers/recipes"
+
+
+@pytest.fixture
+def corpus(write):
+    return write("train.jsonl", "".join(json.dumps(row) + "\n" for row in ROWS))
+
+
+@pytest.mark.parametrize(
+    ("name", "weight", "heads"), [("unguided", 0, None), ("l1", 0.05, [0]), ("h1", 0.5, [0]), ("ha", 0.5, None)]
+)
+def test_the_recipes_are_the_papers(name, weight, heads):
+    recipe, args = parse_options(
+        read_options(RECIPES / f"{name}.yaml", ["--train", "t", "--dev=d", "--src-lang", "no"])
+    )
+    assert (args.alignment_weight, args.alignment_heads, args.alignment_smoothing) == (weight, heads, 0.1)
+    assert (args.learning_rate, args.max_batch_tokens, args.max_steps, args.src_lang) == (2e-4, 3200, 10000, "no")
+    config = hf.AutoConfig.from_pretrained(recipe.architecture)
+    assert (config.decoder_layers, config.d_model, config.decoder_attention_heads, config.dropout) == (6, 512, 8, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("content", "overrides", "cause"),
+    [
+        ("alignment_wieght: 1", [], "Did you mean `alignment_weight`"),
+        ("train: a\nmodel: b", ["--max_steps", "many"], "invalid int value"),
+        ("train: a", [], "either `model`"),
+        ("extends: r.yaml", [], "extends itself"),
+        ("a: [", [], "not valid YAML"),
+    ],
+)
+def test_a_bad_recipe(write, tmp_path, content, overrides, cause):
+    write("r.yaml", content)
+    with pytest.raises(AlignmentError, match=cause):
+        parse_options(read_options(tmp_path / "r.yaml", overrides))
+
+
+def test_the_accelerate_configs_load():
+    configs = {path.stem: load_config_from_file(str(path)) for path in (ROOT / "hub_configs/accelerate").glob("*.yaml")}
+    assert {name: config.num_machines for name, config in configs.items()} == {"multi-gpu": 1, "multi-node": 2}
+
+
+def test_truecasing():
+    truecase = Truecaser([["The", "cat", "saw", "the", "Queen"]])
+    assert (truecase(["The", "The"]), truecase(["queen"]), truecase(["New"])) == (["the", "The"], ["Queen"], ["New"])
+
+
+@pytest.mark.parametrize("kind", ["word", "subword"])
+def test_any_family_starts_from_scratch(family, tiny_folder, tmp_path, kind):
+    tokenizer = train_tokenizer([*tiny.ENGLISH, *tiny.GERMAN, "a <unk> </s>"], kind, vocab_size=120)
+    assert sorted(tokenizer.get_vocab().values()) == list(range(len(tokenizer)))
+    new_model(tiny_folder(family), tokenizer, layers=1).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    model, loaded = tiny.load(tmp_path)
+    inputs = loaded("the green door", text_target="die grüne Tür", return_tensors="pt")
+    assert loaded.decode(inputs["labels"][0], skip_special_tokens=True).strip() == "die grüne Tür"
+    assert model(**inputs).logits.shape[-1] == len(tokenizer)
+
+
+def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
+    pairs, output = ROOT / "examples/en-fr.txt", tmp_path / "run"
+    data = "--train", pairs, "--dev", pairs, "--test", pairs, "--test-gold-links", ROOT / "examples/en-fr.links"
+    small = "--architecture", ROOT / "hub_configs/transformer-cpu", "--layers", 2, "--max_steps", 3, "--use_cpu"
+    arguments = (
+        "train",
+        RECIPES / "h1.yaml",
+        *data,
+        *small,
+        "--src_lang",
+        "en",
+        "--tgt_lang",
+        "fr",
+        "--output_dir",
+        output,
+    )
+    run = cli(*arguments, "--generation_max_length", 5)
+    assert run.code == 0, run.err
+    assert {"eval_translation_loss", "eval_silver_aer", "test_bleu", "test_aer"} <= json.loads(run.out).keys()
+    assert (output / "losses.png").read_bytes().startswith(b"\x89PNG")
+    assert (output / "test_translations.txt").read_text().count("\n") == 6
+    assert "test_bleu" in (output / "README.md").read_text()
+    assert hf.pipeline("word-alignment", model=str(output))._aligner.resolved.heads == ((0, 0, 0),)
+
+    other = cli(*arguments, "--alignment_weight", 0.1)
+    assert other.code == 1 and "`alignment_weight` = 0.5, not 0.1" in other.err
+
+
+@pytest.mark.parametrize(
+    ("text", "links", "cause"),
+    [
+        ("a b ||| x y\n", "0-0 2-1\n", "line 1: link 2-1"),
+        ("a ||| x\n", "0-0\n0-0\n", "2 sentences"),
+        ("a ||| x\nb\n", "0-0\n\n", "line 2"),
+    ],
+)
+def test_bad_data_fails_before_the_model_loads(cli, write, tmp_path, text, links, cause):
+    files = "--train", write("a.txt", text), "--train_links", write("links", links)
+    run = cli("train", RECIPES / "finetune.yaml", *files, "--model", "./absent", "--output_dir", tmp_path / "run")
+    assert run.code == 1 and cause in run.err
+
+
+@pytest.mark.parametrize(
+    "batching", [{"per_device_train_batch_size": 2}, {"max_batch_tokens": 1}], ids=["pairs", "tokens"]
+)
+def test_two_processes_make_the_update_of_one_big_batch(cli, marian, corpus, write, tmp_path, batching):
+    recipe = write(
+        "r.yaml",
+        json.dumps(QUIET | ONE_STEP | {"train": corpus, "dev": corpus, "model": marian, "generation_max_length": 4}),
+    )
+    alone = cli("train", recipe, "--output_dir", tmp_path / "one")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    launch = [
+        sys.executable,
+        "-m",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes=2",
+        f"--main_process_port={port}",
+    ]
+    options = batching | {
+        "gradient_accumulation_steps": 4,
+        "per_device_eval_batch_size": 3,
+        "output_dir": tmp_path / "two",
+    }
+    run = subprocess.run(
+        [*launch, ROOT / "trainers/train.py", recipe, *(f"--{name}={value}" for name, value in options.items())],
+        env=os.environ
+        | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "MASTER_ADDR": "127.0.0.1"},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert run.returncode == 0 and "in 2 process(es)" in run.stderr, run.stderr
+    start, one, two = (weights(tiny.load(folder)[0]) for folder in (marian, tmp_path / "one", tmp_path / "two"))
+    assert_same_update(one - start, two - start)
+    assert json.loads(run.stdout)["eval_translation_loss"] == pytest.approx(
+        json.loads(alone.out)["eval_translation_loss"], rel=1e-3
+    )
+
+
+def test_a_killed_run_resumes_to_the_same_weights(cli, tiny_folder, corpus, write, tmp_path):
+    model, tokenizer = tiny.load(tiny_folder("bart"), dropout=0.2)
+    model.save_pretrained(tmp_path / "start")
+    tokenizer.save_pretrained(tmp_path / "start")
+    options = {
+        "train": corpus,
+        "model": str(tmp_path / "start"),
+        "max_steps": 60,
+        "max_batch_tokens": 30,
+        "learning_rate": 0.01,
+    }
+    recipe = write("r.yaml", json.dumps(QUIET | options | {"save_strategy": "steps", "save_steps": 7}))
+    cli("train", recipe, "--output_dir", tmp_path / "whole")
+
+    killed = tmp_path / "killed"
+    with subprocess.Popen(
+        [sys.executable, ROOT / "trainers/train.py", recipe, "--output_dir", killed], stderr=subprocess.DEVNULL
+    ) as run:
+        while run.poll() is None and not (killed / "checkpoint-14").exists():
+            time.sleep(0.005)
+        run.kill()
+    assert run.returncode == -signal.SIGKILL
+    shutil.copytree(tmp_path / "start", killed / "checkpoint-999")  # as if the kill had come in the middle of a save
+
+    assert "Resuming from" in cli("train", recipe, "--output_dir", killed).err
+    whole, resumed = (weights(tiny.load(tmp_path / name)[0]) for name in ("whole", "killed"))
+    assert_same_update(whole - weights(model), resumed - weights(model))
