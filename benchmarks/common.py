@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import datasets
 import transformers
 
-from hf_nmt_align import load_corpus
+from hf_nmt_align import alignment_error_rate, load_corpus
 
 T = TypeVar("T")
 
@@ -40,6 +40,11 @@ def gold_set(data: Path, name: str) -> datasets.Dataset:
 def _swap(row: dict[str, Any]) -> dict[str, Any]:
     links = {name: [[j, i] for i, j in row[name]] for name in ("gold_links", "possible_links")}
     return {"source": row["target"], "target": row["source"], **links}
+
+
+def aer(align: Any, test: datasets.Dataset, **options: Any) -> Any:
+    links = [result["links"] for result in align(test, **options)]
+    return alignment_error_rate(links, test["gold_links"], test["possible_links"])
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:

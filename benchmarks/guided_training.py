@@ -10,8 +10,9 @@ from common import parser, print_table
 from evwa import train, write_held_out
 from matplotlib.figure import Figure
 from sacrebleu.significance import PairedTest
+from transformers import pipeline
 
-from hf_nmt_align import load_corpus
+from hf_nmt_align import alignment_error_rate, load_corpus
 from hf_nmt_align.training.curves import loss_figure
 from hf_nmt_align.training.evaluation import bleu_metric
 
@@ -42,11 +43,25 @@ def report(output: Path) -> None:
         scores[name] = json.loads((output / arm / "results.json").read_text())
         histories[name] = json.loads((output / arm / "trainer_state.json").read_text())["log_history"]
 
+        # The same reading for every arm: all heads of the penultimate layer, each target word to its best source word.
+        align = pipeline("word-alignment", model=str(output / arm), decoder="map")
+        config = align.model.config
+        for column, count in (("first", 1), ("all", config.decoder_attention_heads)):
+            results = align(test, heads=[(config.decoder_layers - 2, head, 0) for head in range(count)])
+            scores[name][column] = alignment_error_rate([result["links"] for result in results], test["gold_links"]).aer
+
     against_none, against_l1 = p_values("None", translations, references), p_values("L1", translations, references)
     print_table(
-        [f"{len(test)} test pairs", "BLEU", "p against none", "p against L1", "AER of the guided heads"],
+        [f"{len(test)} test pairs", "BLEU", "p against none", "p against L1", "AER, first head", "AER, all heads"],
         (
-            [name, f"{s['test_bleu']:.2f}", against_none[name], against_l1[name], f"{s['test_aer']:.1f}"]
+            [
+                name,
+                f"{s['test_bleu']:.2f}",
+                against_none[name],
+                against_l1[name],
+                f"{s['first']:.1f}",
+                f"{s['all']:.1f}",
+            ]
             for name, s in scores.items()
         ),
     )

@@ -1,5 +1,6 @@
 """Pairs per second on the CPU, beside awesome-align and Inseq. Everything is warmed up on other pairs first."""
 
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -98,13 +99,34 @@ def compare_occlusion(test: list[dict[str, Any]]) -> None:
         raise SystemExit("Prediction difference disagrees with the plain loop.")
 
 
+def compare_explain(test: list[dict[str, Any]]) -> None:
+    pairs = test[::25]
+    explain = pipeline("word-contribution", model=T5_SMALL, src_lang="en", tgt_lang="fr", device="cpu")
+    systems = {"Source only": t5_small(method="prediction-difference"), "explain": explain}
+    explain(pairs[:1])
+    # Pair by pair and in turn, so that both meet the same machine.
+    seconds = [
+        sum(times)
+        for times in zip(*([timed(partial(run, pair))[1] for run in systems.values()] for pair in pairs), strict=True)
+    ]
+    print_table(
+        [f"{len(pairs)} pairs of en-fr", "Seconds a pair", "Ratio"],
+        (
+            [name, f"{total / len(pairs):.2f}", f"{total / seconds[0]:.2f}"]
+            for name, total in zip(systems, seconds, strict=True)
+        ),
+    )
+
+
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--only", choices=["aligners", "occlusion"])
+    arguments.add_argument("--only", choices=["aligners", "occlusion", "explain"])
     options = arguments.parse_args()
     print(hardware(), "\n")
     test_pairs = gold_set(options.data, "en-fr").to_list()
-    if options.only != "occlusion":
+    if options.only in (None, "aligners"):
         compare_aligners(gold_set(options.data, "en-fr-dev").to_list(), test_pairs)
-    if options.only != "aligners":
+    if options.only in (None, "occlusion"):
         compare_occlusion(test_pairs)
+    if options.only in (None, "explain"):
+        compare_explain(test_pairs)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .corpus.dataset import load_corpus
     from .metrics.aer import alignment_error_rate
     from .pipelines.word_alignment import WordAlignmentPipeline
+    from .pipelines.word_contribution import WordContributionPipeline
     from .silver.dataset import add_silver_links
     from .training.arguments import AlignmentTrainingArguments
     from .training.collator import DataCollatorForAlignment
@@ -26,6 +27,7 @@ __all__ = [
     "BadPairError",
     "DataCollatorForAlignment",
     "WordAlignmentPipeline",
+    "WordContributionPipeline",
     "add_silver_links",
     "alignment_error_rate",
     "alignment_loss",
@@ -41,6 +43,7 @@ _LAZY_MODULES = {
     "AlignmentTrainingArguments": ".training.arguments",
     "DataCollatorForAlignment": ".training.collator",
     "WordAlignmentPipeline": ".pipelines.word_alignment",
+    "WordContributionPipeline": ".pipelines.word_contribution",
     "add_silver_links": ".silver.dataset",
     "alignment_error_rate": ".metrics.aer",
     "alignment_loss": ".training.loss",

@@ -1,146 +1,115 @@
 """Run a method over pairs in batches, and choose their links."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .alignment import Alignment
-from .errors import AlignmentError, BadPairError
+from .errors import BadPairError
 from .links.decode import decode, two_way_scores
 from .links.symmetrize import symmetrize
 from .links.types import swap
-from .methods.attention import Attention, all_heads
-from .methods.prediction_difference import PredictionDifference, Unigrams
+from .methods.build import Method, build_method
+from .methods.contribution import CFT, Contribution, label_words
+from .methods.prediction_difference import PredictionDifference
 from .methods.probe import with_probed_heads
-from .models.batch import EncodedPair, length_batches
-from .models.pieces import NO_WORD
-from .models.translator import Translator, fingerprint, inference
+from .models.batch import EncodedPair
+from .models.batching import CPU_TOKENS, Progress, map_batches, windows
+from .models.bundle import Models
 from .sentences import Sentence, SentencePair
 from .settings import AlignmentSettings
 
-T = TypeVar("T")
-Progress = Callable[[int], object]
 
-
-def map_batches(
-    function: Callable[[list[EncodedPair]], Sequence[T]],
-    pairs: Sequence[EncodedPair],
-    max_tokens: int,
-    progress: Progress | None = None,
-) -> list[T]:
-    """Apply `function` to batches sorted by length, and give its results in the order of `pairs`."""
-    results: dict[int, T] = {}
-    for indices in length_batches([pair.lengths for pair in pairs], max_tokens):
-        results.update(zip(indices, function([pairs[k] for k in indices]), strict=True))
-        if progress:
-            progress(len(indices))
-    return [results[k] for k in range(len(pairs))]
-
-
+@dataclass
 class Aligner:
-    """One model, one direction and one method, and optionally an aligner for the other direction to combine with."""
+    """One direction and one method, and optionally an aligner for the other direction to combine with."""
 
-    def __init__(
-        self,
-        translator: Translator,
-        settings: AlignmentSettings,
-        max_tokens: int,
-        unigram_corpus: Iterable[SentencePair] | None = None,
-        reverse: "Aligner | None" = None,
-    ) -> None:
-        self.translator = translator
-        self.settings = settings
-        self.max_tokens = max_tokens
-        self.reverse = reverse
-        self._unigram_corpus = unigram_corpus
-        for head in settings.heads or ():
-            translator.require_head(head.layer, head.head)
+    models: Models
+    settings: AlignmentSettings
+    max_tokens: int = CPU_TOKENS
+    corpus: Iterable[SentencePair] | None = None  # what PMI and sampling count their words in
+    reverse: "Aligner | None" = None
+    explains: bool = False
+    generate_kwargs: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.settings.method == "attention":
+            for head in self.settings.heads or ():
+                self.models.need_translator("The method attention").require_head(head.layer, head.head)
+
+    @property
+    def src_lang(self) -> str | None:
+        return self.models.translator.prompt.src_lang if self.models.translator else self.settings.src_lang
+
+    @property
+    def tgt_lang(self) -> str | None:
+        return self.models.translator.prompt.tgt_lang if self.models.translator else self.settings.tgt_lang
 
     @cached_property
     def resolved(self) -> AlignmentSettings:
         """The settings with nothing left to choose: the languages, prefix and heads are filled in."""
-        prompt = self.translator.prompt
-        prefix = prompt.prefix or self.settings.prefix
-        settings = replace(self.settings, src_lang=prompt.src_lang, tgt_lang=prompt.tgt_lang, prefix=prefix)
+        translator = self.models.translator
+        prefix = (translator.prompt.prefix if translator else None) or self.settings.prefix
+        settings = replace(self.settings, src_lang=self.src_lang, tgt_lang=self.tgt_lang, prefix=prefix)
         if settings.method == "attention" and settings.heads is None:
-            with inference(self.translator.model):
-                return with_probed_heads(self.translator, settings)
+            with self.models.inference():
+                return with_probed_heads(self.models.need_translator("The method attention"), settings)
         return settings
 
     @cached_property
-    def method(self) -> Callable[[list[EncodedPair]], list[np.ndarray]]:
-        settings = self.resolved
-        if settings.method == "prediction-difference":
-            return PredictionDifference(self.translator, settings, self.max_tokens, self._count_unigrams())
-        if settings.method == "pooled-attention":
-            return Attention(self.translator, all_heads(self.translator, shifts=[0]), pooled=True)
-        return Attention(self.translator, settings.heads or (), settings.full_context)
+    def method(self) -> Method:
+        return build_method(self.models, self.resolved, self.max_tokens, self.corpus)
 
     def identity(self) -> tuple[object, ...]:
-        """All that decides the links, as a cache key."""
-        unigrams = self._count_unigrams()
-        return (
-            fingerprint(self.translator.model),
-            self.resolved,
-            unigrams and np.stack(unigrams).tolist(),
-            self.reverse and self.reverse.identity(),
-        )
+        """All that decides the results, as a cache key."""
+        digest = hashlib.sha256()
+        for pair in (self.corpus or ()) if self.settings.samples or self.settings.method == "pmi" else ():
+            digest.update(repr((pair.source, pair.target, pair.reference)).encode())
+        return self.models.fingerprint(), self.resolved, digest.hexdigest(), self.reverse and self.reverse.identity()
 
-    def _count_unigrams(self) -> Unigrams | None:
-        if not self.settings.samples or self._unigram_corpus is None:
-            return None
-        counts: Counter[int] = Counter()
-        for pair in self._unigram_corpus:
-            _, pieces, _ = self.translator.encode_source(pair)
-            counts.update(piece for piece, word in zip(pieces.ids, pieces.words, strict=True) if word != NO_WORD)
-        if not counts:
-            raise AlignmentError("The `unigram_corpus` has no words to draw from.")
-        return Unigrams(*np.array(sorted(counts.items())).T)
-
-    def encode(self, pair: SentencePair) -> EncodedPair:
-        encoded = self.translator.encode(pair)
-        self.translator.check_length(encoded.source, "source", pair.origin)
-        self.translator.check_length(encoded.target, "target", pair.origin)
-        return encoded
+    def stream(
+        self, items: Iterable[SentencePair | BadPairError], progress: Progress | None = None
+    ) -> Iterator[Alignment | BadPairError]:
+        for window in windows(items):
+            yield from self.align(window, progress)
 
     def align(
-        self, items: Sequence[SentencePair | BadPairError], progress: Progress | None = None, **generate_kwargs: Any
+        self, items: Sequence[SentencePair | BadPairError], progress: Progress | None = None
     ) -> list[Alignment | BadPairError]:
         """One result an item, in order. A pair without a target is translated first."""
         results: dict[int, Alignment | BadPairError] = {}
         encoded: dict[int, EncodedPair] = {}
-        with inference(self.translator.model):
-            for index, item in enumerate(self._with_targets(items, generate_kwargs)):
+        with self.models.inference():
+            for index, item in enumerate(self._with_targets(items)):
                 try:
                     if isinstance(item, BadPairError):
                         raise item
-                    encoded[index] = self.encode(item)
+                    encoded[index] = self.models.encode(item)
                 except BadPairError as error:
                     results[index] = error
             if progress:
                 progress(len(results))
-            matrices = map_batches(self.method, list(encoded.values()), self.max_tokens, progress)
-        forward = [self._choose_links(pair, matrix) for pair, matrix in zip(encoded.values(), matrices, strict=True)]
-        results.update(zip(encoded, self._symmetrize(forward), strict=True))
+            forward = map_batches(self._align_batch, list(encoded.values()), self.max_tokens, progress)
+        results.update(zip(encoded, map(self._unlink_cft, self._symmetrize(forward)), strict=True))
         return [results[index] for index in range(len(items))]
 
-    def _with_targets(
-        self, items: Sequence[SentencePair | BadPairError], generate_kwargs: dict[str, Any]
-    ) -> list[SentencePair | BadPairError]:
+    def _with_targets(self, items: Sequence[SentencePair | BadPairError]) -> list[SentencePair | BadPairError]:
         completed, waiting = list(items), {}
         for index, item in enumerate(items):
             if isinstance(item, SentencePair) and item.target is None:
                 try:
-                    waiting[index] = self.encode(replace(item, target=Sentence.from_words([])))
+                    waiting[index] = self.models.encode(replace(item, target=Sentence.from_words([])))
                 except BadPairError as error:
                     completed[index] = error
 
         def translate(batch: list[EncodedPair]) -> list[SentencePair]:
-            texts = self.translator.translate([pair.source for pair in batch], **generate_kwargs)
+            texts = self.models.need_translator("A pair without a target").translate(
+                [pair.source for pair in batch], **self.generate_kwargs
+            )
             return [
                 replace(encoded.pair, target=Sentence.from_raw(text))
                 for encoded, text in zip(batch, texts, strict=True)
@@ -153,9 +122,31 @@ class Aligner:
             completed[index] = pair
         return completed
 
-    def _choose_links(self, encoded: EncodedPair, matrix: np.ndarray) -> Alignment:
+    def _align_batch(self, pairs: list[EncodedPair]) -> list[Alignment]:
+        if not (self.explains or self.settings.unlink_cft):
+            return list(map(self._choose_links, pairs, self.method(pairs)))
+        if isinstance(self.method, PredictionDifference):  # its matrix is half of the explanation
+            contributions = list(map(self.method.contribution, pairs))
+            matrices = [contribution.source for contribution in contributions]
+        else:
+            explainer = PredictionDifference(self.models.need_translator("CFS and CFT"), self.settings, self.max_tokens)
+            contributions, matrices = list(map(explainer.contribution, pairs)), self.method(pairs)
+        return list(map(self._choose_links, pairs, matrices, contributions))
+
+    def _choose_links(
+        self, encoded: EncodedPair, matrix: np.ndarray, contribution: Contribution | None = None
+    ) -> Alignment:
         links = decode(matrix, *self.resolved.decoding)
-        return Alignment(encoded.pair, links, matrix, two_way_scores(matrix), encoded.prefix_words)
+        confidence = two_way_scores(matrix)
+        return Alignment(
+            encoded.pair, links, matrix, confidence, encoded.prefix_words, contribution, self.settings.margin
+        )
+
+    def _unlink_cft(self, result: Alignment | BadPairError) -> Alignment | BadPairError:
+        if isinstance(result, BadPairError) or not self.settings.unlink_cft or result.contribution is None:
+            return result
+        labels = label_words(result.contribution.lead, self.settings.margin)
+        return replace(result, chosen=[(i, j) for i, j in result.links if labels[j] != CFT])
 
     def _symmetrize(self, forward: list[Alignment]) -> Sequence[Alignment | BadPairError]:
         if self.reverse is None or self.settings.symmetrize is None:

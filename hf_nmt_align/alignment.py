@@ -8,6 +8,7 @@ import numpy as np
 
 from .links.decode import pair_score
 from .links.types import Link
+from .methods.contribution import Contribution
 from .sentences import SentencePair
 
 
@@ -20,6 +21,8 @@ class Alignment:
     matrix: np.ndarray
     confidence: np.ndarray
     prefix_words: int = 0
+    contribution: Contribution | None = None
+    margin: float = 0.0
 
     @property
     def links(self) -> list[Link]:
@@ -36,7 +39,7 @@ class Alignment:
 
     def to_dict(self, return_matrix: bool = False) -> dict[str, Any]:
         source, target = self.pair.source, self.pair.translation
-        result = {
+        result: dict[str, Any] = {
             "source": source.text,
             "target": target.text,
             "source_words": source.words,
@@ -47,6 +50,10 @@ class Alignment:
             "scores": self.scores,
             "score": self.score,
         }
+        if self.contribution:
+            result |= self.contribution.to_dict(self.margin)
         if return_matrix:
             result["matrix"] = np.nan_to_num(self.matrix).tolist()
+            if self.contribution:
+                result["history_matrix"] = np.nan_to_num(self.contribution.history).tolist()
         return result

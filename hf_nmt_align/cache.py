@@ -30,9 +30,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("NMT_ALIGN_CACHE") or Path(HF_ASSETS_CACHE, "hf-nmt-align"))
 
 
-def cached_json(kind: str, key: object, compute: Callable[[], Any]) -> Any:
+def cached_json(kind: str, key: object, compute: Callable[[], Any], folder: Path | None = None) -> Any:
     """`compute()`, kept on disk under the `repr` of `key`. A damaged or read-only cache costs time and nothing else."""
-    path = cache_folder() / kind / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.json"
+    path = (folder or cache_folder()) / kind / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.json"
     with suppress(OSError, ValueError):
         return json.loads(path.read_bytes())
     value = compute()

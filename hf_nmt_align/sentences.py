@@ -1,14 +1,15 @@
 """Sentences, their words, and pairs of them."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import regex
 from icu4py.breakers import WordBreaker
 
 from .errors import BadPairError
-from .links.types import GoldLinks, Link
+from .links.types import GoldLinks, Link, swap
 
 MAX_CHARACTERS = 100_000
 
@@ -82,9 +83,11 @@ class SentencePair:
     origin: str = ""
     gold: GoldLinks | None = None
     silver: frozenset[Link] | None = None
+    record: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # all that was read
 
     def swapped(self) -> "SentencePair":
-        return SentencePair(self.translation, self.source, self.origin)
+        silver = None if self.silver is None else swap(self.silver)
+        return SentencePair(self.translation, self.source, self.origin, self.gold and self.gold.swapped(), silver)
 
     @property
     def translation(self) -> Sentence:
@@ -92,6 +95,17 @@ class SentencePair:
         if self.target is None:
             raise BadPairError("the pair has no target", self.origin)
         return self.target
+
+    @property
+    def gold_links(self) -> GoldLinks:
+        return self.gold or GoldLinks.of()
+
+    @property
+    def reference(self) -> GoldLinks | None:
+        """The links to learn from: the gold ones, else the silver ones, else None."""
+        if self.gold_links.possible:
+            return self.gold
+        return GoldLinks.of(self.silver) if self.silver else None
 
     def check_links(self, links: Iterable[Link]) -> None:
         sources, targets = len(self.source), len(self.translation)

@@ -31,7 +31,10 @@ METHODS = {
     "attention": _Method("two-way", options=("heads", "full_context")),
     "pooled-attention": _Method("map"),
     "prediction-difference": _Method("map", options=("occlusion", "log_probs", "samples", "seed")),
+    "explicit": _Method("map"),
+    "pmi": _Method("map", options=("over_links",)),
 }
+FITTED_METHODS = ("explicit",)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ class AlignmentSettings:
     log_probs: bool = False
     samples: int = 0
     seed: int = 0
+    over_links: bool = False
+    margin: float = 0.0
+    unlink_cft: bool = False
     symmetrize: str | None = None
     reverse_model: str | None = None
 
@@ -64,6 +70,8 @@ class AlignmentSettings:
             if not (isinstance(self.threshold, Real) and 0 <= self.threshold < 1):
                 raise AlignmentError(f"`threshold` must be at least 0 and below 1, got {self.threshold!r}.")
             object.__setattr__(self, "threshold", float(self.threshold))
+        if not (isinstance(self.margin, Real) and self.margin >= 0):
+            raise AlignmentError(f"`margin` must be 0 or more, got {self.margin!r}.")
         for name in ("samples", "seed"):
             require_count(name, getattr(self, name), least=0)
         for name in ("src_lang", "tgt_lang", "prefix", "reverse_model"):
@@ -108,10 +116,10 @@ class AlignmentSettings:
         return settings
 
     @classmethod
-    def from_config(cls, config: Any) -> "AlignmentSettings":
+    def from_config(cls, config: Any, default_method: str = "attention") -> "AlignmentSettings":
         stored = getattr(config, "word_alignment", None)
         if stored is None:
-            return cls()
+            return cls(method=default_method)
         version = stored.get("format_version") if isinstance(stored, Mapping) else None
         if version != FORMAT_VERSION:
             raise AlignmentError(
@@ -121,14 +129,15 @@ class AlignmentSettings:
         settings = {name: value for name, value in stored.items() if name != "format_version"}
         if unknown := settings.keys() - SETTING_NAMES:
             raise AlignmentError(f"The model's `word_alignment` settings have an unknown key, {min(unknown)!r}.")
-        if settings.get("method") == "auto":
-            del settings["method"]
+        if settings.get("method", "auto") == "auto":
+            settings["method"] = default_method
         return cls(**settings)
 
     def to_config(self) -> dict[str, Any]:
         """The decoder and threshold are spelled out, so that new defaults never change a saved model's links."""
         stored = {"format_version": FORMAT_VERSION, **asdict(self)}
-        stored["decoder"], stored["threshold"] = self.decoding
+        if self.heads or self.method != "attention":  # otherwise the probe, still to run, may choose the threshold
+            stored["decoder"], stored["threshold"] = self.decoding
         stored["heads"] = self.heads and [list(head) for head in self.heads]
         return {name: value for name, value in stored.items() if value is not None}
 

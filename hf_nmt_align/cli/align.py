@@ -1,17 +1,14 @@
 """`nmt-align align`"""
 
-from dataclasses import asdict
-from functools import partial
 from typing import Annotated
 
 from typer import Option
 
-from ..corpus.bad_pairs import BadPairs
-from ..errors import AlignmentError, BadPairError, require_choice
+from ..errors import AlignmentError, require_choice
 from ..links.pharaoh import format_pharaoh
-from ..settings import AlignmentSettings
-from .options import InputOptions, MethodOptions, ModelOptions, Output, check_then_load, with_option_groups
-from .output import json_line, open_output, progress_bar, refuse_to_overwrite
+from .options import InputOptions, MethodOptions, ModelOptions, Output, Translate, with_option_groups
+from .output import json_line
+from .results import print_results
 
 
 @with_option_groups
@@ -19,8 +16,7 @@ def align(
     text: InputOptions,
     model: ModelOptions,
     method: MethodOptions,
-    unigram_corpus: Annotated[str | None, Option(help="The text that --samples draws from. [default: INPUT]")] = None,
-    translate: Annotated[bool, Option("--translate", help="INPUT holds only sources: translate, then align.")] = False,
+    translate: Translate = False,
     format: Annotated[str | None, Option(help="pharaoh or jsonl. [default: pharaoh; jsonl with --translate]")] = None,
     matrix: Annotated[bool, Option("--matrix", help="Add the method's word scores to each JSON line.")] = False,
     output: Output = None,
@@ -30,19 +26,11 @@ def align(
     require_choice("format", format, ("pharaoh", "jsonl"))
     if format == "pharaoh" and (translate or matrix):
         raise AlignmentError("Pharaoh lines cannot hold a translation or a matrix. Use --format jsonl.")
-    AlignmentSettings(**{name: value for name, value in asdict(method).items() if value is not None})  # fail early
-    refuse_to_overwrite(output, text.input, text.target)
     corpus = text.corpus(need_target=not translate)
-    load = partial(model.load, "word-alignment", text, unigram_corpus=unigram_corpus or corpus, **asdict(method))
-    with open_output(output, hold=text.strict) as stream:
-        total, pipe = check_then_load(corpus, text.strict, load)
-        bad_pairs = BadPairs(text.strict)
-        with progress_bar(total, "Aligning") as bar:
-            for result in pipe._stream(corpus, bar.update):
-                if isinstance(result, BadPairError):
-                    bad_pairs.report(result)
-                    print(file=stream)
-                else:
-                    line = json_line(result.to_dict(matrix)) if format == "jsonl" else format_pharaoh(result.links)
-                    print(line, file=stream)
-        bad_pairs.summarize(total, "were bad and got an empty line")
+    print_results(
+        text,
+        corpus,
+        lambda: method.load_aligner(model, text, corpus),
+        lambda result: json_line(result.to_dict(matrix)) if format == "jsonl" else format_pharaoh(result.links),
+        output,
+    )

@@ -9,7 +9,7 @@ from ..corpus.bad_pairs import BadPairs
 from ..corpus.links import with_links
 from ..links.files import LinkFile
 from ..text_file import TextFile
-from .options import GoldBase, InputOptions, ModelOptions, OutputFolder, check_then_load, with_option_groups
+from .options import Gold, GoldBase, InputOptions, ModelOptions, OutputFolder, check_then_load, with_option_groups
 from .output import progress_bar
 
 logger = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def calibrate(
     text: InputOptions,
     model: ModelOptions,
     output: OutputFolder,
-    gold: Annotated[str | None, Option(help="Gold links for INPUT. A links column in INPUT works too.")] = None,
+    gold: Gold = None,
     gold_base: GoldBase = None,
     max_pairs: Annotated[int, Option(min=1, help="Use at most this many pairs, from the top.")] = 200,
 ) -> None:

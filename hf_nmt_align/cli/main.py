@@ -11,13 +11,17 @@ from .. import __version__
 from ..errors import AlignmentError
 from .align import align
 from .calibrate import calibrate
+from .explain import explain
+from .fit import fit
 from .score import score
 from .silver import silver
+from .study import study
 from .symmetrize import symmetrize
 from .train import train
+from .view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (align, score, symmetrize, calibrate, silver):
+for command in (align, score, symmetrize, calibrate, silver, fit, explain, study, view):
     app.command(no_args_is_help=True)(command)
 app.command(no_args_is_help=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,11 +15,17 @@ from ..errors import AlignmentError, MissingLanguagesError
 from ..links.decode import DECODERS
 from ..links.symmetrize import HEURISTICS
 from ..models.loading import loading
-from ..settings import METHODS
+from ..settings import METHODS, AlignmentSettings
 
 Output = Annotated[Path | None, Option("-o", "--output", help="Write here, not to standard output.")]
 OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
 Encoding = Annotated[str, Option(help="The encoding of the input files.")]
+Translate = Annotated[bool, Option("--translate", help="INPUT holds only sources: translate them first.")]
+Margin = Annotated[float | None, Option(help="How far one relevance must lead for a CFS or CFT label. [default: 0]")]
+Device = Annotated[str | None, Option(help="Such as cpu or cuda:1. [default: a GPU if there is one]")]
+Prefix = Annotated[str | None, Option(help="The task prefix. [default: chosen by the languages]")]
+MaxTokens = Annotated[int | None, Option(min=1, help="Tokens a batch. [default: 2048; 16384 on a GPU]")]
+Gold = Annotated[str | None, Option(help="Gold links for INPUT. A links column in INPUT works too.")]
 GoldBase = Annotated[
     int | None, Option(min=0, max=1, help="The index of the first word in the gold links. [default: 0]")
 ]
@@ -79,9 +85,10 @@ class InputOptions:
 @dataclass
 class ModelOptions:
     model: Annotated[str | None, Option(help="A model's name on the Hub, or its folder.")] = None
-    device: Annotated[str | None, Option(help="Such as cpu or cuda:1. [default: a GPU if there is one]")] = None
-    prefix: Annotated[str | None, Option(help="The task prefix. [default: chosen by the languages]")] = None
-    max_tokens: Annotated[int | None, Option(min=1, help="Tokens a batch. [default: 2048; 16384 on a GPU]")] = None
+    device: Device = None
+    prefix: Prefix = None
+    translator: Annotated[str | None, Option(help="Where a fitted head's translation model is, if it moved.")] = None
+    max_tokens: MaxTokens = None
 
     def load(self, task: str, text: InputOptions, **options: Any) -> Any:
         if self.model is None:
@@ -98,24 +105,63 @@ class ModelOptions:
                 torch.empty(0, device=self.device)
         except (RuntimeError, AssertionError, ImportError) as error:
             raise AlignmentError(f"Cannot use --device {self.device}: {str(error).splitlines()[0]}") from error
-        options |= {"src_lang": text.src_lang, "tgt_lang": text.tgt_lang, "prefix": self.prefix}
+        options |= {
+            "src_lang": text.src_lang,
+            "tgt_lang": text.tgt_lang,
+            "prefix": self.prefix,
+            "translator": self.translator,
+        }
         with loading(self.model):
             return PIPELINES[task]._load(self.model, device=self.device, max_tokens=self.max_tokens, **options)
 
 
 @dataclass
-class MethodOptions:
+class OcclusionOptions:
+    occlusion: Annotated[str | None, Option(help="prediction-difference: remove each piece (default) or word.")] = None
+    log_probs: Annotated[bool | None, Option(help="prediction-difference: compare log-probabilities.")] = None
+    samples: Annotated[int | None, Option(help="prediction-difference: random replacements for each piece.")] = None
+    seed: Annotated[int | None, Option(help="prediction-difference: the seed of --samples.")] = None
+    corpus: Annotated[str | None, Option(help="The text that --samples and pmi count words in. [default: INPUT]")] = (
+        None
+    )
+
+    def __post_init__(self) -> None:
+        AlignmentSettings(**self._settings())  # a bad value fails before any file is read
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "corpus" and value is not None}
+
+    def for_pipeline(self, corpus: Corpus) -> dict[str, Any]:
+        """`corpus` is the command's input. Another one is read with the same encoding and word splitting."""
+        if self.corpus:
+            corpus = Corpus(
+                self.corpus, columns=corpus.columns, raw=corpus.raw, encoding=corpus.encoding, need_target=False
+            )
+        return self._settings() | {"corpus": corpus}
+
+
+@dataclass
+class MethodOptions(OcclusionOptions):
     method: Annotated[str | None, Option(help=f"auto, {', '.join(METHODS)}. [default: auto]")] = None
     decoder: Annotated[str | None, Option(help=f"{', '.join(DECODERS)}. [default: the method's own]")] = None
     threshold: Annotated[float | None, Option(help="The lowest score of a two-way link.")] = None
     heads: Annotated[str | None, Option(help="attention: layer:head:shift triples, such as 0:3:1,4:1:0.")] = None
     full_context: Annotated[bool | None, Option(help="attention: let the decoder see the whole target.")] = None
-    occlusion: Annotated[str | None, Option(help="prediction-difference: remove each piece (default) or word.")] = None
-    log_probs: Annotated[bool | None, Option(help="prediction-difference: compare log-probabilities.")] = None
-    samples: Annotated[int | None, Option(help="prediction-difference: random replacements for each piece.")] = None
-    seed: Annotated[int | None, Option(help="prediction-difference: the seed of --samples.")] = None
+    over_links: Annotated[bool | None, Option(help="pmi: count the corpus's links, not all word pairs.")] = None
+    unlink_cft: Annotated[bool | None, Option(help="Leave words that the target's history drove unlinked.")] = None
+    margin: Margin = None
     symmetrize: Annotated[str | None, Option(help=f"Combine both directions: {', '.join(HEURISTICS)}.")] = None
     reverse_model: Annotated[str | None, Option(help="The model for the other direction.")] = None
+
+    def load_aligner(
+        self, model: ModelOptions, text: InputOptions, corpus: Corpus, task: str = "word-alignment"
+    ) -> Any:
+        options = self.for_pipeline(corpus)
+        if self.method == "pmi" and model.model is None:
+            from ..pipelines.model_free import model_free_aligner
+
+            return model_free_aligner(src_lang=text.src_lang, tgt_lang=text.tgt_lang, **options)
+        return model.load(task, text, **options)._aligner
 
 
 def check_then_load(corpus: Corpus, strict: bool, load: Callable[[], Any]) -> tuple[int, Any]:

@@ -9,7 +9,7 @@ from ..errors import AlignmentError, BadPairError, require_choice
 from ..links.pharaoh import format_pharaoh
 from ..links.symmetrize import HEURISTICS
 from ..settings import METHODS
-from .options import InputOptions, ModelOptions, Output, check_then_load, with_option_groups
+from .options import InputOptions, MethodOptions, ModelOptions, Output, check_then_load, with_option_groups
 from .output import open_output, refuse_to_overwrite
 
 
@@ -28,7 +28,7 @@ def silver(
     output: Output = None,
 ) -> None:
     """Make prior links for training, in Pharaoh form. The result is cached."""
-    from ..silver.links import Side, links_from_pipeline, links_from_statistics
+    from ..silver.links import Side, links_from_model, links_from_statistics
     from ..silver.statistical import STATISTICAL_ALIGNERS
 
     aligner = aligner or ("auto" if model.model else "fast_align")
@@ -46,8 +46,9 @@ def silver(
                 corpus, aligner, heuristic, sides, lowercase=lowercase, lemmatize=lemmatize, encoding=text.encoding
             )
         else:
-            _, pipe = check_then_load(corpus, text.strict, lambda: model.load("word-alignment", text, method=aligner))
-            results = links_from_pipeline(corpus, pipe, heuristic)
+            method = MethodOptions(method=aligner, symmetrize=heuristic)
+            _, loaded = check_then_load(corpus, text.strict, lambda: method.load_aligner(model, text, corpus))
+            results = links_from_model(corpus, loaded)
         for _ in bad_pairs.skip(results):
             pass
         stream.writelines(

@@ -45,6 +45,7 @@ class Corpus:
     ) -> None:
         if input_format is not None:
             require_choice("input format", input_format, INPUT_FORMATS)
+        self.encoding = encoding
         self.columns, self.raw, self.need_target, self.link_base = columns, raw, need_target, link_base
         self._file = self._target_file = self._dataset = None
         if not isinstance(data, str | os.PathLike):

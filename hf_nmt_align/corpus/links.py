@@ -26,7 +26,7 @@ def with_links(
             )
             try:
                 pair.check_links(pair.silver or ())
-                pair.check_links(pair.gold.possible if pair.gold else ())
+                pair.check_links(pair.gold_links.possible)
             except BadPairError as error:
                 if strict:
                     raise

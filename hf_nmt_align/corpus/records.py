@@ -34,7 +34,7 @@ def pair_from_record(
     gold, silver = links.get("gold_links"), links.get("silver_links")
     if gold is not None and "possible_links" in links:
         gold = GoldLinks.of(gold.sure, gold.possible | links["possible_links"].possible)
-    return SentencePair(source, target, origin, gold, None if silver is None else silver.possible)
+    return SentencePair(source, target, origin, gold, None if silver is None else silver.possible, record)
 
 
 @lru_cache(maxsize=64)
@@ -44,6 +44,9 @@ def _keys_by_field(columns: Columns, keys: tuple[str, ...]) -> dict[str, str]:
 
 def _fields(record: Record, columns: Columns, need_target: bool) -> dict[str, Any]:
     fields = {field: record[key] for field, key in _keys_by_field(columns, tuple(record)).items()}
+    for side in ("source", "target"):
+        if f"{side}_words" in record and isinstance(fields.get(side), str):  # one of our own results
+            fields |= {side: record[f"{side}_words"], f"raw_{side}": fields[side]}
     if "source" not in fields and isinstance(record.get("translation"), Mapping):
         fields |= _translation_fields(record["translation"], columns)
     for side in ("source", "target") if need_target else ("source",):

@@ -26,14 +26,17 @@ def save_checkpoint(
     folder.mkdir(parents=True, exist_ok=True)
     save_trained_weights(model)
     model.save_pretrained(folder, **options)
-    tokenizer.save_pretrained(folder)
+    if tokenizer is not None:
+        tokenizer.save_pretrained(folder)
     write_settings(folder, model.config, settings, shim)
 
 
 def write_settings(folder: Path, config: Any, settings: AlignmentSettings, shim: bool) -> None:
     config = copy.deepcopy(config)  # the live one may be the caller's
     config.word_alignment = settings.to_config()
-    if config.use_cache is False:  # the trainer's setting, which would slow down everyone's translations
+    if (
+        getattr(config, "use_cache", None) is False
+    ):  # the trainer's setting, which would slow down everyone's translations
         config.use_cache = True
     # An inherited entry would name code that is not in this folder, and would make loading need trust.
     vars(config).pop("custom_pipelines", None)

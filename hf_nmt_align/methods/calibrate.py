@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..links.decode import decode
+from ..links.decode import decode, two_way_scores
 from ..links.types import GoldLinks, Link
 from ..metrics.aer import AlignmentScore, aer_of_counts
 from ..settings import Head
@@ -17,7 +17,7 @@ MAX_HEADS = 16
 AGREEING_HEADS = 8
 MIN_PAIRS_TO_HOLD_OUT = 6
 
-_THRESHOLDS = (0.35, 0.3, 0.4, 0.25, 0.45, 0.2, 0.5, 0.15)  # on a tie, the earliest wins
+_THRESHOLDS = (0.35, 0.3, 0.4, 0.25, 0.45, 0.2, 0.5, 0.15, 0.1)  # on a tie, the earliest wins
 _CANDIDATES = 32
 _MIN_GAIN = 0.05  # AER points; smaller gains are noise
 
@@ -77,12 +77,27 @@ def calibrate_by_agreement(
         if not cells.sure.any():
             logger.warning("The model linked nothing in these pairs, so its heads stay as they were.")
             break
-        threshold = _THRESHOLDS[0]
-        errors = [cells.aer([k], threshold) for k in range(len(heads))]
+        errors = [cells.aer([k], _THRESHOLDS[0]) for k in range(len(heads))]
         ranked = sorted(range(len(heads)), key=errors.__getitem__)[:AGREEING_HEADS]
         # A small model may not have that many heads that align at all.
         chosen = [k for k in ranked if 100 - errors[k] >= (100 - min(errors)) / 2]
+        threshold = _threshold_without_gold([matrix[chosen].mean(0) for matrix in matrices])
     return Calibration(tuple(sorted(heads[k] for k in chosen)), threshold, len(matrices))
+
+
+def _threshold_without_gold(matrices: Sequence[np.ndarray]) -> float:
+    """The usual threshold, lowered for flat attention until it gives as many links as there are mutual best ones."""
+    wanted = sum(len(decode(matrix, "mutual-best", 0)) for matrix in matrices)
+    scores = np.hstack([two_way_scores(matrix).ravel() for matrix in matrices])
+    enough = (
+        threshold for threshold in _THRESHOLDS if threshold <= _THRESHOLDS[0] and (scores > threshold).sum() >= wanted
+    )
+    return max(enough, default=min(_THRESHOLDS))
+
+
+def best_threshold(matrices: Sequence[np.ndarray], gold: Sequence[GoldLinks]) -> float:
+    """For matrices of (target words, source words)."""
+    return _Cells([matrix[None] for matrix in matrices], gold).best_threshold([0])
 
 
 def calibrate_on_gold(

@@ -25,7 +25,7 @@ WORDS = 10
 MAX_HEADS = 8
 MIN_SHARE_OF_BEST = 0.2
 MIN_ACCURACY = 0.6  # chance is 0.1
-FALLBACK_THRESHOLD = 0.25  # the mean of many heads is flatter than that of a few good ones
+FALLBACK_THRESHOLD = 0.2  # the mean of many heads is flatter than that of a few good ones
 
 _NAMES = (
     "Anna Peter Maria David Laura Martin Sara Daniel Emma Thomas Julia Robert Nina Victor Linda Oscar "

@@ -1,12 +1,13 @@
 """Encoded pairs, padded batches of them, and the way back from pieces to words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..links.types import Link
 from ..sentences import SentencePair
 from .pieces import NO_WORD, Pieces
 
@@ -59,6 +60,17 @@ class Batch:
         targets = membership(self.target_words, max(pair.target.word_count for pair in self.pairs))
         return (targets / targets.sum(-1, keepdim=True).clamp(min=1)) @ scores @ sources.mT
 
+    def piece_links(self, links: Sequence[Iterable[Link]]) -> Tensor:
+        """(batch, target pieces, source pieces), true between all pieces of two words that a pair's `links` join."""
+        targets = max(pair.target.word_count for pair in self.pairs)
+        sources = max(pair.source.word_count for pair in self.pairs)
+        # One spare row and column, never linked, which is where the index -1 of `NO_WORD` lands.
+        words = torch.zeros(len(self.pairs), targets + 1, sources + 1, dtype=torch.bool)
+        cells = [(row, j, i) for row, pair_links in enumerate(links) for i, j in pair_links]
+        words[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
+        rows = torch.arange(len(words), device=self.source_ids.device)[:, None, None]
+        return words.to(rows.device)[rows, self.target_words[:, :, None], self.source_words[:, None, :]]
+
     def split(self, matrices: Tensor) -> list[np.ndarray]:
         """(batch, ..., target words, source words) -> each pair's own part, with NaN for words that have no pieces."""
         return [
@@ -81,22 +93,3 @@ def blank_missing_words(matrix: np.ndarray, pair: EncodedPair) -> np.ndarray:
     matrix[..., sorted(set(range(pair.target.word_count)).difference(pair.target.words)), :] = np.nan
     matrix[..., sorted(set(range(pair.source.word_count)).difference(pair.source.words))] = np.nan
     return matrix
-
-
-def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Iterator[list[int]]:
-    """
-    Indices of pairs of similar (source, target) length, at most `max_tokens` a batch with the padding of both sides.
-
-    A longer pair goes alone. The longest come first, so a job that cannot fit in memory fails at once.
-    """
-    batch: list[int] = []
-    widest = (0, 0)
-    for index in sorted(range(len(lengths)), key=lambda k: (max(lengths[k]), lengths[k]), reverse=True):
-        source, target = lengths[index]
-        widest = max(widest[0], source), max(widest[1], target)
-        if batch and (len(batch) + 1) * sum(widest) > max_tokens:
-            yield batch
-            batch, widest = [], (source, target)
-        batch.append(index)
-    if batch:
-        yield batch

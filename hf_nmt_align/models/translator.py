@@ -9,8 +9,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import DynamicCache, EncoderDecoderCache
 
-from ..errors import AlignmentError, BadPairError
+from ..errors import AlignmentError
 from ..sentences import Sentence, SentencePair
 from . import families
 from .batch import Batch, EncodedPair, pad
@@ -89,14 +90,6 @@ class Translator:
         pieces = self._source_words(source, prefix_words, space_before=bool(prefix))
         return source, pieces.framed(start, self.prompt.source_end), prefix_words
 
-    def check_length(self, pieces: Pieces, side: str, origin: str) -> None:
-        if len(pieces) > self.max_pieces:
-            raise BadPairError(
-                f"the {side} has {pieces.word_count} words, which make {len(pieces)} tokens; "
-                f"the limit for this model is {self.max_pieces} tokens",
-                origin,
-            )
-
     def batch(self, pairs: Sequence[EncodedPair]) -> Batch:
         return Batch.of(pairs, self.model.config.pad_token_id, self.model.device)
 
@@ -120,7 +113,12 @@ class Translator:
         return self.model.get_encoder()(inputs_embeds=embeddings, attention_mask=source_mask).last_hidden_state
 
     def run_decoder(
-        self, embeddings: Tensor, encoded: Tensor, source_mask: Tensor, target_mask: Tensor | None = None
+        self,
+        embeddings: Tensor,
+        encoded: Tensor,
+        source_mask: Tensor,
+        target_mask: Tensor | None = None,
+        cache: Any = None,
     ) -> Tensor:
         """(batch, steps, width) -> the same. The default mask is the causal one, which also hides right padding."""
         return self.model.get_decoder()(
@@ -128,7 +126,8 @@ class Translator:
             attention_mask=target_mask,
             encoder_hidden_states=encoded,
             encoder_attention_mask=source_mask,
-            use_cache=False,
+            cache=cache,
+            use_cache=cache is not None,
         ).last_hidden_state
 
     def run(self, batch: Batch, full_context: bool = False) -> tuple[Tensor, Tensor]:
@@ -137,6 +136,31 @@ class Translator:
         inputs = self.embed_target(self.decoder_inputs(batch.target_ids))
         mask = full_context_mask(batch.target_mask, self.model) if full_context else None
         return encoded, self.run_decoder(inputs, encoded, batch.source_mask, mask)
+
+    def decoder_cache(self, embeddings: Tensor, encoded: Tensor, source_mask: Tensor) -> Any:
+        """The decoder's keys and values for one pair, for `continue_decoder`."""
+        cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+        self.run_decoder(embeddings, encoded, source_mask, cache=cache)
+        return cache
+
+    def continue_decoder(
+        self, cache: Any, step: int, embeddings: Tensor, encoded: Tensor, source_mask: Tensor
+    ) -> Tensor:
+        """Run variants of one target from `step` on, reusing the steps before. (variants, steps, width) -> the same"""
+        variants = len(embeddings)
+
+        def shared(part: Any, end: int | None) -> Any:
+            copy = DynamicCache()
+            for index, layer in enumerate(part.layers):
+                copy.update(
+                    *(kept[:, :, :end].expand(variants, -1, -1, -1) for kept in (layer.keys, layer.values)), index
+                )
+            return copy
+
+        past = EncoderDecoderCache(shared(cache.self_attention_cache, step), shared(cache.cross_attention_cache, None))
+        return self.run_decoder(
+            embeddings, encoded.expand(variants, -1, -1), source_mask.expand(variants, -1), cache=past
+        )
 
     def log_probabilities(self, states: Tensor, ids: Tensor) -> Tensor:
         """log P(id) under each decoder state, in bounded memory. (n, width), (n,) -> (n,)"""

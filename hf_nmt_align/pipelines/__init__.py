@@ -1,11 +1,16 @@
 """The `transformers` pipelines. Importing this package registers their tasks."""
 
-from transformers import AutoModel, AutoModelForSeq2SeqLM
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from ..fitted.head import AlignmentHead, AlignmentHeadConfig
 from .word_alignment import WordAlignmentPipeline
+from .word_contribution import WordContributionPipeline
 
-PIPELINES = {"word-alignment": WordAlignmentPipeline}
+AutoConfig.register(AlignmentHeadConfig.model_type, AlignmentHeadConfig, exist_ok=True)
+AutoModel.register(AlignmentHeadConfig, AlignmentHead, exist_ok=True)
+
+PIPELINES = {"word-alignment": WordAlignmentPipeline, "word-contribution": WordContributionPipeline}
 
 for task, pipeline_class in PIPELINES.items():
     PIPELINE_REGISTRY.register_pipeline(

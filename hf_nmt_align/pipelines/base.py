@@ -1,6 +1,5 @@
 """What our pipelines share: loading, options, input forms and saving."""
 
-import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -8,21 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-import torch
 from transformers import Pipeline, pipeline
 
-from ..aligner import Aligner, Progress
+from ..aligner import Aligner
+from ..alignment import Alignment
 from ..corpus.columns import Columns
 from ..errors import AlignmentError, BadPairError
-from ..hub.card import write_card
-from ..hub.checkpoint import push, save_checkpoint
-from ..models.translator import Translator
+from ..hub.checkpoint import push
+from ..models.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW, windows
+from ..reports.notebook import Result, Results
 from ..sentences import SentencePair
 from ..settings import SETTING_NAMES, AlignmentSettings, require_count
-from .inputs import WINDOW, ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs, windows
-
-CPU_TOKENS = 2048
-ACCELERATOR_TOKENS = 16384
+from .checkpoint import ROLES, Checkpoint
+from .inputs import ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class RunOptions:
     """The options of a call that are not stored with the model."""
 
     max_tokens: int | None = None
-    unigram_corpus: Any = None
+    corpus: Any = None
     return_matrix: bool = False
     generate_kwargs: dict[str, Any] = field(default_factory=dict)
 
@@ -38,7 +35,8 @@ class RunOptions:
 class PairPipeline(Pipeline):
     """A pipeline over sentence pairs. It sorts and batches by itself, so `batch_size` has no effect."""
 
-    _load_tokenizer = True
+    _explains = False
+    _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init__(
@@ -51,17 +49,11 @@ class PairPipeline(Pipeline):
         dtype: Any = "auto",
         **options: Any,
     ) -> None:
-        if tokenizer is None:
-            raise AlignmentError("A model object needs its tokenizer too: pass `tokenizer=`.")
         super().__init__(model, tokenizer, task=task, device=device)
-        if self.device.type == "cpu" and dtype == "auto" and model.dtype in (torch.float16, torch.bfloat16):
-            # Half precision is up to 250 times slower on a CPU. Copy, since the model may be the caller's own.
-            self.model = copy.deepcopy(model).float()
-        self._translators: dict[tuple[str | None, ...], Translator] = {}
+        self._checkpoint = Checkpoint(model, tokenizer, dtype, {role: options.pop(role, None) for role in ROLES})
+        self.model, self.tokenizer = self._checkpoint.main
         self._reverse_pipelines: dict[str, PairPipeline] = {}
-        self._run = RunOptions()
-        self._scores: dict[str, float] = {}  # for the model card
-        self._settings = AlignmentSettings.from_config(self.model.config)
+        self._settings, self._run = self._stored_settings(), RunOptions()
         options.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
         self._settings, self._run = self._apply(options)
         self._aligner = self._build_aligner(self._settings, self._run)
@@ -75,13 +67,16 @@ class PairPipeline(Pipeline):
 
     @property
     def src_lang(self) -> str | None:
-        return self._aligner.translator.prompt.src_lang
+        return self._aligner.src_lang
 
     @property
     def tgt_lang(self) -> str | None:
-        return self._aligner.translator.prompt.tgt_lang
+        return self._aligner.tgt_lang
 
     # Options
+
+    def _stored_settings(self) -> AlignmentSettings:
+        return AlignmentSettings.from_config(self._checkpoint.config, self._checkpoint.best_method)
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return {}, {}, {}  # see `_apply`
@@ -95,8 +90,8 @@ class PairPipeline(Pipeline):
             raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(known)}.")
         if "max_tokens" in run:
             require_count("max_tokens", run["max_tokens"])
-        if isinstance(run.get("unigram_corpus"), Iterator):
-            run["unigram_corpus"] = list(run["unigram_corpus"])
+        if isinstance(run.get("corpus"), Iterator):
+            run["corpus"] = list(run["corpus"])
         if "reverse_model" in options:
             options["reverse_model"] = self._name_reverse_model(options["reverse_model"])
         return self._settings.override(**options), replace(self._run, **run)
@@ -109,34 +104,34 @@ class PairPipeline(Pipeline):
             raise AlignmentError("`reverse_model` must be a name, a folder or a word-alignment pipeline.")
         return str(Path(model).resolve()) if Path(model).is_dir() else os.fspath(model)
 
-    def _translator(self, settings: AlignmentSettings) -> Translator:
-        key = settings.src_lang, settings.tgt_lang, settings.prefix
-        if key not in self._translators:
-            self._translators[key] = Translator(self.model, self.tokenizer, *key)
-        return self._translators[key]
-
     def _build_aligner(self, settings: AlignmentSettings, run: RunOptions) -> Aligner:
-        translator = self._translator(settings)
         max_tokens = run.max_tokens or (CPU_TOKENS if self.device.type == "cpu" else ACCELERATOR_TOKENS)
-        corpus = None if run.unigram_corpus is None else ReferenceCorpus(run.unigram_corpus, columns_of(translator))
-        reverse = None
+        aligner = Aligner(
+            self._checkpoint.models(settings),
+            settings,
+            max_tokens,
+            explains=self._explains,
+            generate_kwargs=run.generate_kwargs,
+        )
+        aligner.corpus = corpus = None if run.corpus is None else ReferenceCorpus(run.corpus, columns_of(aligner))
         if settings.symmetrize:
-            owner, backwards = self._reverse_direction(settings, translator)
-            reverse = Aligner(owner._translator(backwards), backwards, max_tokens, corpus and corpus.swapped())
-        return Aligner(translator, settings, max_tokens, corpus, reverse)
+            owner, backwards = self._reverse_direction(aligner)
+            aligner.reverse = Aligner(
+                owner._checkpoint.models(backwards), backwards, max_tokens, corpus and corpus.swapped()
+            )
+        return aligner
 
     def _aligner_for(self, options: Mapping[str, Any]) -> Aligner:
         settings, run = self._apply(options)
-        unchanged = settings == self._settings and not options.keys() & {"max_tokens", "unigram_corpus"}
+        unchanged = settings == self._settings and not options.keys() & {"max_tokens", "corpus", "generate_kwargs"}
         return self._aligner if unchanged else self._build_aligner(settings, run)
 
-    def _reverse_direction(
-        self, settings: AlignmentSettings, translator: Translator
-    ) -> tuple["PairPipeline", AlignmentSettings]:
-        languages: dict[str, Any] = {"src_lang": translator.prompt.tgt_lang, "tgt_lang": translator.prompt.src_lang}
-        one_way = replace(settings, **languages, prefix=None, symmetrize=None, reverse_model=None)
+    def _reverse_direction(self, forward: Aligner) -> tuple["PairPipeline", AlignmentSettings]:
+        settings, translator = forward.settings, forward.models.translator
+        languages: dict[str, Any] = {"src_lang": forward.tgt_lang, "tgt_lang": forward.src_lang}
+        one_way = replace(settings, **languages, prefix=None, symmetrize=None, reverse_model=None, unlink_cft=False)
         if settings.reverse_model is None:
-            if not translator.prompt.reversible:
+            if translator and not translator.prompt.reversible:
                 raise AlignmentError(
                     "This model translates one way only. To symmetrise, name a model for the other direction with "
                     "--reverse-model (`reverse_model=` in Python)."
@@ -169,49 +164,35 @@ class PairPipeline(Pipeline):
         inputs = source if target is None else combine_sides(source, target)
         aligner, (_, run) = self._aligner_for(options), self._apply(options)
         if is_one_pair(inputs):
-            return next(self._results([[self.preprocess(inputs, aligner)]], aligner, run))
-        pairs = to_pairs(inputs, columns_of(aligner.translator))
+            return next(self._results([self.preprocess(inputs, aligner)], aligner, run))
+        pairs = to_pairs(inputs, columns_of(aligner))
         if isinstance(inputs, list | tuple):
-            return list(self._results(windows(list(pairs)), aligner, run))
-        return self._results(windows(pairs, WINDOW if hasattr(inputs, "__len__") else 16), aligner, run)
+            return Results(self._results(list(pairs), aligner, run))
+        return self._results(pairs, aligner, run, WINDOW if hasattr(inputs, "__len__") else 16)
 
-    def _stream(
-        self,
-        items: Iterable[SentencePair | BadPairError],
-        progress: Progress | None = None,
-        aligner: Aligner | None = None,
-    ) -> Iterator[Any]:
-        """For the commands: one result or `BadPairError` an item."""
-        for window in windows(items):
-            yield from self._forward(window, aligner or self._aligner, self._run, progress)
-
-    def _results(self, pair_windows: Any, aligner: Aligner, run: RunOptions) -> Iterator[dict[str, Any]]:
-        for window in pair_windows:
-            for result in self._forward(window, aligner, run):
-                if isinstance(result, BadPairError):
-                    raise result
+    def _results(
+        self, pairs: Iterable[SentencePair], aligner: Aligner, run: RunOptions, first_window: int = WINDOW
+    ) -> Iterator[Result]:
+        for window in windows(pairs, first_window):
+            for result in self._forward(window, aligner):
                 yield self.postprocess(result, run)
 
     def preprocess(self, item: Any, aligner: Aligner) -> SentencePair:
-        return to_pair(item, columns_of(aligner.translator))
+        return to_pair(item, columns_of(aligner))
 
-    def _forward(
-        self,
-        items: Sequence[SentencePair | BadPairError],
-        aligner: Aligner,
-        run: RunOptions,
-        progress: Progress | None = None,
-    ) -> Sequence[Any]:
-        return aligner.align(items, progress, **run.generate_kwargs)
+    def _forward(self, pairs: Sequence[SentencePair], aligner: Aligner) -> list[Alignment | BadPairError]:
+        return aligner.align(pairs)
 
-    def postprocess(self, result: Any, run: RunOptions) -> dict[str, Any]:
-        return result.to_dict(run.return_matrix)
+    def postprocess(self, result: Alignment | BadPairError, run: RunOptions) -> Result:
+        if isinstance(result, BadPairError):
+            raise result
+        return Result(result.to_dict(run.return_matrix))
 
     # Saving
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], shim: bool = False, **kwargs: Any) -> None:
         """
-        Save the model, its tokenizer, this pipeline's settings and a model card.
+        Save the model, its tokenizer, this pipeline's settings and a model card. A fitted head is saved alone.
 
         `shim` adds one line of code that lets `pipeline(..., trust_remote_code=True)` work without our import.
         The price is that `pipeline` then always asks for that trust.
@@ -220,6 +201,7 @@ class PairPipeline(Pipeline):
 
     def push_to_hub(self, repo_id: str, *, shim: bool = False, **kwargs: Any) -> Any:
         """Upload what `save_pretrained` writes. Also takes `private`, `token`, `revision` and `commit_message`."""
+        self._checkpoint.require_public_backbones()
         return push(repo_id, partial(self._save, shim=shim), **kwargs)
 
     def _save(self, folder: Path, name: str, shim: bool, **kwargs: Any) -> None:
@@ -228,9 +210,8 @@ class PairPipeline(Pipeline):
             raise AlignmentError(
                 "To save this pipeline, save the reverse one first and give its name as `reverse_model`."
             )
-        save_checkpoint(folder, self.model, self.tokenizer, settings, shim, **kwargs)
-        write_card(folder, name, settings, base_model=self.model.name_or_path, scores=self._scores)
+        self._checkpoint.save(folder, name, settings, shim, **kwargs)
 
 
-def columns_of(translator: Translator) -> Columns:
-    return Columns(src_lang=translator.prompt.src_lang, tgt_lang=translator.prompt.tgt_lang)
+def columns_of(aligner: Aligner) -> Columns:
+    return Columns(src_lang=aligner.src_lang, tgt_lang=aligner.tgt_lang)

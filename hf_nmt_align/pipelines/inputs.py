@@ -2,19 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from ..corpus.columns import Columns
 from ..corpus.corpus import Corpus
 from ..corpus.records import pair_from_record
 from ..errors import AlignmentError, BadPairError, EmptyPairError
 from ..sentences import SentencePair
-
-T = TypeVar("T")
-
-WINDOW = 2048  # how many pairs are sorted by length together
 
 
 def is_one_pair(inputs: Any) -> bool:
@@ -60,27 +54,19 @@ def to_pairs(items: Any, columns: Columns) -> Iterator[SentencePair]:
 class ReferenceCorpus:
     """The pairs of a file or of any pipeline input, for counting words in. Empty and malformed lines add nothing."""
 
-    def __init__(self, data: Any, columns: Columns) -> None:
+    def __init__(self, data: Any, columns: Columns, swap: bool = False) -> None:
         if isinstance(data, str | os.PathLike):
             data = Corpus(data, columns=columns, need_target=False)
-        self._data = list(data) if isinstance(data, Iterator) else data  # each direction reads it once
-        self._columns = columns
+        self._data, self._columns, self._swap = data, columns, swap
 
     def __iter__(self) -> Iterator[SentencePair]:
         for index, item in enumerate(self._data):
             try:
                 if not isinstance(item, BadPairError):
-                    yield to_pair(item, self._columns, f"item {index} of the corpus")
+                    pair = to_pair(item, self._columns, f"item {index} of the corpus")
+                    yield pair.swapped() if self._swap else pair
             except EmptyPairError:
                 continue
 
-    def swapped(self) -> Iterator[SentencePair]:
-        return (replace(pair.swapped(), target=None) for pair in self)
-
-
-def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
-    """Successive lists that grow from `first` items to `WINDOW`, so that a slow stream gives its first results soon."""
-    items, size = iter(items), first
-    while window := list(islice(items, size)):
-        yield window
-        size = min(2 * size, WINDOW)
+    def swapped(self) -> "ReferenceCorpus":
+        return ReferenceCorpus(self._data, self._columns, not self._swap)

@@ -1,16 +1,22 @@
 """`pipeline("word-alignment")`"""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from ..aligner import Aligner, Progress, map_batches
-from ..errors import AlignmentError
+from ..aligner import Aligner
+from ..corpus.bad_pairs import BadPairs
+from ..errors import AlignmentError, require_choice
+from ..fitted.examples import Examples, Item
+from ..fitted.fit_explicit import fit_explicit
 from ..methods.attention import all_heads, matrices_by_head
 from ..methods.calibrate import Calibration, calibrate_by_agreement, calibrate_on_gold
+from ..models.batching import Progress, map_batches
 from ..models.translator import inference
-from ..settings import require_count
+from ..settings import FITTED_METHODS, require_count
+from ..silver.links import fast_align
 from .base import PairPipeline, columns_of
 from .inputs import to_pairs
 
@@ -33,19 +39,18 @@ class WordAlignmentPipeline(PairPipeline):
         Pairs with `gold_links` (and `possible_links`) are fitted to those. `save_pretrained` keeps the choice.
         """
         require_count("max_pairs", max_pairs)
-        translator, max_tokens = self._aligner.translator, self._aligner.max_tokens
+        translator, max_tokens = self._aligner.models.need_translator("Calibration"), self._aligner.max_tokens
         limit = min(MAX_CALIBRATION_PIECES, translator.max_pieces)
-        everything = map(translator.encode, to_pairs(pairs, columns_of(translator)))
+        everything = map(translator.encode, to_pairs(pairs, columns_of(self._aligner)))
         encoded = list(islice((pair for pair in everything if max(pair.lengths) <= limit), max_pairs))
         if not encoded:
             raise AlignmentError(f"Calibration needs at least one pair of at most {limit} tokens a side.")
-        if any(pair.pair.gold and pair.pair.gold.possible for pair in encoded):
-            encoded = [pair for pair in encoded if pair.pair.gold and pair.pair.gold.possible]
-        gold = [pair.pair.gold for pair in encoded if pair.pair.gold and pair.pair.gold.possible]
-        for pair, links in zip(encoded, gold, strict=False):
-            pair.pair.check_links(links.possible)
+        linked = [item for item in encoded if item.pair.gold_links.possible]
+        encoded, gold = linked or encoded, [item.pair.gold_links for item in linked]
+        for item in linked:
+            item.pair.check_links(item.pair.gold_links.possible)
 
-        start = Aligner(translator, self._settings.override(method="attention"), max_tokens).resolved
+        start = Aligner(self._aligner.models, self._settings.override(method="attention"), max_tokens).resolved
         heads = all_heads(translator)
         with inference(self.model):
             matrices = map_batches(
@@ -58,5 +63,32 @@ class WordAlignmentPipeline(PairPipeline):
         result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
         self._settings = replace(start, heads=result.heads, decoder="two-way", threshold=result.threshold)
         self._aligner = self._build_aligner(self._settings, self._run)
-        self._scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
+        self._checkpoint.scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
         return result
+
+    def fit(self, pairs: Any, method: str, *, epochs: int | None = None, seed: int = 0) -> dict[str, float]:
+        """
+        Fit a head on the frozen model, use it from now on, and return its scores on held-out pairs.
+
+        It learns from each pair's `gold_links` and `possible_links`, or its `silver_links`. If no pair has any, they
+        are made first. `save_pretrained` then saves the head.
+        """
+        pairs = list(pairs) if isinstance(pairs, Iterator) else pairs
+        return self._fit(
+            lambda: to_pairs(pairs, columns_of(self._aligner)), method, BadPairs(strict=True), epochs, seed
+        )
+
+    def _fit(
+        self, items: Callable[[], Iterable[Item]], method: str, bad_pairs: BadPairs, epochs: int | None, seed: int
+    ) -> dict[str, float]:
+        require_choice("method", method, FITTED_METHODS)
+        if epochs is not None:
+            require_count("epochs", epochs)
+        models = self._aligner.models
+        translator = models.need_translator("The explicit alignment model")
+        examples = Examples(items, models, fast_align, bad_pairs)
+        self._checkpoint.adopt(fit_explicit(translator, examples, epochs, seed))
+        self._settings = replace(self._settings, method=method, decoder=None, threshold=None)
+        self._aligner = self._build_aligner(self._settings, self._run)
+        self._checkpoint.scores = examples.report(self._aligner)
+        return dict(self._checkpoint.scores)

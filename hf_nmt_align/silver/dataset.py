@@ -11,7 +11,7 @@ from ..corpus.dataset import LINKS_FEATURE
 from ..errors import AlignmentError, BadPairError, EmptyPairError
 from ..sentences import SentencePair
 from ..text_file import StrPath
-from .links import Side, links_from_pipeline, links_from_statistics
+from .links import Side, links_from_model, links_from_statistics
 
 
 def add_silver_links(
@@ -52,7 +52,7 @@ def add_silver_links(
     elif lemmatize or source_lemmas or target_lemmas:
         raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
     else:
-        results = links_from_pipeline(items(), aligner, heuristic)
+        results = links_from_model(items(), aligner._aligner_for({"symmetrize": heuristic}))
     column = [[] if isinstance(_refuse_unless_empty(links), BadPairError) else links for links in results]
     return dataset.add_column("silver_links", column, feature=LINKS_FEATURE)
 

@@ -52,6 +52,11 @@ def links_from_statistics(
     return [item if isinstance(item, BadPairError) else next(links) for item in checked]
 
 
+def fast_align(items: Items) -> list[list[Link] | BadPairError]:
+    """With the default settings: lowercased words, and grow-diag."""
+    return links_from_statistics(items, "fast_align", None, (Side(), Side()), lowercase=True, lemmatize=False)
+
+
 def _within_limit(item: SentencePair | BadPairError) -> SentencePair | BadPairError:
     if isinstance(item, SentencePair) and (words := max(len(item.source), len(item.translation))) > MAX_WORDS:
         return BadPairError(
@@ -60,9 +65,8 @@ def _within_limit(item: SentencePair | BadPairError) -> SentencePair | BadPairEr
     return item
 
 
-def links_from_pipeline(items: Items, pipe: Any, heuristic: str | None) -> list[list[Link] | BadPairError]:
+def links_from_model(items: Items, aligner: Any) -> list[list[Link] | BadPairError]:
     items = list(items)
-    aligner = pipe._aligner_for({"symmetrize": heuristic})
     pairs = [item for item in items if isinstance(item, SentencePair)]
     digest = hashlib.sha256()
     for pair in pairs:
@@ -70,7 +74,7 @@ def links_from_pipeline(items: Items, pipe: Any, heuristic: str | None) -> list[
 
     def compute() -> list[Any]:
         with tqdm(total=len(pairs), desc="Aligning", unit=" pairs", disable=None) as bar:
-            results = pipe._stream(pairs, bar.update, aligner)
+            results = aligner.stream(pairs, bar.update)
             return [result.cause if isinstance(result, BadPairError) else result.links for result in results]
 
     results = iter(cached_json("silver", (__version__, aligner.identity(), digest.hexdigest()), compute))

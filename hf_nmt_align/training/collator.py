@@ -4,9 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import torch
-from torch import Tensor
-
 from ..corpus.columns import Columns
 from ..corpus.records import pair_from_record
 from ..errors import AlignmentError
@@ -43,7 +40,7 @@ class DataCollatorForAlignment:
         """The checked and truncated pair, and how many of its silver links the truncation cut off."""
         pair = pair_from_record(row, self._columns, raw=False, origin=origin)
         pair.check_links(pair.silver or ())
-        pair.check_links(pair.gold.possible if pair.gold else ())
+        pair.check_links(pair.gold_links.possible)
         whole = self.translator.encode(pair)
         if max(whole.lengths) <= self.max_length:
             return whole, 0
@@ -74,17 +71,6 @@ class DataCollatorForAlignment:
             "attention_mask": batch.source_mask.long(),
             "decoder_input_ids": self.translator.decoder_inputs(batch.target_ids),
             "labels": batch.target_ids.masked_fill(~batch.target_mask, IGNORED_LABEL),
-            "links": _piece_links(batch),
+            "links": batch.piece_links([encoded.pair.silver or () for encoded in batch.pairs]),
             "pairs": list(batch.pairs),
         }
-
-
-def _piece_links(batch: Batch) -> Tensor:
-    """(batch, target pieces, source pieces)"""
-    targets, sources = (max(getattr(pair, side).word_count for pair in batch.pairs) for side in ("target", "source"))
-    # One spare row and column, never linked, which is where the index -1 of `NO_WORD` lands.
-    words = torch.zeros(len(batch.pairs), targets + 1, sources + 1, dtype=torch.bool)
-    cells = [(row, j, i) for row, encoded in enumerate(batch.pairs) for i, j in encoded.pair.silver or ()]
-    words[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
-    rows = torch.arange(len(words))[:, None, None]
-    return words[rows, batch.target_words[:, :, None], batch.source_words[:, None, :]]

@@ -8,7 +8,7 @@ from typing import Any
 from torch.utils.data import Dataset, Sampler
 
 from ..errors import AlignmentError, EmptyPairError
-from ..models.batch import length_batches
+from ..models.batching import length_batches
 from .collator import DataCollatorForAlignment
 
 logger = logging.getLogger(__name__)
@@ -18,9 +18,9 @@ class CheckedRows(Dataset[Any]):
     """The rows of a dataset that can be trained on. Empty pairs are left out, and any other fault is raised."""
 
     def __init__(self, dataset: Any, collator: DataCollatorForAlignment, name: str, need_links: bool) -> None:
+        self.dataset: Any = dataset
         if not isinstance(dataset, Sized):
             raise AlignmentError(f"The {name} must have a length, because every row is checked before the first step.")
-        self.dataset: Any = dataset
         self.indices: list[int] = []
         self.lengths: list[tuple[int, int]] = []
         links = cut_links = 0

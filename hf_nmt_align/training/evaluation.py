@@ -24,13 +24,15 @@ class PairRecord(NamedTuple):
     raw: bool
 
 
-def record_pairs(batch: Batch, output: GuidedOutput, hypotheses: Sequence[str] | None) -> list[PairRecord]:
+def record_pairs(
+    batch: Batch, output: GuidedOutput, hypotheses: Sequence[str] | None, settings: AlignmentSettings
+) -> list[PairRecord]:
     if output.scores is None:
         raise ValueError("Evaluation needs the guided heads' scores.")
     records = []
     matrices = batch.split(batch.to_words(output.scores.softmax(-1).mean(1)))
     for row, (encoded, matrix) in enumerate(zip(batch.pairs, matrices, strict=True)):
-        pair, links = encoded.pair, decode(matrix, *AlignmentSettings().decoding)
+        pair, links = encoded.pair, decode(matrix, *settings.decoding)
         records.append(
             PairRecord(
                 len(encoded.target),

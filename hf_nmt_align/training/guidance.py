@@ -1,7 +1,6 @@
 """The guided forward pass: a model's translation loss, and the attention scores of its guided heads."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -34,13 +33,11 @@ class Guidance:
             translator.require_head(self.layer, head)
 
     def settings(self) -> AlignmentSettings:
-        """How the trained model aligns: with its guided heads or, if it had none, with those that the probe finds."""
+        """The settings that read the guided heads."""
         prompt = self.translator.prompt
-        settings = AlignmentSettings(prompt.src_lang, prompt.tgt_lang, prompt.prefix or self.args.prefix)
-        if not self.args.alignment_weight:
-            return settings
         heads = tuple(Head(self.layer, head, int(self.args.alignment_shift)) for head in self.heads)
-        return replace(settings, heads=heads, full_context=self.args.alignment_full_context)
+        prefix, full_context = prompt.prefix or self.args.prefix, self.args.alignment_full_context
+        return AlignmentSettings(prompt.src_lang, prompt.tgt_lang, prefix, heads=heads, full_context=full_context)
 
     def __call__(self, model: Any, inputs: dict[str, Any]) -> GuidedOutput:
         """`model` is the translator's own, in whatever wrappers the trainer has put round it."""

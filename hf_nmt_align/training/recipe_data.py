@@ -75,7 +75,7 @@ def _with_silver_links(
         from ..pipelines import WordAlignmentPipeline
 
         aligner = WordAlignmentPipeline._load(aligner, src_lang=args.src_lang, tgt_lang=args.tgt_lang)
-    parts = {
+    parts: dict[str, Any] = {
         name: splits[name]
         for name in ("train", "dev")
         if name in splits and "silver_links" not in splits[name].column_names

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from .collator import IGNORED_LABEL, DataCollatorForAlignment
 from .data import CheckedRows, TokenBudgetSampler
 from .evaluation import PairRecord, record_pairs, summarize
 from .guidance import Guidance
+from .threshold import with_fitted_threshold
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +73,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         save_trained_weights(model)
         if args.early_stopping_patience:
             self.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
-        model.config.word_alignment = self._guidance.settings().to_config()
+        self._evaluated = self._guidance.settings()  # how the current evaluation decodes
         self._tokens_a_process = torch.ones(())
         self._loss_parts = torch.zeros(3, device=args.device)  # since the last log: translation, alignment, updates
         self._records: list[PairRecord] = []
@@ -93,6 +95,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
                 raise AlignmentError(f"There is no complete checkpoint to resume from in {self.args.output_dir}.")
         self._scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
+        self._store_settings()
         # The card describes the model that we are left with, which is the best one or the last.
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         self._scores = {}
@@ -152,7 +155,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         return super().get_test_dataloader(self._checked(test_dataset))
 
     def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
-        self._records = []
+        self._records, self._evaluated = [], self._guided_settings()
         output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
         metrics = summarize(self._records, self.args.alignment_weight)
         output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
@@ -171,7 +174,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             options = {k: v for k, v in (gen_kwargs or getattr(self, "_gen_kwargs", {})).items() if v is not None}
             predictions = translator.generate([pair.source for pair in inputs["pairs"]], **options)
             hypotheses = translator.decode(predictions)
-        records = record_pairs(translator.batch(inputs["pairs"]), output, hypotheses)
+        records = record_pairs(translator.batch(inputs["pairs"]), output, hypotheses, self._evaluated)
         self._records += self.accelerator.gather_for_metrics(records, use_gather_object=True)
         total = output.translation_loss.sum() + self.args.alignment_weight * output.alignment_loss.sum()
         loss = total / _target_tokens(inputs)
@@ -185,14 +188,27 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     # Saving
 
+    def _guided_settings(self) -> AlignmentSettings:
+        return with_fitted_threshold(self._guidance.settings(), self._collator, self.train_dataset)
+
+    def _store_settings(self) -> AlignmentSettings:
+        """Record how the model aligns: with its guided heads or, if it had none, with those that the probe finds."""
+        if self.args.alignment_weight:
+            settings = self._guided_settings()
+        else:
+            settings = replace(self._guidance.settings(), heads=None, full_context=False)
+        self.model.config.word_alignment = settings.to_config()
+        return settings
+
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        settings = self._store_settings()
         super().save_model(output_dir, _internal_call=True)
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir)
             (folder / "training_args.bin").unlink(missing_ok=True)  # a pickle, which resuming does not need
-            write_settings(folder, self.model.config, self._guidance.settings(), self.args.hub_shim)
+            write_settings(folder, self.model.config, settings, self.args.hub_shim)
             if not _internal_call:
-                write_card(folder, str(folder), self._guidance.settings(), **self._card_facts())
+                write_card(folder, str(folder), settings, **self._card_facts())
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub()
 
@@ -201,7 +217,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         if self.args.should_save:
             name = self.args.hub_model_id or self.args.output_dir
             write_card(
-                Path(self.args.output_dir), name, self._guidance.settings(), **self._card_facts(), metadata=metadata
+                Path(self.args.output_dir), name, self._store_settings(), **self._card_facts(), metadata=metadata
             )
 
     def push_to_hub(
@@ -216,7 +232,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         """Upload the model, tokenizer, settings and card, and nothing else. It always waits for the upload."""
         if not self.is_world_process_zero():
             return None
-        settings = self._guidance.settings()
+        settings = self._store_settings()
 
         def save(folder: Path, name: str) -> None:
             save_checkpoint(folder, self.model, self.processing_class, settings, self.args.hub_shim)

@@ -111,5 +111,5 @@ def test_sampling_draws_from_the_input(cli, marian, write):
         2,
         "--matrix",
     )
-    assert cli(*arguments).out == cli(*arguments, "--unigram-corpus", write("b.txt", GOOD)).out != ""
-    assert cli(*arguments).out != cli(*arguments, "--unigram-corpus", write("c.txt", "cheap seeds\n")).out
+    assert cli(*arguments).out == cli(*arguments, "--corpus", write("b.txt", GOOD)).out != ""
+    assert cli(*arguments).out != cli(*arguments, "--corpus", write("c.txt", "cheap seeds\n")).out

@@ -6,9 +6,9 @@ from ..training.helpers import ROWS
 
 def test_gold_recovers_the_head_that_made_it(cli, marian, write, tmp_path):
     pairs = write("a.txt", "".join(f"{row['source']} ||| {row['target']}\n" for row in ROWS * 2))
-    gold = cli("align", pairs, "--model", marian, "--heads", "2:1:1").out
+    gold = cli("align", pairs, "--model", marian, "--heads", "0:1:1").out
     run = cli("calibrate", pairs, "--model", marian, "--gold", write("gold", gold), "-o", tmp_path / "out")
-    assert run.out == "--heads 2:1:1 --threshold 0.35\n" and " 0.0 after" in run.err
+    assert run.out == "--heads 0:1:1 --threshold 0.35\n" and " 0.0 after" in run.err
     assert cli("align", pairs, "--model", tmp_path / "out").out == gold
 
 

@@ -25,6 +25,9 @@ trainer.evaluate()
 pathlib.Path(output, "private-notes.txt").write_text("not for the Hub")
 trainer.push_to_hub(license="apache-2.0")
 pipeline("word-alignment", model=folder, heads="2:3:1", decoder="map").push_to_hub("me/shim", shim=True)
+fitted = pipeline("word-alignment", model="me/trained")
+fitted.fit(rows, "explicit")
+fitted.push_to_hub("me/head")
 """
 
 
@@ -71,7 +74,7 @@ def test_the_trainer_pushes_a_model_and_nothing_else(hub):
     assert (card.data.language, card.data.license, card.data.base_model) == (["en", "de"], "apache-2.0", None)
     assert all(fact in card.text for fact in ("| eval_aer |", "| alignment_weight | 0.5 |", "| heads |"))
 
-    plain = "import transformers as hf; hf.AutoModelForSeq2SeqLM.from_pretrained('me/trained'); hf.AutoTokenizer.from_pretrained('me/trained')\n"
+    plain = "from tests.tiny import load; load('me/trained')\n"
     printed = hub.run(plain + snippet(files) + "print(list(align._aligner.resolved.heads[0]))")
     assert printed.splitlines()[-1] == "[0, 1, 0]"
 
@@ -92,3 +95,10 @@ def test_our_commands_need_no_trust_for_a_shim_and_saving_again_drops_it(cli, ma
         == 0
     )
     assert "custom_pipelines" not in (tmp_path / "plain/config.json").read_text()
+
+
+def test_a_head_is_pushed_alone_and_finds_its_backbone(hub):
+    files = hub.repos["me/head"]
+    assert sorted(files) == ["README.md", "config.json", "model.safetensors"]
+    assert json.loads(files["config.json"])["backbones"]["translator"]["revision"] == hub.commit("me/trained")
+    assert hub.run(snippet(files) + "print(align._aligner.resolved.method)").splitlines()[-1] == "explicit"

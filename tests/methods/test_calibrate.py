@@ -24,3 +24,8 @@ def test_a_choice_that_fails_on_held_out_pairs_is_dropped():
 def test_agreement_swaps_a_dissenter_for_a_head_that_agrees():
     matrices = [np.stack([DIAGONAL, DIAGONAL, SHIFTED, DIAGONAL])] * 3
     assert calibrate_by_agreement(matrices, HEADS, HEADS[:3], 0.35).heads == (HEADS[0], HEADS[1], HEADS[3])
+
+
+def test_flat_attention_gets_a_lower_threshold():
+    faint = 0.1 * DIAGONAL + 0.9 * FLAT  # the diagonal scores 0.28
+    assert calibrate_by_agreement([np.stack([faint] * 4)], HEADS, HEADS, 0.2).threshold == 0.25

@@ -27,13 +27,13 @@ def align(family, tiny_folder):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"max_tokens": 1}, {"occlusion": "word"}, {"log_probs": True}, {"samples": 2, "unigram_corpus": ["the the"]}],
+    [{}, {"max_tokens": 1}, {"occlusion": "word"}, {"log_probs": True}, {"samples": 2, "corpus": ["the the"]}],
     ids=lambda options: next(iter(options), "paper"),
 )
 def test_it_equals_a_plain_loop(family, tiny_folder, align, options):
     model, tokenizer = tiny.load(tiny_folder(family))
     inputs, embedding = tiny.library_inputs(family, tokenizer, SOURCE, TARGET), model.get_encoder().embed_tokens
-    encoded = align._aligner.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    encoded = align._aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
     words, transform = np.array(encoded.source.words), np.log if options.get("log_probs") else np.array
     replacements = torch.zeros(1, len(words), 1)
     if "samples" in options:
@@ -58,11 +58,11 @@ def test_it_equals_a_plain_loop(family, tiny_folder, align, options):
 
 @pytest.mark.parametrize("family", ["marian"])
 def test_sampling_follows_its_seed_and_not_its_batch(align):
-    options = {"samples": 3, "unigram_corpus": tiny.ENGLISH}
+    options = {"samples": 3, "corpus": tiny.ENGLISH}
     alone = align(SOURCE, TARGET, **options)["matrix"]
     assert align([("the door", "die Tür"), (SOURCE, TARGET)], **options)[1]["matrix"] == alone
     assert align(SOURCE, TARGET, **options, seed=1)["matrix"] != alone
-    with pytest.raises(AlignmentError, match="unigram_corpus"):
+    with pytest.raises(AlignmentError, match="corpus"):
         align(SOURCE, TARGET, samples=3)
 
 
@@ -77,5 +77,5 @@ def test_draws_follow_the_counts_and_nest():
 def test_the_token_budget_bounds_each_pass(align):
     sizes = []
     align.model.get_encoder().register_forward_hook(lambda _m, _i, output: sizes.append(output[0].shape[:2].numel()))
-    align(SOURCE, TARGET, samples=20, unigram_corpus=tiny.ENGLISH, max_tokens=200)
+    align(SOURCE, TARGET, samples=20, corpus=tiny.ENGLISH, max_tokens=200)
     assert len(sizes) > 1 and 40 < max(sizes) <= 200

@@ -3,7 +3,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_nmt_align.models.batch import Batch, EncodedPair, length_batches
+from hf_nmt_align.models.batch import Batch, EncodedPair
+from hf_nmt_align.models.batching import length_batches
 from hf_nmt_align.models.pieces import Pieces
 
 

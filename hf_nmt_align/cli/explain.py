@@ -1,0 +1,31 @@
+"""`nmt-align explain`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from .options import InputOptions, Margin, ModelOptions, OcclusionOptions, Output, Translate, with_option_groups
+from .output import json_line
+from .results import print_results
+
+
+@with_option_groups
+def explain(
+    text: InputOptions,
+    model: ModelOptions,
+    occlusion: OcclusionOptions,
+    margin: Margin = None,
+    translate: Translate = False,
+    matrix: Annotated[bool, Option("--matrix", help="Add all source and history relevances.")] = False,
+    output: Output = None,
+) -> None:
+    """Label each target word CFS (driven by the source) or CFT (by the target's history). Prints JSON lines."""
+    corpus = text.corpus(need_target=not translate)
+    options = occlusion.for_pipeline(corpus) | {"margin": margin}
+    print_results(
+        text,
+        corpus,
+        lambda: model.load("word-contribution", text, **options)._aligner,
+        lambda result: json_line(result.to_dict(matrix)),
+        output,
+    )

@@ -1,0 +1,49 @@
+"""`nmt-align fit`"""
+
+import logging
+from typing import Annotated
+
+from typer import Option
+
+from ..corpus.bad_pairs import BadPairs
+from ..corpus.links import with_links
+from ..errors import require_choice
+from ..links.files import LinkFile
+from ..settings import FITTED_METHODS
+from ..text_file import TextFile
+from .options import InputOptions, ModelOptions, OutputFolder, check_then_load, with_option_groups
+from .output import json_line
+
+logger = logging.getLogger(__name__)
+
+
+@with_option_groups
+def fit(
+    text: InputOptions,
+    model: ModelOptions,
+    output: OutputFolder,
+    method: Annotated[str, Option(help=", ".join(FITTED_METHODS))],
+    links: Annotated[
+        str | None, Option(help="Links to learn from. [default: a links column, else automatic ones]")
+    ] = None,
+    links_base: Annotated[int, Option(min=0, max=1, help="The index of the first word in those links.")] = 0,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the pairs. [default: by their number]")] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of the shuffling and of the first weights.")] = 0,
+) -> None:
+    """Fit a small head on a frozen model, and print its scores on held-out pairs. The folder then works as --model."""
+    require_choice("method", method, FITTED_METHODS)
+    corpus = text.corpus(link_base=links_base)
+    link_file = None if links is None else LinkFile(TextFile(links, text.encoding), links_base)
+
+    def load() -> object:
+        for _ in with_links(corpus, corpus.check(), gold=link_file, strict=True):  # bad links fail before any work
+            pass
+        return model.load("word-alignment", text)
+
+    total, pipe = check_then_load(corpus, text.strict, load)
+    scores = pipe._fit(
+        lambda: with_links(corpus, total, gold=link_file, strict=True), method, BadPairs(text.strict), epochs, seed
+    )
+    pipe.save_pretrained(output)
+    print(json_line(scores))
+    logger.info("Saved the head: use --model %s", output)

@@ -1,0 +1,57 @@
+"""`nmt-align view`"""
+
+from itertools import islice
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..corpus.bad_pairs import BadPairs
+from ..corpus.links import with_links
+from ..errors import AlignmentError
+from ..links.files import LinkFile
+from ..sentences import SentencePair
+from ..text_file import TextFile
+from .options import InputOptions, MethodOptions, ModelOptions, Output, Translate, check_then_load, with_option_groups
+from .output import open_output, progress_bar, refuse_to_overwrite
+
+
+@with_option_groups
+def view(
+    text: InputOptions,
+    model: ModelOptions,
+    method: MethodOptions,
+    links: Annotated[str | None, Option(help="Draw these links, and run no model.")] = None,
+    links_base: Annotated[int, Option(min=0, max=1, help="The index of the first word in those links.")] = 0,
+    explain: Annotated[bool, Option("--explain", help="Colour the target words CFS or CFT.")] = False,
+    translate: Translate = False,
+    max_pairs: Annotated[int, Option(min=1, help="Draw at most this many pairs, from the top.")] = 50,
+    output: Output = None,
+) -> None:
+    """Draw pairs as one HTML page. INPUT may hold links already, as the JSON lines of `align` and `explain` do."""
+    from ..reports.picture import draw_pairs, stored_result
+
+    refuse_to_overwrite(output, text.input, text.target, links)
+    corpus, bad_pairs = text.corpus(need_target=not translate, link_base=links_base), BadPairs(text.strict)
+    wants_model = model.model or method.method or explain or translate
+    if links and wants_model:
+        raise AlignmentError("--links runs no model, so it cannot go with --model, --method, --explain or --translate.")
+    results: list[dict[str, Any]]
+    with open_output(output) as stream:
+        if links or (
+            not wants_model
+            and any(isinstance(pair, SentencePair) and pair.reference for pair in islice(corpus, max_pairs))
+        ):
+            total = corpus.check(text.strict)
+            link_file = None if links is None else LinkFile(TextFile(links, text.encoding), links_base)
+            pairs = islice(with_links(corpus, total, gold=link_file, strict=True), max_pairs)
+            results = list(map(stored_result, bad_pairs.skip(pairs)))
+        else:
+            task = "word-contribution" if explain else "word-alignment"
+            total, aligner = check_then_load(
+                corpus, text.strict, lambda: method.load_aligner(model, text, corpus, task)
+            )
+            with progress_bar(min(total, max_pairs), "Aligning") as bar:
+                aligned = aligner.stream(islice(corpus, max_pairs), bar.update)
+                results = [result.to_dict(return_matrix=True) for result in bad_pairs.skip(aligned)]
+        print(draw_pairs(results, total, page=True), file=stream)
+    bad_pairs.summarize(min(total, max_pairs), "were bad and were left out")

@@ -1,0 +1,1 @@
+"""Heads fitted on frozen models: how they are trained, stored and loaded."""

@@ -1,0 +1,74 @@
+"""The pairs that a head learns from, with some held out to report on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from ..aligner import Aligner
+from ..corpus.bad_pairs import BadPairs
+from ..errors import AlignmentError, BadPairError
+from ..links.types import GoldLinks, Link
+from ..metrics.aer import AlignmentScore
+from ..models.batch import EncodedPair
+from ..models.bundle import Models
+from ..sentences import SentencePair
+
+Item = SentencePair | BadPairError
+Teacher = Callable[[Iterable[Item]], list[list[Link] | BadPairError]]
+
+HELD_OUT_EVERY = 10
+MAX_HELD_OUT = 300
+
+
+class Examples:
+    """Streams from `items()`, which starts a new pass each time. If no pair has links, `teacher` supplies them."""
+
+    def __init__(
+        self, items: Callable[[], Iterable[Item]], models: Models, teacher: Teacher, bad_pairs: BadPairs
+    ) -> None:
+        self._items, self._models = items, models
+        self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in items())
+        self._taught = None if self.links_are_given else teacher(items())
+        self.held_out: list[EncodedPair] = []
+        self.count = 0
+        for index, pair in enumerate(bad_pairs.skip(self._encoded())):
+            if self._is_held_out(index):
+                self.held_out.append(pair)
+            else:
+                self.count += 1
+        bad_pairs.summarize(self.count + len(self.held_out) + bad_pairs.count, "were bad and were left out")
+        if not self.count:
+            raise AlignmentError("There is no pair with links to fit on.")
+
+    @staticmethod
+    def _is_held_out(index: int) -> bool:
+        return index % HELD_OUT_EVERY == HELD_OUT_EVERY - 1 and index < HELD_OUT_EVERY * MAX_HELD_OUT
+
+    def _encoded(self) -> Iterator[EncodedPair | BadPairError]:
+        for index, item in enumerate(self._items()):
+            try:
+                links = None if self._taught is None else self._taught[index]
+                if isinstance(item, BadPairError):
+                    raise item
+                if isinstance(links, BadPairError):
+                    raise links
+                pair = item if links is None else replace(item, silver=frozenset(links), gold=None)
+                if reference := pair.reference:  # a pair that nobody has linked says nothing
+                    pair.check_links(reference.possible)
+                    yield self._models.encode(pair)
+            except BadPairError as error:
+                yield error
+
+    def __iter__(self) -> Iterator[EncodedPair]:
+        """The pairs to train on."""
+        good = (pair for pair in self._encoded() if isinstance(pair, EncodedPair))
+        return (pair for index, pair in enumerate(good) if not self._is_held_out(index))
+
+    def report(self, aligner: Aligner) -> dict[str, float]:
+        """The AER is against the links that were learnt from, so it is a true error rate only if those are gold."""
+        scores: dict[str, float] = {"pairs": self.count, "held_out_pairs": len(self.held_out)}
+        if self.held_out:
+            pairs = [encoded.pair for encoded in self.held_out]
+            links = (result.links for result in BadPairs(strict=True).skip(aligner.stream(pairs)))
+            name = "held_out_aer" if self.links_are_given else "held_out_silver_aer"
+            scores[name] = AlignmentScore.of(links, (pair.reference or GoldLinks.of() for pair in pairs)).aer
+        return scores

@@ -1,0 +1,47 @@
+"""The explicit alignment model: a softmax over the source of (x_j ‖ h_j)ᵀ W (y_i ‖ s_i), on a frozen model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..models.batch import Batch, EncodedPair
+from ..models.pieces import NO_WORD
+from ..models.translator import Translator
+
+
+class Features(NamedTuple):
+    source: Tensor  # (batch, source pieces, 2 * width): each piece's embedding and last encoder state
+    target: Tensor  # (batch, target pieces, 2 * width): its embedding and the last decoder state that predicts it
+    candidates: Tensor  # (batch, source pieces), true for the pieces of words
+
+    @classmethod
+    def of(cls, translator: Translator, batch: Batch) -> "Features":
+        encoded, decoded = translator.run(batch)
+        return cls(
+            torch.cat([translator.embed_source(batch.source_ids), encoded], -1).float(),
+            torch.cat([translator.embed_target(batch.target_ids), decoded], -1).float(),
+            batch.source_words != NO_WORD,
+        )
+
+
+class BilinearHead(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(2 * width, 2 * width))
+
+    def forward(self, features: Features) -> Tensor:
+        """log P(source piece | target piece), (batch, target pieces, source pieces)"""
+        scores = features.target @ (features.source @ self.weight).mT
+        return scores.masked_fill(~features.candidates[:, None], torch.finfo(scores.dtype).min / 2).log_softmax(-1)
+
+
+class Explicit:
+    def __init__(self, translator: Translator, head: nn.Module) -> None:
+        self.translator, self.head = translator, head
+
+    def __call__(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
+        batch = self.translator.batch(pairs)
+        return batch.split(batch.to_words(self.head(Features.of(self.translator, batch)).exp()))

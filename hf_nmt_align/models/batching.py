@@ -1,0 +1,56 @@
+"""Which pairs go through a model together."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from .batch import EncodedPair
+
+T = TypeVar("T")
+Progress = Callable[[int], object]
+
+WINDOW = 2048  # how many pairs are sorted by length together
+CPU_TOKENS = 2048
+ACCELERATOR_TOKENS = 16384
+
+
+def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
+    """Successive lists that grow from `first` items to `WINDOW`, so that a slow stream gives its first results soon."""
+    items, size = iter(items), first
+    while window := list(islice(items, size)):
+        yield window
+        size = min(2 * size, WINDOW)
+
+
+def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Iterator[list[int]]:
+    """
+    Indices of pairs of similar (source, target) length, at most `max_tokens` a batch with the padding of both sides.
+
+    A longer pair goes alone. The longest come first, so a job that cannot fit in memory fails at once.
+    """
+    batch: list[int] = []
+    widest = (0, 0)
+    for index in sorted(range(len(lengths)), key=lambda k: (max(lengths[k]), lengths[k]), reverse=True):
+        source, target = lengths[index]
+        widest = max(widest[0], source), max(widest[1], target)
+        if batch and (len(batch) + 1) * sum(widest) > max_tokens:
+            yield batch
+            batch, widest = [], (source, target)
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def map_batches(
+    function: Callable[[list[EncodedPair]], Sequence[T]],
+    pairs: Sequence[EncodedPair],
+    max_tokens: int,
+    progress: Progress | None = None,
+) -> list[T]:
+    """Apply `function` to batches sorted by length, and give its results in the order of `pairs`."""
+    results: dict[int, T] = {}
+    for indices in length_batches([pair.lengths for pair in pairs], max_tokens):
+        results.update(zip(indices, function([pairs[k] for k in indices]), strict=True))
+        if progress:
+            progress(len(indices))
+    return [results[k] for k in range(len(pairs))]

@@ -1,0 +1,95 @@
+"""What a pipeline was loaded from: a model with its tokenizer, or a fitted head with the models that it names."""
+
+import copy
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoTokenizer
+
+from ..errors import AlignmentError
+from ..fitted.backbones import Backbone, describe, load_recorded
+from ..fitted.head import AlignmentHead
+from ..hub.card import write_card
+from ..hub.checkpoint import save_checkpoint
+from ..models.bundle import Models
+from ..models.families import require_translation_model
+from ..models.translator import Translator
+from ..settings import AlignmentSettings
+
+ROLES = ("translator",)
+
+
+class Checkpoint:
+    def __init__(self, model: Any, tokenizer: Any, dtype: Any, moved: Mapping[str, Any]) -> None:
+        """`moved` gives a new place for a head's backbones, by role."""
+        self.config = model.config
+        self.head: AlignmentHead | None = None
+        self.scores: dict[str, float] = {}  # for the model card
+        self._translators: dict[tuple[str | None, ...], Translator] = {}
+        places = {role: os.fspath(place) for role, place in moved.items() if place is not None}
+        if isinstance(model, AlignmentHead):
+            self.head, records = model.float(), model.config.backbones
+            self.backbones = {
+                role: load_recorded(record, role, model.device, places.get(role)) for role, record in records.items()
+            }
+            records.update({role: describe(self.backbones[role].model) for role in places.keys() & records.keys()})
+        else:
+            self.backbones = {"translator": _as_backbone(model, tokenizer, dtype)}
+        if unused := places.keys() - (self.backbones.keys() if self.head else set()):
+            raise AlignmentError(
+                f"`{min(unused)}` locates the model that a head was fitted on, and this is no such head."
+            )
+
+    @property
+    def main(self) -> Backbone:
+        return next(iter(self.backbones.values()))
+
+    @property
+    def best_method(self) -> str:
+        return self.head.config.method if self.head else "attention"
+
+    def models(self, settings: AlignmentSettings) -> Models:
+        key = settings.src_lang, settings.tgt_lang, settings.prefix
+        if key not in self._translators:
+            self._translators[key] = Translator(*self.backbones["translator"], *key)
+        return Models(self._translators[key], self.head)
+
+    def adopt(self, head: AlignmentHead) -> None:
+        """Take on a head that has just been fitted on these backbones."""
+        head.config.backbones = {role: describe(backbone.model) for role, backbone in self.backbones.items()}
+        self.head = head
+
+    def save(self, folder: Path, name: str, settings: AlignmentSettings, shim: bool, **options: Any) -> None:
+        if self.head is None:
+            save_checkpoint(folder, *self.main, settings, shim, **options)
+        elif shim:
+            raise AlignmentError("A fitted head cannot have the shim: it loads only after `import hf_nmt_align`.")
+        elif any(folder.glob("tokenizer*")):
+            raise AlignmentError(f"{folder} holds a model, which the head would overwrite. Choose another folder.")
+        else:
+            save_checkpoint(folder, self.head, None, settings, shim, **options)
+        write_card(folder, name, settings, base_model=self.main.model.name_or_path, scores=self.scores)
+
+    def require_public_backbones(self) -> None:
+        for role, record in (self.head.config.backbones if self.head else {}).items():
+            if not record["revision"]:
+                raise AlignmentError(
+                    f"This head was fitted on a local model, which others cannot load. Push that model first, then "
+                    f"load the head with `{role}=` its name on the Hub, and push again."
+                )
+
+
+def _as_backbone(model: Any, tokenizer: Any, dtype: Any) -> Backbone:
+    require_translation_model(model)
+    if tokenizer is None:
+        if not model.name_or_path:
+            raise AlignmentError("A model object needs its tokenizer too: pass `tokenizer=`.")
+        # transformers has tried this and swallowed the error, because a head needs no tokenizer. Let the user see it.
+        tokenizer = AutoTokenizer.from_pretrained(model.name_or_path, trust_remote_code=False)
+    if model.device.type == "cpu" and dtype == "auto" and model.dtype in (torch.float16, torch.bfloat16):
+        # Half precision is up to 250 times slower on a CPU. Copy, since the model may be the caller's own.
+        model = copy.deepcopy(model).float()
+    return Backbone(model, tokenizer)

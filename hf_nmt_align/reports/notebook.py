@@ -1,0 +1,17 @@
+"""Results that are plain JSON values, and draw themselves in a notebook."""
+
+from typing import Any
+
+MAX_SHOWN = 20
+
+
+class Result(dict[str, Any]):
+    def _repr_html_(self) -> str:
+        return Results([self])._repr_html_()
+
+
+class Results(list[Result]):
+    def _repr_html_(self) -> str:
+        from .picture import draw_pairs
+
+        return draw_pairs(self[:MAX_SHOWN], total=len(self))

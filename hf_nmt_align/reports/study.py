@@ -1,0 +1,114 @@
+"""The study's results as one HTML page with plots."""
+
+import base64
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .html import render
+
+_Study = Mapping[str, Any]
+
+
+def study_page(study: _Study) -> str:
+    def rows(entries: Any, *names: str) -> list[list[Any]]:
+        return [[entry[name] for name in names] for entry in entries]
+
+    tables = {
+        "methods": [
+            [name, score["aer"], "{:.2f} to {:.2f}".format(*score["interval"]), score["precision"], score["recall"]]
+            for name, score in study["methods"].items()
+        ],
+        "sampling": rows(study["sampling"]["sizes"] if study["sampling"] else (), "samples", "mean_aer", "variance"),
+        "classes": [
+            [entry["words"], f"{entry['margin']:g}", *rows([entry], "share", "aer", "fast_align_aer", "recall")[0]]
+            for entry in study["classes"]
+        ],
+        "checkpoints": rows(
+            study["checkpoints"],
+            "model",
+            "layers",
+            "bleu",
+            "pooled_attention_aer",
+            "explicit_aer",
+            "prediction_difference_aer",
+        ),
+    }
+    figures = {"heads": _heads, "sampling": _sampling, "classes": _classes, "correlation": _correlation}
+    plots = {name: _data_uri(draw(study)) for name, draw in figures.items() if study[name]}
+    return render("study.html", study=study, tables=tables, plots=plots)
+
+
+def _panels(count: int, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(min(10.5, 5.25 * count), height), layout="constrained")
+    return figure, figure.subplots(1, count, squeeze=False, **options)[0]
+
+
+def _data_uri(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=140)
+    return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+
+
+def _heads(study: _Study) -> Figure:
+    by_head, by_layer = np.array(study["heads"]["by_head"]), np.array(study["heads"]["by_layer"])
+    _, layers, heads = by_head.shape
+    figure, panels = _panels(2, height=1.2 + 0.35 * layers, sharey=True)
+    titles = "At the step that predicts a word (shift 0)", "At the step that takes it as input (shift 1)"
+    for axes, grid, title in zip(panels, np.dstack([by_head, by_layer]), titles, strict=True):
+        axes.imshow(grid, cmap="Blues_r", vmin=0, vmax=100, aspect="auto")
+        for (layer, head), aer in np.ndenumerate(grid):
+            axes.text(
+                head, layer, f"{aer:.0f}", ha="center", va="center", size=8, color="white" if aer < 40 else "black"
+            )
+        axes.set_xticks(range(heads + 1), [*map(str, range(heads)), "all"])
+        axes.set(title=title, xlabel="Head", yticks=range(layers))
+    panels[0].set_ylabel("Decoder layer")
+    return figure
+
+
+def _sampling(study: _Study) -> Figure:
+    figure, (axes,) = _panels(1)
+    sizes, means, variances = np.array(
+        [[e["samples"], e["mean_aer"], e["variance"] or 0] for e in study["sampling"]["sizes"]]
+    ).T
+    axes.errorbar(sizes, means, np.sqrt(variances), marker="o", capsize=3, label="Sampled, ± 1 standard deviation")
+    axes.axhline(study["sampling"]["deterministic_aer"], color="C1", linestyle="--", label="Deterministic")
+    axes.set(xlabel="Samples", ylabel="AER", xticks=sizes)
+    axes.legend(frameon=False)
+    return figure
+
+
+def _classes(study: _Study) -> Figure:
+    figure, panels = _panels(3)
+    for colour, label in enumerate(("CFS", "CFT")):
+        entries = [entry for entry in study["classes"] if entry["words"] == label]
+        margins = [f"{entry['margin']:g}" for entry in entries]
+        curves = [
+            (0, "aer", label, "-"),
+            (0, "fast_align_aer", f"{label}, fast_align", ":"),
+            (1, "recall", label, "-"),
+            (2, "share", label, "-"),
+        ]
+        for panel, name, legend, style in curves:
+            values = np.array([entry[name] for entry in entries], dtype=float)
+            panels[panel].plot(margins, values, style, marker=".", color=f"C{colour}", label=legend)
+    for axes, title in zip(panels, ("AER", "Translation recall", "Share of words"), strict=True):
+        axes.set(title=title, xlabel="Margin")
+        axes.legend(frameon=False, fontsize=8)
+    return figure
+
+
+def _correlation(study: _Study) -> Figure:
+    correlation = study["correlation"]
+    figure, panels = _panels(3, sharey=True)
+    for axes, (words, r) in zip(panels, correlation["pearson"].items(), strict=True):
+        for number, (aer, bleu) in enumerate(zip(correlation["aer"][words], correlation["bleu"], strict=True), 1):
+            axes.scatter(aer, bleu, s=3, alpha=0.4, label=f"Checkpoint {number}")
+        axes.set(title=f"{words} words" + ("" if r is None else f", r = {r:.2f}"), xlabel="AER")
+    panels[0].set_ylabel("BLEU")
+    panels[0].legend(frameon=False, fontsize=8, markerscale=3)
+    return figure

@@ -1,0 +1,207 @@
+"""The study's costly passes over the test set. Each is kept on disk as it goes, so a study can be interrupted."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from ..aligner import Aligner
+from ..alignment import Alignment
+from ..cache import cached_json
+from ..corpus.bad_pairs import BadPairs
+from ..fitted.examples import Examples
+from ..fitted.fit_explicit import fit_explicit
+from ..links.decode import decode
+from ..links.types import Link
+from ..methods.attention import all_heads, matrices_by_head
+from ..methods.build import count_unigrams
+from ..methods.pmi import PMI, model_free_contributions
+from ..methods.prediction_difference import PredictionDifference
+from ..metrics.aer import LinkCounts
+from ..models.batch import EncodedPair
+from ..models.batching import map_batches
+from ..sentences import SentencePair
+from ..silver.links import fast_align
+
+CACHE_VERSION = 1  # raise it when a pass would give other values
+
+Links = list[list[Link]]
+
+
+def _digest(pairs: Iterable[SentencePair]) -> str:
+    digest = hashlib.sha256()
+    for pair in pairs:
+        digest.update(repr((pair.source, pair.target)).encode())
+    return digest.hexdigest()
+
+
+def _as_links(stored: Iterable[Iterable[Sequence[int]]]) -> Links:
+    return [[(i, j) for i, j in links] for links in stored]
+
+
+@dataclass
+class StudyData:
+    """The test pairs, with gold links, and a corpus that does not hold them. What it says needs no model."""
+
+    test: list[SentencePair]
+    corpus: list[SentencePair]
+    cache: Path
+
+    def cached(self, kind: str, key: object, compute: Callable[[], Any]) -> Any:
+        return cached_json(kind, (CACHE_VERSION, key), compute, self.cache)
+
+    @cached_property
+    def digest(self) -> tuple[str, str]:
+        return _digest(self.test), _digest(self.corpus)
+
+    @cached_property
+    def with_silver(self) -> list[SentencePair]:
+        """The test pairs and then the corpus, with fast_align's links in place of any others."""
+        pairs = self.test + self.corpus
+        links = [found if isinstance(found, list) else [] for found in fast_align(pairs)]
+        return [replace(pair, gold=None, silver=frozenset(found)) for pair, found in zip(pairs, links, strict=True)]
+
+    def fast_align_links(self) -> Links:
+        def compute() -> Links:
+            return [sorted(pair.silver or ()) for pair in self.with_silver[: len(self.test)]]
+
+        return _as_links(self.cached("fast_align", self.digest, compute))
+
+    def pmi_links(self, statistic: str) -> Links:
+        def compute() -> Links:
+            counts = PMI(self.with_silver, statistic)
+            return [sorted(decode(counts.matrix(pair), "map", 0)) for pair in self.test]
+
+        return _as_links(self.cached("pmi", (self.digest, statistic), compute))
+
+    def pmi_leads(self) -> list[list[float]]:
+        def compute() -> list[list[float]]:
+            return [found.lead.tolist() for found in model_free_contributions(self.test + self.corpus, self.test)]
+
+        return self.cached("pmi", (self.digest, "leads"), compute)
+
+
+class Measurements:
+    """What one model says about the test pairs."""
+
+    def __init__(self, name: str, aligner: Aligner, data: StudyData) -> None:
+        self.name, self.aligner, self.data = name, aligner, data
+        self.translator = aligner.models.need_translator("The study")
+        self._identity = aligner.models.fingerprint(), self.translator.prompt
+
+    def _per_pair(
+        self,
+        kind: str,
+        function: Callable[[list[EncodedPair]], Sequence[Any]],
+        key: object = None,
+        pairs: Sequence[SentencePair] | None = None,
+        chunk: int = 128,
+    ) -> list[Any]:
+        """`function`'s JSON value for each pair, cached `chunk` pairs at a time."""
+        pairs = self.data.test if pairs is None else pairs
+
+        def compute(part: Sequence[SentencePair]) -> list[Any]:
+            with self.aligner.models.inference():
+                return map_batches(function, list(map(self.aligner.models.encode, part)), self.aligner.max_tokens)
+
+        values = []
+        with tqdm(total=len(pairs), desc=f"{self.name}, {kind}", unit=" pairs", disable=None, delay=1) as bar:
+            for start in range(0, len(pairs), chunk):
+                part = pairs[start : start + chunk]
+                values += self.data.cached(kind, (self._identity, key, _digest(part)), partial(compute, part))
+                bar.update(len(part))
+        return values
+
+    def _with(self, **options: Any) -> Aligner:
+        return replace(self.aligner, settings=self.aligner.settings.override(**options))
+
+    def links(self, method: str) -> Links:
+        aligner = self._with(method=method)
+        return _as_links(
+            self._per_pair(method, lambda pairs: _links(aligner, [p.pair for p in pairs]), aligner.resolved)
+        )
+
+    @cached_property
+    def _explained(self) -> list[Any]:
+        method = PredictionDifference(
+            self.translator, self._with(method="prediction-difference").settings, self.aligner.max_tokens
+        )
+
+        def explain(pairs: list[EncodedPair]) -> list[Any]:
+            return [
+                [sorted(decode(found.source, "map", 0)), found.lead.tolist()]
+                for found in map(method.contribution, pairs)
+            ]
+
+        return self._per_pair("prediction-difference", explain, chunk=8)
+
+    @property
+    def prediction_difference_links(self) -> Links:
+        return _as_links(links for links, _ in self._explained)
+
+    @property
+    def leads(self) -> list[list[float]]:
+        return [lead for _, lead in self._explained]
+
+    @cached_property
+    def translations(self) -> list[str]:
+        return self._per_pair(
+            "translation", lambda pairs: self.translator.translate([pair.source for pair in pairs]), chunk=64
+        )
+
+    def head_counts(self) -> np.ndarray:
+        """`LinkCounts` under MAP, (shift, layers, heads + 1, 4), where the last head is the sum of the layer's."""
+        heads = all_heads(self.translator)
+
+        def count(pairs: list[EncodedPair]) -> list[Any]:
+            counts = []
+            for encoded, matrices in zip(pairs, matrices_by_head(self.translator, pairs, heads), strict=True):
+                grid = np.moveaxis(matrices.reshape(len(self.translator.layers), -1, 2, *matrices.shape[1:]), 2, 0)
+                grid = np.concatenate([grid, grid.sum(2, keepdims=True)], 2)
+                flat = [
+                    LinkCounts.of(decode(matrix, "map", 0), encoded.pair.gold_links)
+                    for matrix in grid.reshape(-1, *grid.shape[3:])
+                ]
+                counts.append(np.reshape(flat, (*grid.shape[:3], 4)).tolist())
+            return counts
+
+        gold = [[sorted(links) for links in pair.gold_links] for pair in self.data.test]
+        return np.sum(self._per_pair("heads", count, gold), 0)
+
+    def sampled_links(self, pairs: Sequence[SentencePair], sizes: Sequence[int], seed: int) -> list[Links]:
+        """For each size, the links from the first so many of one run's samples."""
+        settings = self._with(method="prediction-difference", samples=max(sizes), seed=seed).settings
+
+        def sample(encoded: list[EncodedPair]) -> list[Any]:
+            method = PredictionDifference(self.translator, settings, self.aligner.max_tokens, self._unigrams)
+            samples = map(method.matrices_by_sample, encoded)
+            return [[sorted(decode(matrices[:size].mean(0), "map", 0)) for size in sizes] for matrices in samples]
+
+        stored = self._per_pair("sampling", sample, (list(sizes), seed, self.data.digest), pairs, chunk=2)
+        return [_as_links(by_pair) for by_pair in zip(*stored, strict=True)]
+
+    @cached_property
+    def _unigrams(self) -> Any:
+        return count_unigrams(self.translator, self.data.corpus or self.data.test)
+
+    def explicit_links(self, max_pairs: int) -> Links:
+        """After fitting W on fast_align's links for up to `max_pairs` pairs, spread evenly over the corpus."""
+
+        def compute() -> Links:
+            corpus = self.data.with_silver[len(self.data.test) :]
+            chosen = corpus[:: max(1, len(corpus) // max_pairs)][:max_pairs]
+            examples = Examples(lambda: chosen, self.aligner.models, fast_align, BadPairs(strict=False))
+            models = replace(self.aligner.models, head=fit_explicit(self.translator, examples, epochs=None, seed=0))
+            return _links(replace(self._with(method="explicit"), models=models), self.data.test)
+
+        return _as_links(self.data.cached("explicit", (self._identity, self.data.digest, max_pairs), compute))
+
+
+def _links(aligner: Aligner, pairs: Sequence[SentencePair]) -> Links:
+    results: Iterable[Alignment] = BadPairs(strict=True).skip(aligner.stream(pairs))
+    return [result.links for result in results]
