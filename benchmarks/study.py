@@ -45,5 +45,6 @@ if __name__ == "__main__":
             "--sample-pairs",
             0,
         ]
+        command += ["--explicit-pairs", 5000 if small else 50_000]
         command += ["--corpus", data / "evwa/train.en", "--corpus-target", data / "evwa/train.vi"]
     main(["study", *map(str, command), "-o", str(output / f"study-{options.part}")])

@@ -1,0 +1,14 @@
+import runpy
+
+import pytest
+
+from .conftest import ROOT
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [("align_dataset", "('green', 'verte'), ('door', 'porte')"), ("explain_translation", "CFS  answer")],
+)
+def test_example_scripts(script, expected, capsys):
+    runpy.run_path(str(ROOT / "pipelines" / f"{script}.py"))
+    assert expected in capsys.readouterr().out
