@@ -79,3 +79,15 @@ class InseqOcclusion:
             )
             for pair in pairs
         ]
+
+
+class SimAlign:
+    """SimAlign on multilingual BERT's subwords, with its argmax matching."""
+
+    def __init__(self) -> None:
+        from simalign import SentenceAligner
+
+        self.aligner = SentenceAligner(model=MBERT, token_type="bpe", matching_methods="a")
+
+    def __call__(self, pairs: Iterable[Mapping[str, Any]]) -> list[Links]:
+        return [self.aligner.get_word_aligns(pair["source"], pair["target"])["inter"] for pair in pairs]

@@ -25,7 +25,11 @@ def links_of(align: Any) -> Any:
 
 def compare_aligners(warm_up: list[dict[str, Any]], test: list[dict[str, Any]]) -> None:
     # A new pipeline each round, so that it never meets words that it has already split.
-    systems = {"awesome-align": AwesomeAlign, "t5-small, attention": lambda: links_of(t5_small())}
+    systems = {
+        "awesome-align": AwesomeAlign,
+        "t5-small, attention": lambda: links_of(t5_small()),
+        "The default": lambda: links_of(pipeline("word-alignment", device="cpu")),
+    }
     seconds: dict[str, list[float]] = {name: [] for name in systems}
     errors = {}
     for _ in range(ROUNDS):

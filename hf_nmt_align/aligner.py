@@ -21,7 +21,7 @@ from .models.batch import EncodedPair
 from .models.batching import CPU_TOKENS, Progress, map_batches, windows
 from .models.bundle import Models
 from .sentences import Sentence, SentencePair
-from .settings import AlignmentSettings
+from .settings import METHODS, AlignmentSettings
 
 
 @dataclass
@@ -51,10 +51,8 @@ class Aligner:
 
     @cached_property
     def resolved(self) -> AlignmentSettings:
-        """The settings with nothing left to choose: the languages, prefix and heads are filled in."""
-        translator = self.models.translator
-        prefix = (translator.prompt.prefix if translator else None) or self.settings.prefix
-        settings = replace(self.settings, src_lang=self.src_lang, tgt_lang=self.tgt_lang, prefix=prefix)
+        """The settings with nothing left to choose: the languages and heads are filled in."""
+        settings = replace(self.settings, src_lang=self.src_lang, tgt_lang=self.tgt_lang)
         if settings.method == "attention" and settings.heads is None:
             with self.models.inference():
                 return with_probed_heads(self.models.need_translator("The method attention"), settings)
@@ -107,11 +105,10 @@ class Aligner:
                     completed[index] = error
 
         def translate(batch: list[EncodedPair]) -> list[SentencePair]:
-            texts = self.models.need_translator("A pair without a target").translate(
-                [pair.source for pair in batch], **self.generate_kwargs
-            )
+            translator = self.models.need_translator("A pair without a target")
+            texts = translator.translate([pair.source for pair in batch], **self.generate_kwargs)
             return [
-                replace(encoded.pair, target=Sentence.from_raw(text))
+                replace(encoded.pair, target=Sentence.from_raw(text, translator.tokenizer.unk_token))
                 for encoded, text in zip(batch, texts, strict=True)
             ]
 
@@ -136,8 +133,8 @@ class Aligner:
     def _choose_links(
         self, encoded: EncodedPair, matrix: np.ndarray, contribution: Contribution | None = None
     ) -> Alignment:
-        links = decode(matrix, *self.resolved.decoding)
-        confidence = two_way_scores(matrix)
+        confidence = np.nan_to_num(matrix) if METHODS[self.settings.method].gives_scores else two_way_scores(matrix)
+        links = decode(matrix, *self.resolved.decoding, confidence)
         return Alignment(
             encoded.pair, links, matrix, confidence, encoded.prefix_words, contribution, self.settings.margin
         )
@@ -152,8 +149,7 @@ class Aligner:
         if self.reverse is None or self.settings.symmetrize is None:
             return forward
         combined: list[Alignment | BadPairError] = []
-        # The words are settled, so the reverse model must not drop any as a prefix.
-        swapped = [replace(one.pair, target=replace(one.pair.translation, raw=False)).swapped() for one in forward]
+        swapped = [one.pair.swapped().settled() for one in forward]
         for one, other in zip(forward, self.reverse.align(swapped), strict=True):
             if isinstance(other, BadPairError):
                 combined.append(BadPairError(f"in the reverse direction, {other.cause}", other.origin))

@@ -22,7 +22,8 @@ class _Tag(NamedTuple):
 @cache
 def _parse(code: str) -> _Tag:
     first, *subtags = re.split(r"[-_]", code.strip())
-    language = get_global("language_aliases").get(first.lower(), first.lower()).partition("_")[0]
+    language, *implied = get_global("language_aliases").get(first.lower(), first.lower()).split("_")
+    subtags += implied  # as in `prs`, which is `fa_AF`
     script = next((subtag.title() for subtag in subtags if len(subtag) == 4), None)
     region = next((subtag.upper() for subtag in subtags if len(subtag) == 2), None)
     return _Tag(_MACROLANGUAGES.get(language, language), script, region)
@@ -46,9 +47,9 @@ def find_language(code: str, known: Iterable[str]) -> str | None:
     if wanted.script:
         candidates = [other for other in candidates if _parse(other).script in (None, wanted.script)]
 
-    def closeness(other: str) -> tuple[bool, bool]:
+    def closeness(other: str) -> tuple[bool, ...]:
         tag = _parse(other)
-        return _likely_script(tag) == _likely_script(wanted), tag.region == wanted.region
+        return _likely_script(tag) == _likely_script(wanted), tag.region == wanted.region, tag.script is not None
 
     best = max(map(closeness, candidates), default=None)
     closest = [other for other in candidates if closeness(other) == best]
@@ -60,6 +61,11 @@ def find_language(code: str, known: Iterable[str]) -> str | None:
 def iso_code(code: str) -> str | None:
     """The shortest ISO 639 code of a language, or None if it is no language that we know."""
     return _parse(code).language if english_name(code) else None
+
+
+def is_one_language(code: str | None) -> bool:
+    """False for the groups that OPUS-MT also names, such as `mul`, `gem` and `ROMANCE`."""
+    return code is not None and len(iso_code(code) or "") == 2
 
 
 def english_name(code: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import regex
@@ -21,23 +21,27 @@ _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{La
 
 @dataclass(frozen=True)
 class Sentence:
-    """A text and the character span of each of its words. `raw` says that we chose the words, not the caller."""
+    """A text and the character span of each of its words. `raw` text has its natural spacing."""
 
     text: str
     offsets: tuple[tuple[int, int], ...]
     raw: bool = False
+    provisional: bool = False  # we have just chosen the words, and no caller counts on their indices yet
 
     @classmethod
-    def from_raw(cls, text: str) -> "Sentence":
+    def from_raw(cls, text: str, keep_whole: str | None = None) -> "Sentence":
         """Split at Unicode word boundaries, with ICU's dictionaries for scripts that are written without spaces."""
         _check_text(text)
         offsets, start = [], 0
         # ICU's own offsets count UTF-16 units, so count the characters of its segments instead.
-        for segment in WordBreaker(text, "und"):
+        parts = re.split(f"({re.escape(keep_whole)})", text) if keep_whole else [text]
+        for segment in (
+            piece for part in parts for piece in ([part] if part == keep_whole else WordBreaker(part, "und"))
+        ):
             if word := _VISIBLE.search(segment):
                 offsets.append((start + word.start(), start + word.end()))
             start += len(segment)
-        return cls(text, tuple(offsets), raw=True)
+        return cls(text, tuple(offsets), raw=True, provisional=True)
 
     @classmethod
     def from_tokenized(cls, text: str) -> "Sentence":
@@ -95,6 +99,14 @@ class SentencePair:
         if self.target is None:
             raise BadPairError("the pair has no target", self.origin)
         return self.target
+
+    def settled(self) -> "SentencePair":
+        """The same pair, whose source words no model may drop as a prefix."""
+        return replace(self, source=replace(self.source, provisional=False))
+
+    @property
+    def has_links(self) -> bool:
+        return self.gold is not None or self.silver is not None
 
     @property
     def gold_links(self) -> GoldLinks:

@@ -1,15 +1,17 @@
 """Alignment settings, and the versioned form in which they travel in a checkpoint's `config.word_alignment`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from .errors import AlignmentError, require_choice
+from .languages import same_language
 from .links.decode import DECODERS
 from .links.symmetrize import HEURISTICS
 
 FORMAT_VERSION = 1
+DEFAULT_MODEL = "sentence-transformers/LaBSE"
 OCCLUSIONS = ("piece", "word")
 
 
@@ -25,6 +27,7 @@ class _Method(NamedTuple):
     decoder: str
     threshold: float = 0.35
     options: tuple[str, ...] = ()
+    gives_scores: bool = False  # its matrix already holds link scores from 0 to 1
 
 
 METHODS = {
@@ -33,8 +36,10 @@ METHODS = {
     "prediction-difference": _Method("map", options=("occlusion", "log_probs", "samples", "seed")),
     "explicit": _Method("map"),
     "pmi": _Method("map", options=("over_links",)),
+    "similarity": _Method("threshold", 0.3, ("layer",), gives_scores=True),
+    "learned": _Method("threshold", 0.45, gives_scores=True),
 }
-FITTED_METHODS = ("explicit",)
+FITTED_METHODS = ("explicit", "learned")
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,7 @@ class AlignmentSettings:
     log_probs: bool = False
     samples: int = 0
     seed: int = 0
+    layer: int | None = None
     over_links: bool = False
     margin: float = 0.0
     unlink_cft: bool = False
@@ -65,13 +71,15 @@ class AlignmentSettings:
         if self.decoder is not None:
             require_choice("decoder", self.decoder, DECODERS)
         if self.symmetrize is not None:
-            require_choice("heuristic", self.symmetrize, HEURISTICS)
+            require_choice("heuristic", self.symmetrize, [*HEURISTICS, "none"])
         if self.threshold is not None:
             if not (isinstance(self.threshold, Real) and 0 <= self.threshold < 1):
                 raise AlignmentError(f"`threshold` must be at least 0 and below 1, got {self.threshold!r}.")
             object.__setattr__(self, "threshold", float(self.threshold))
         if not (isinstance(self.margin, Real) and self.margin >= 0):
             raise AlignmentError(f"`margin` must be 0 or more, got {self.margin!r}.")
+        if self.layer is not None:
+            require_count("layer", self.layer, least=0)
         for name in ("samples", "seed"):
             require_count(name, getattr(self, name), least=0)
         for name in ("src_lang", "tgt_lang", "prefix", "reverse_model"):
@@ -82,11 +90,11 @@ class AlignmentSettings:
 
     @property
     def decoding(self) -> tuple[str, float]:
-        """The decoder and its threshold, with the method's defaults filled in. A threshold implies two-way."""
+        """The decoder and its threshold, with the method's defaults filled in. A threshold implies its use."""
         defaults = METHODS[self.method]
         if self.threshold is None:
             return self.decoder or defaults.decoder, defaults.threshold
-        return self.decoder or "two-way", self.threshold
+        return self.decoder or ("threshold" if defaults.gives_scores else "two-way"), self.threshold
 
     def override(self, **options: Any) -> "AlignmentSettings":
         """Apply the caller's options, where None means not given, and drop the settings that they outdate."""
@@ -94,25 +102,28 @@ class AlignmentSettings:
         if given.get("method") == "auto":
             del given["method"]
 
-        def changes(name: str) -> bool:
-            return given.get(name, getattr(self, name)) != getattr(self, name)
-
         outdated: dict[str, Any] = {}
-        if changes("method"):
+        if given.get("method", self.method) != self.method:
             outdated |= {"decoder": None, "threshold": None}
         if "threshold" in given:
             outdated["decoder"] = None
-        if (self.src_lang and changes("src_lang")) or (self.tgt_lang and changes("tgt_lang")):
-            outdated["prefix"] = None
-        if "reverse_model" in given:
+        for name in given.keys() & {"src_lang", "tgt_lang"}:
+            stored, is_tag = getattr(self, name), name == "tgt_lang" and (self.prefix or "").startswith(">>")
+            if not same_language(stored, str(given[name])) if stored else is_tag:
+                outdated["prefix"] = None
+        if given.get("symmetrize") == "none":
+            given |= {"symmetrize": None, "reverse_model": None}
+        if given.get("reverse_model"):
             outdated["symmetrize"] = self.symmetrize or "grow-diag"
         settings = replace(self, **(outdated | given))
 
         for name in given.keys() - METHODS[settings.method].options:
             if owners := [method for method, defaults in METHODS.items() if name in defaults.options]:
                 raise AlignmentError(f"`{name}` is an option of the method {owners[0]}, not of {settings.method}.")
-        if "threshold" in given and settings.decoding[0] != "two-way":
-            raise AlignmentError(f"`threshold` is an option of the decoder two-way, not of {settings.decoder}.")
+        if "threshold" in given and settings.decoding[0] not in ("two-way", "threshold"):
+            raise AlignmentError(
+                f"`threshold` is an option of the decoder two-way or threshold, not of {settings.decoder}."
+            )
         return settings
 
     @classmethod
@@ -134,12 +145,18 @@ class AlignmentSettings:
         return cls(**settings)
 
     def to_config(self) -> dict[str, Any]:
-        """The decoder and threshold are spelled out, so that new defaults never change a saved model's links."""
-        stored = {"format_version": FORMAT_VERSION, **asdict(self)}
+        """
+        The method and its decoding are spelled out, so that new defaults never change a saved model's links.
+
+        Other unused settings are left out, so that an older release can read what a newer one saves.
+        """
+        stored: dict[str, Any] = {"format_version": FORMAT_VERSION, "method": self.method}
+        stored |= {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
         if self.heads or self.method != "attention":  # otherwise the probe, still to run, may choose the threshold
             stored["decoder"], stored["threshold"] = self.decoding
-        stored["heads"] = self.heads and [list(head) for head in self.heads]
-        return {name: value for name, value in stored.items() if value is not None}
+        if self.heads:
+            stored["heads"] = list(map(list, self.heads))
+        return stored
 
 
 SETTING_NAMES = tuple(field.name for field in fields(AlignmentSettings))

@@ -17,7 +17,7 @@ from .errors import AlignmentError
 
 StrPath = str | os.PathLike[str]
 
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff\x00]")  # NULs are how UTF-16 looks when read as UTF-8
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
 
 
 class TextFile:

@@ -47,6 +47,13 @@ def t5_french():
 
 
 @pytest.fixture(scope="session")
+def default_aligner():
+    from transformers import pipeline
+
+    return pipeline("word-alignment")
+
+
+@pytest.fixture(scope="session")
 def data():
     if "NMT_ALIGN_DATA" not in os.environ:
         pytest.skip("NMT_ALIGN_DATA does not name the folder of public data; see benchmarks/README.md")

@@ -31,7 +31,8 @@ def stored(value):
 
 def test_version_1_opens_whole():
     assert stored(VERSION_1).heads == (Head(0, 1, 1), Head(2, 3, 0))
-    assert stored(VERSION_1).to_config().items() >= VERSION_1.items()
+    used = {name: value for name, value in VERSION_1.items() if value not in (0, "piece")}
+    assert stored(VERSION_1).to_config() == used
 
 
 @pytest.mark.parametrize(("change", "cause"), [({"format_version": 2}, "upgrade"), ({"haeds": []}, "haeds")])
@@ -46,6 +47,9 @@ def test_overrides_drop_what_they_outdate_and_keep_the_rest():
     assert settings.override(method="prediction-difference").decoding[0] == "map"
     assert settings.override(method="prediction-difference").heads == settings.heads
     assert settings.override(tgt_lang="fr").prefix is None
+    assert settings.override(src_lang="eng").prefix == settings.prefix
+    assert AlignmentSettings(prefix=">>deu<<").override(tgt_lang="nl").prefix is None
+    assert settings.override(symmetrize="none").reverse_model is settings.override(symmetrize="none").symmetrize is None
     assert AlignmentSettings().override(method="pooled-attention", threshold=0.2).decoding == ("two-way", 0.2)
 
 

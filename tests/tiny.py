@@ -19,6 +19,7 @@ GERMAN = [
     "Zwölf Boxkämpfer jagen Viktor quer über den Deich x y z 0123456789",
 ]
 FAMILIES = ["marian", "marian-multi", "bart", "mbart", "mbart50", "m2m100", "nllb", "t5", "mt5"]
+ENCODERS = ["bert", "xlm-roberta"]
 LANGUAGES = {"src_lang": "en", "tgt_lang": "de"}
 
 
@@ -104,6 +105,8 @@ def _config(family, tokenizer):
 
 
 def save_tiny_model(family, folder):
+    if family in ENCODERS:
+        return save_tiny_encoder(family, folder)
     tokenizer = _tokenizer(family, folder)
     torch.manual_seed(0)
     model = hf.AutoModelForSeq2SeqLM.from_config(_config(family, tokenizer))
@@ -130,3 +133,31 @@ def library_inputs(family, tokenizer, source, target):
         tokenizer.src_lang, tokenizer.tgt_lang = codes[family]
     prefix = {"marian-multi": ">>deu<< ", "t5": "translate English to German: ", "mt5": "translate English to German: "}
     return tokenizer(prefix.get(family, "") + source, text_target=target, return_tensors="pt")
+
+
+def save_tiny_encoder(kind, folder):
+    if kind == "bert":
+        letters = sorted(set("".join(ENGLISH + GERMAN)) - {" "})
+        tokens = [
+            "[PAD]",
+            "[UNK]",
+            "[CLS]",
+            "[SEP]",
+            "[MASK]",
+            "the",
+            "door",
+            *letters,
+            *(f"##{letter}" for letter in letters),
+        ]
+        tokenizer = hf.BertTokenizer({token: k for k, token in enumerate(tokens)}, do_lower_case=False)
+    else:
+        specials = [(token, 0.0) for token in ("<s>", "<pad>", "</s>", "<unk>")]
+        tokenizer = hf.XLMRobertaTokenizer(vocab=specials + _sentencepiece(folder / "joint.spm", ENGLISH + GERMAN))
+    shape = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
+    config = hf.AutoConfig.for_model(
+        kind, **shape, vocab_size=len(tokenizer), max_position_embeddings=128, initializer_range=0.2
+    )
+    torch.manual_seed(0)
+    hf.AutoModel.from_config(config).save_pretrained(folder / "model")
+    tokenizer.save_pretrained(folder / "model")
+    return str(folder / "model")

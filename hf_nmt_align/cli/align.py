@@ -33,4 +33,5 @@ def align(
         lambda: method.load_aligner(model, text, corpus),
         lambda result: json_line(result.to_dict(matrix)) if format == "jsonl" else format_pharaoh(result.links),
         output,
+        method.corpus,
     )

@@ -27,7 +27,8 @@ def calibrate(
     """Choose a model's alignment heads from your own pairs, and save the model with that choice."""
     corpus = text.corpus(link_base=gold_base or 0)
     gold_file = None if gold is None else LinkFile(TextFile(gold, text.encoding), gold_base or 0)
-    total, pipe = check_then_load(corpus, text.strict, lambda: model.load("word-alignment", text))
+    total, pipe = check_then_load(corpus, text.strict, lambda: model.load("word-alignment", text, method="attention"))
+    pipe._checkpoint.require_no_other_model(output)
     bad_pairs = BadPairs(text.strict)
     pairs = bad_pairs.skip(with_links(corpus, total, gold=gold_file, strict=True))
     with progress_bar(min(total, max_pairs), "Calibrating") as bar:

@@ -28,4 +28,5 @@ def explain(
         lambda: model.load("word-contribution", text, **options)._aligner,
         lambda result: json_line(result.to_dict(matrix)),
         output,
+        occlusion.corpus,
     )

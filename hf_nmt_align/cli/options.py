@@ -15,7 +15,7 @@ from ..errors import AlignmentError, MissingLanguagesError
 from ..links.decode import DECODERS
 from ..links.symmetrize import HEURISTICS
 from ..models.loading import loading
-from ..settings import METHODS, AlignmentSettings
+from ..settings import DEFAULT_MODEL, METHODS, AlignmentSettings
 
 Output = Annotated[Path | None, Option("-o", "--output", help="Write here, not to standard output.")]
 OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
@@ -84,15 +84,18 @@ class InputOptions:
 
 @dataclass
 class ModelOptions:
-    model: Annotated[str | None, Option(help="A model's name on the Hub, or its folder.")] = None
+    model: Annotated[str | None, Option(help="A model's name on the Hub, or its folder. [default: LaBSE]")] = None
     device: Device = None
     prefix: Prefix = None
     translator: Annotated[str | None, Option(help="Where a fitted head's translation model is, if it moved.")] = None
+    encoder: Annotated[str | None, Option(help="An encoder to use beside a translation model, or a head's own.")] = None
     max_tokens: MaxTokens = None
 
     def load(self, task: str, text: InputOptions, **options: Any) -> Any:
-        if self.model is None:
-            raise AlignmentError("Name a translation model with --model, such as google-t5/t5-small.")
+        method = options.get("method") or ("auto" if task == "word-alignment" else "prediction-difference")
+        if self.model is None and method not in ("auto", "similarity", "learned"):
+            raise AlignmentError("This needs a translation model. Name one with --model, such as google-t5/t5-small.")
+        name = self.model or DEFAULT_MODEL
         import torch
         import transformers
 
@@ -110,9 +113,10 @@ class ModelOptions:
             "tgt_lang": text.tgt_lang,
             "prefix": self.prefix,
             "translator": self.translator,
+            "encoder": self.encoder,
         }
-        with loading(self.model):
-            return PIPELINES[task]._load(self.model, device=self.device, max_tokens=self.max_tokens, **options)
+        with loading(name):
+            return PIPELINES[task]._load(name, device=self.device, max_tokens=self.max_tokens, **options)
 
 
 @dataclass
@@ -144,13 +148,14 @@ class OcclusionOptions:
 class MethodOptions(OcclusionOptions):
     method: Annotated[str | None, Option(help=f"auto, {', '.join(METHODS)}. [default: auto]")] = None
     decoder: Annotated[str | None, Option(help=f"{', '.join(DECODERS)}. [default: the method's own]")] = None
-    threshold: Annotated[float | None, Option(help="The lowest score of a two-way link.")] = None
+    threshold: Annotated[float | None, Option(help="The lowest score of a link.")] = None
     heads: Annotated[str | None, Option(help="attention: layer:head:shift triples, such as 0:3:1,4:1:0.")] = None
     full_context: Annotated[bool | None, Option(help="attention: let the decoder see the whole target.")] = None
+    layer: Annotated[int | None, Option(help="similarity: the encoder layer, where 0 is the embeddings.")] = None
     over_links: Annotated[bool | None, Option(help="pmi: count the corpus's links, not all word pairs.")] = None
     unlink_cft: Annotated[bool | None, Option(help="Leave words that the target's history drove unlinked.")] = None
     margin: Margin = None
-    symmetrize: Annotated[str | None, Option(help=f"Combine both directions: {', '.join(HEURISTICS)}.")] = None
+    symmetrize: Annotated[str | None, Option(help=f"Combine both directions: {', '.join(HEURISTICS)}, none.")] = None
     reverse_model: Annotated[str | None, Option(help="The model for the other direction.")] = None
 
     def load_aligner(

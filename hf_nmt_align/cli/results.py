@@ -17,8 +17,9 @@ def print_results(
     load_aligner: Callable[[], Any],
     to_line: Callable[[Any], str],
     output: Path | None,
+    *other_inputs: str | None,
 ) -> None:
-    refuse_to_overwrite(output, text.input, text.target)
+    refuse_to_overwrite(output, text.input, text.target, *other_inputs)
     with open_output(output, hold=text.strict) as stream:
         total, aligner = check_then_load(corpus, text.strict, load_aligner)
         bad_pairs = BadPairs(text.strict)

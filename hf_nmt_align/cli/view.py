@@ -30,7 +30,7 @@ def view(
     """Draw pairs as one HTML page. INPUT may hold links already, as the JSON lines of `align` and `explain` do."""
     from ..reports.picture import draw_pairs, stored_result
 
-    refuse_to_overwrite(output, text.input, text.target, links)
+    refuse_to_overwrite(output, text.input, text.target, links, method.corpus)
     corpus, bad_pairs = text.corpus(need_target=not translate, link_base=links_base), BadPairs(text.strict)
     wants_model = model.model or method.method or explain or translate
     if links and wants_model:

@@ -12,7 +12,7 @@ from ..sentences import SentencePair, looks_unsegmented
 from ..text_file import StrPath, TextFile
 from . import arrow, lines, tables
 from .columns import Columns
-from .records import pair_from_record
+from .records import as_records, pair_from_record
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Corpus:
         self.columns, self.raw, self.need_target, self.link_base = columns, raw, need_target, link_base
         self._file = self._target_file = self._dataset = None
         if not isinstance(data, str | os.PathLike):
-            self.name, self._dataset = "the dataset", arrow.choose_split(data, split, "The dataset")
+            self.name, self._dataset = "the dataset", arrow.choose_split(as_records(data), split, "The dataset")
         elif target is None and (input_format == "dataset" or split or dataset_config or Path(data).is_dir()):
             self.name, self._dataset = str(data), arrow.open_dataset(str(data), dataset_config, split)
         else:

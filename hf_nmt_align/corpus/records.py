@@ -8,12 +8,17 @@ import numpy as np
 
 from ..errors import BadPairError, EmptyPairError, MissingLanguagesError
 from ..languages import find_language
-from ..links.pharaoh import parse_links
+from ..links.pharaoh import is_pharaoh, parse_links
 from ..links.types import GoldLinks
 from ..sentences import Sentence, SentencePair
 from .columns import Columns
 
 Record = Mapping[str, Any]
+
+
+def as_records(table: Any) -> Any:
+    """A pandas DataFrame iterates over its column names, so turn it into rows. Anything else stays as it is."""
+    return table.to_dict("records") if hasattr(table, "iterrows") else table
 
 
 def pair_from_record(
@@ -44,6 +49,8 @@ def _keys_by_field(columns: Columns, keys: tuple[str, ...]) -> dict[str, str]:
 
 def _fields(record: Record, columns: Columns, need_target: bool) -> dict[str, Any]:
     fields = {field: record[key] for field, key in _keys_by_field(columns, tuple(record)).items()}
+    if "gold_links" in fields and "gold_links" not in record and not _could_be_links(fields["gold_links"]):
+        del fields["gold_links"]  # a column that only happens to be called `alignment` or `links`
     for side in ("source", "target"):
         if f"{side}_words" in record and isinstance(fields.get(side), str):  # one of our own results
             fields |= {side: record[f"{side}_words"], f"raw_{side}": fields[side]}
@@ -53,6 +60,12 @@ def _fields(record: Record, columns: Columns, need_target: bool) -> dict[str, An
         if side not in fields:
             raise BadPairError(f"no {getattr(columns, side) or side!r} among the columns {list(record)}")
     return fields
+
+
+def _could_be_links(value: Any) -> bool:
+    if isinstance(value, str):
+        return is_pharaoh(" ".join(value.split()[:1]))
+    return isinstance(value, Sequence | np.ndarray) and not any(isinstance(item, str) for item in value)
 
 
 def _translation_fields(translation: Record, columns: Columns) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """TSV and CSV, with or without a header, as spreadsheets save them."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, islice
 
 from ..errors import AlignmentError, BadPairError, EmptyPairError
@@ -10,6 +12,8 @@ from ..languages import language_in_heading
 from ..text_file import TextFile
 from .columns import Columns
 from .lines import Rows, record_from_fields
+
+logger = logging.getLogger(__name__)
 
 _Cells = Iterator[tuple[int, list[str] | BadPairError]]
 
@@ -70,10 +74,19 @@ def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
     if len(languages) == 3 and cells[languages[0]].strip().lower() in ("id", "no"):  # Indonesian, Norwegian, or not
         languages = languages[1:]
     if len(languages) == 2 and not (columns.source or columns.target) and len({cells[k] for k in languages}) == 2:
+        if columns.src_lang and columns.tgt_lang and not found.keys() & {"source", "target"}:
+            return None  # they are not the user's languages, so they are words
         if found.get("source") == languages[1] or found.get("target") == languages[0]:
             languages.reverse()
         return found | {"source": languages[0], "target": languages[1]}
     return None
+
+
+@cache  # a file is read more than once
+def _report_guess(name: str, source: str, target: str) -> None:
+    logger.warning(
+        "Took the first row of %s as a header, with %r as the source and %r as the target.", name, source, target
+    )
 
 
 def _records(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
@@ -82,7 +95,9 @@ def _records(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
     for index, (_, cells) in enumerate(top):
         if isinstance(cells, BadPairError):
             continue
-        if header := _header(cells, columns) or (positions and _header(cells, Columns())):
+        if header := _header(cells, columns) or (_header(cells, Columns()) if positions else None):
+            if positions is None and not columns.locate(cells).keys() >= {"source", "target"}:
+                _report_guess(name, cells[header["source"]], cells[header["target"]])
             positions, width, top = positions or header, len(cells), top[index + 1 :]
             break
         if sum(bool(cell.strip()) for cell in cells) > 1:  # data; only titles and blank rows may precede a header
@@ -103,4 +118,10 @@ def _records(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
         elif width and any(cell.strip() for cell in cells[width:]):
             yield number, BadPairError(f"more cells than the header's {width}; is there a stray {separator!r}?")
         else:
-            yield number, {field: cells[k] if k < len(cells) else "" for field, k in positions.items()}
+            yield (
+                number,
+                {
+                    "links" if field == "gold_links" else field: cells[k] if k < len(cells) else ""
+                    for field, k in positions.items()
+                },
+            )

@@ -2,12 +2,13 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.utils import cached_file
 
 from ..errors import AlignmentError
 from ..models.loading import loading
@@ -21,19 +22,23 @@ class Backbone(NamedTuple):
 
 
 def checksum(model: Any) -> str:
-    """Of a sample of the input embeddings. Heads store it, so it must never change."""
-    sample = model.get_input_embeddings().weight.detach().flatten()
-    return hashlib.sha256(sample[:: len(sample) // 4096 + 1].float().cpu().numpy().astype("<f4").tobytes()).hexdigest()[
-        :16
-    ]
+    """Of a sample of every weight matrix, whatever its name or order. Heads store it, so it must never change."""
+    digests = set()
+    for name, weights in model.base_model.named_parameters():
+        # A pooler may be missing from the checkpoint, and so random. Sinusoidal positions are computed, not loaded.
+        if weights.ndim == 2 and "pooler" not in name and "embed_positions" not in name:
+            sample = weights.detach().flatten()[:: weights.numel() // 256 + 1]
+            digests.add(hashlib.sha256(sample.float().cpu().numpy().astype("<f4").tobytes()).digest())
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()[:16]
 
 
 def describe(model: Any) -> dict[str, str | None]:
     name, revision = model.name_or_path, None
     if name and Path(name).is_dir():
         name = str(Path(name).resolve())
-    elif name:
-        revision = Path(cached_file(name, "config.json")).parent.name  # the cache files a download under its commit
+    elif re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
+        cached = try_to_load_from_cache(name, "config.json")
+        revision = Path(cached).parent.name if isinstance(cached, str) else "main"  # downloads are filed by commit
     return {"name": name, "revision": revision, "checksum": checksum(model)}
 
 

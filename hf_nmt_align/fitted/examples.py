@@ -68,7 +68,8 @@ class Examples:
         scores: dict[str, float] = {"pairs": self.count, "held_out_pairs": len(self.held_out)}
         if self.held_out:
             pairs = [encoded.pair for encoded in self.held_out]
-            links = (result.links for result in BadPairs(strict=True).skip(aligner.stream(pairs)))
+            results = list(BadPairs(strict=True).skip(aligner.stream(pairs)))
+            references = [pair.reference or GoldLinks.of() for pair in pairs]
             name = "held_out_aer" if self.links_are_given else "held_out_silver_aer"
-            scores[name] = AlignmentScore.of(links, (pair.reference or GoldLinks.of() for pair in pairs)).aer
+            scores[name] = AlignmentScore.of((result.links for result in results), references).aer
         return scores

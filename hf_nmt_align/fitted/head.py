@@ -7,10 +7,11 @@ from transformers import PretrainedConfig, PreTrainedModel
 
 from ..errors import AlignmentError
 from ..methods.explicit import BilinearHead
+from ..methods.learned import LinkHead
 
 HEAD_FORMAT_VERSION = 1
 
-_NETWORKS: dict[str, type[nn.Module]] = {"explicit": BilinearHead}
+_NETWORKS: dict[str, type[nn.Module]] = {"explicit": BilinearHead, "learned": LinkHead}
 
 
 class AlignmentHeadConfig(PretrainedConfig):

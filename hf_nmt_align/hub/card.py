@@ -10,7 +10,7 @@ from typing import Any
 from huggingface_hub import ModelCard
 
 from ..languages import iso_code
-from ..settings import METHODS, AlignmentSettings
+from ..settings import AlignmentSettings
 from .checkpoint import SHIM_FILE
 
 _START, _END = "<!-- hf-nmt-align: start -->", "<!-- hf-nmt-align: end -->"
@@ -31,13 +31,11 @@ def write_card(
     metadata: Mapping[str, Any] | None = None,
 ) -> None:
     """`name` is what a user passes as `model=`."""
-    others_options = {option for method in METHODS.values() for option in method.options}
-    hidden = others_options.difference(METHODS[settings.method].options)
     parts = [
         "## Word alignment",
         "This model aligns words with the `hf-nmt-align` package. Its settings are in `config.word_alignment`.",
         _snippet(name, shim=(folder / SHIM_FILE).exists()),
-        _table("Setting", {key: value for key, value in settings.to_config().items() if key not in hidden}),
+        _table("Setting", settings.to_config()),
     ]
     if scores:
         parts += ["### Scores", _table("Score", {key: round(value, 2) for key, value in scores.items()}), _SCORES_NOTE]

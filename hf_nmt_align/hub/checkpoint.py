@@ -11,6 +11,7 @@ from typing import Any
 from huggingface_hub import HfApi
 from huggingface_hub.errors import EntryNotFoundError
 
+from ..errors import AlignmentError
 from ..models.families import save_trained_weights
 from ..settings import AlignmentSettings
 
@@ -29,6 +30,12 @@ def save_checkpoint(
     if tokenizer is not None:
         tokenizer.save_pretrained(folder)
     write_settings(folder, model.config, settings, shim)
+
+
+def refuse_model_folder(folder: Path) -> None:
+    """A head's files have the same names as a model's."""
+    if any(folder.glob("tokenizer*")):
+        raise AlignmentError(f"{folder} holds a model, which the head would overwrite. Choose another folder.")
 
 
 def write_settings(folder: Path, config: Any, settings: AlignmentSettings, shim: bool) -> None:

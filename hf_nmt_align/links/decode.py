@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import require_choice
 from .types import NEIGHBOURS, Link
 
-DECODERS = ("map", "mutual-best", "two-way")
+DECODERS = ("map", "mutual-best", "two-way", "threshold")
 
 
 def two_way_scores(matrix: np.ndarray) -> np.ndarray:
@@ -17,12 +17,15 @@ def two_way_scores(matrix: np.ndarray) -> np.ndarray:
     return np.divide(2 * weights, totals, out=np.zeros_like(weights), where=totals > 0)
 
 
-def decode(matrix: np.ndarray, decoder: str, threshold: float) -> set[Link]:
+def decode(matrix: np.ndarray, decoder: str, threshold: float, scores: np.ndarray | None = None) -> set[Link]:
     """
     `map` links each target word to its best source word. `mutual-best` keeps those links that are also the source
     word's best. `two-way` links every cell whose `two_way_scores` value is above `threshold`, except strays.
+    `threshold` links every cell whose link score is above it; `scores` default to the two-way ones.
     """
     require_choice("decoder", decoder, DECODERS)
+    if decoder == "threshold":
+        return links_where((two_way_scores(matrix) if scores is None else scores) > threshold)
     if decoder == "two-way" or not matrix.size:
         scores = two_way_scores(matrix)
         return _without_strays(links_where(scores > threshold), scores)

@@ -1,6 +1,7 @@
 """Read a file of links in any supported format, told apart by its first line of text."""
 
 import json
+import logging
 from collections.abc import Iterator
 
 from ..errors import AlignmentError, BadPairError
@@ -9,6 +10,8 @@ from .giza import GIZA_HEADER, read_giza
 from .naacl import NAACL_LINE, read_naacl
 from .pharaoh import is_pharaoh, parse_links, parse_pharaoh
 from .types import GoldLinks
+
+logger = logging.getLogger(__name__)
 
 
 class LinkFile:
@@ -36,6 +39,8 @@ class LinkFile:
 
     def expect(self, sentences: int, other: str) -> None:
         """Refuse the file unless it covers as many sentences as the file named `other`."""
+        if self._naacl and 0 < (last := self.count()) < sentences:
+            logger.warning("%s has no links after sentence %d, though %s has %d.", self.name, last, other, sentences)
         self._sentences = sentences
         if (count := self.count()) != sentences:
             raise AlignmentError(f"{self.name} has links for {count} sentences, but {other} has {sentences}.")

@@ -14,8 +14,10 @@ from ..sentences import SentencePair
 from ..settings import AlignmentSettings
 from .attention import Attention, all_heads
 from .explicit import Explicit
+from .learned import Learned
 from .pmi import PMI
 from .prediction_difference import PredictionDifference, Unigrams
+from .similarity import Similarity
 
 Method = Callable[[list[EncodedPair]], list[np.ndarray]]
 Pairs = Iterable[SentencePair]
@@ -25,6 +27,10 @@ def build_method(models: Models, settings: AlignmentSettings, max_tokens: int, c
     if settings.method == "pmi":
         counts = PMI(_need_corpus(corpus, "PMI"), "links" if settings.over_links else "cooccurrence")
         return lambda pairs: [counts.matrix(encoded.pair) for encoded in pairs]
+    if settings.method == "similarity":
+        return Similarity(models.need_encoder(), settings.layer)
+    if settings.method == "learned":
+        return Learned(models, models.need_head("learned").network)
     translator = models.need_translator(f"The method {settings.method}")
     match settings.method:
         case "explicit":

@@ -5,9 +5,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import torch
+
 from ..errors import AlignmentError, BadPairError
 from ..sentences import SentencePair
 from .batch import EncodedPair
+from .encoder import Encoder
 from .pieces import Pieces
 from .translator import Translator, fingerprint, inference
 
@@ -19,7 +22,15 @@ class Models:
     """Each is optional: PMI needs none."""
 
     translator: Translator | None = None
+    encoder: Encoder | None = None
     head: Any = None
+
+    @property
+    def device(self) -> torch.device:
+        return self.modules()[0].device
+
+    def need_encoder(self) -> Encoder:
+        return self.encoder or Encoder.of_translator(self.need_translator("Similarity"))
 
     def need_translator(self, purpose: str) -> Translator:
         if self.translator is None:
@@ -38,6 +49,10 @@ class Models:
         """The pair as the first model sees it. A pair that is too long for any of them is refused."""
         if self.translator:
             encoded, limit = self.translator.encode(pair), self.translator.max_pieces
+            if self.encoder:
+                require_within(self.encoder.encode(encoded.pair, encoded.prefix_words), self.encoder.max_pieces)
+        elif self.encoder:
+            encoded, limit = self.encoder.encode(pair), self.encoder.max_pieces
         else:
             source, target = (
                 Pieces([0] * len(side), list(range(len(side))), len(side)) for side in (pair.source, pair.translation)
@@ -46,16 +61,20 @@ class Models:
         require_within(encoded, limit)
         return encoded
 
-    def _modules(self) -> list[Any]:
-        return [model for model in (self.translator and self.translator.model, self.head) if model is not None]
+    def modules(self) -> list[Any]:
+        return [
+            model
+            for model in (self.translator and self.translator.model, self.encoder and self.encoder.model, self.head)
+            if model is not None
+        ]
 
     def fingerprint(self) -> list[str]:
-        return [fingerprint(model) for model in self._modules()]
+        return [fingerprint(model) for model in self.modules()]
 
     @contextmanager
     def inference(self) -> Iterator[None]:
         with ExitStack() as stack:
-            for model in self._modules():
+            for model in self.modules():
                 stack.enter_context(inference(model))
             yield
 

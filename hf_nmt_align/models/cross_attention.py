@@ -5,45 +5,25 @@ Fused kernels return no weights, so we keep the output of the query and key proj
 heads we want. That equals eager attention before its dropout, and gradients flow through it.
 """
 
-import threading
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 
 import torch
 from torch import Tensor
 
 from .families import CrossAttention
-
-
-class _Finished(Exception):
-    """Ends a forward pass that has given all that is needed."""
+from .hooks import recording
 
 
 class AttentionRecorder:
     def __init__(self, layers: Sequence[CrossAttention], wanted: Collection[int]) -> None:
         self._layers = layers
-        self._wanted = set(wanted)
+        self._modules = {(layer, part): getattr(layers[layer], part) for layer in wanted for part in ("query", "key")}
         self._projections: dict[tuple[int, str], Tensor] = {}
 
-    @contextmanager
-    def recording(self, stop_early: bool = False) -> Iterator[None]:
+    def recording(self, stop_early: bool = False) -> AbstractContextManager[None]:
         """Record a forward pass. With `stop_early`, leave the block as soon as the last wanted layer is seen."""
-        thread = threading.get_ident()
-
-        def keep(name: tuple[int, str], _module: object, _inputs: object, output: Tensor) -> None:
-            if threading.get_ident() != thread:  # another thread is using the same model
-                return
-            self._projections[name] = output  # store only: under checkpointing, a hook must do no tensor math
-            if stop_early and len(self._projections) == 2 * len(self._wanted):
-                raise _Finished
-
-        with ExitStack() as hooks, suppress(_Finished):
-            for layer in self._wanted:
-                for part in ("query", "key"):
-                    module = getattr(self._layers[layer], part)
-                    hooks.enter_context(module.register_forward_hook(partial(keep, (layer, part))))
-            yield
+        return recording(self._modules, self._projections, stop_early)
 
     def logits(self, layer: int, heads: Sequence[int], source_mask: Tensor) -> Tensor:
         """Float32 scores before the softmax, (batch, heads, decoder steps, source pieces), very low on padding."""

@@ -1,5 +1,6 @@
-"""The supported translation model families, and where each keeps its cross-attention."""
+"""The supported model families, and where each keeps its parts."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from torch import nn
@@ -14,6 +15,7 @@ FAMILIES = {
     "t5": "T5",
     "mt5": "mT5",
 }
+ENCODERS = {"bert": "BERT (LaBSE, mBERT)", "xlm-roberta": "XLM-R"}
 
 _RELATIVE_POSITION_LIMIT = 2048  # T5 has no limit of its own, but attention needs memory in the square of the length
 
@@ -34,7 +36,8 @@ def require_translation_model(model: Any) -> None:
         loaded_as = "" if saved_as == type(model).__name__ else f", loaded as {type(model).__name__}"
         raise AlignmentError(
             f"This model ({saved_as}{loaded_as}) is not supported. Expected a translation model, as loaded by "
-            f"AutoModelForSeq2SeqLM, of one of these families: {', '.join(FAMILIES.values())}."
+            f"AutoModelForSeq2SeqLM, of one of these families: {', '.join(FAMILIES.values())}. For alignment alone, "
+            f"a multilingual encoder will also do: {', '.join(ENCODERS.values())}."
         )
 
 
@@ -51,8 +54,20 @@ def cross_attention_layers(model: Any) -> list[CrossAttention]:
     return [CrossAttention(module.q_proj, module.k_proj, module.num_heads, module.scaling) for module in modules]
 
 
+def encoder_stack(model: Any) -> tuple[nn.Module, Sequence[nn.Module]]:
+    """The module that takes the ids, and its blocks."""
+    if model.config.model_type in ENCODERS:
+        return model.base_model, model.base_model.encoder.layer
+    if model.config.model_type not in FAMILIES or not model.config.is_encoder_decoder:
+        raise AlignmentError(f"The encoder must be one of {', '.join(ENCODERS.values())}, or a translation model.")
+    stack = model.get_encoder()
+    return stack, stack.block if is_t5(model.config) else stack.layers
+
+
 def max_pieces(config: Any) -> int:
     """The longest source or target, special tokens included."""
+    if config.model_type == "xlm-roberta":  # its positions start after the padding id
+        return config.max_position_embeddings - config.pad_token_id - 1
     return _RELATIVE_POSITION_LIMIT if is_t5(config) else config.max_position_embeddings
 
 

@@ -38,6 +38,9 @@ class WordTokenizer:
         self.control_ids = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self._ids = lru_cache(maxsize=1 << 16)(self._tokenize)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WordTokenizer, (self._tokenizer, self._argument == "text_target")  # the cache cannot be pickled
+
     def __call__(self, sentence: Sentence, first_word: int = 0, space_before: bool = False) -> Pieces:
         """Words before `first_word` get no pieces. `space_before` says that text precedes the sentence."""
         ids: list[int] = []

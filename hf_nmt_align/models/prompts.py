@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import AlignmentError
-from ..languages import english_name, find_language, same_language
+from ..languages import english_name, find_language, is_one_language, same_language
 from .families import is_t5
 
 logger = logging.getLogger(__name__)
@@ -42,14 +42,14 @@ class Prompt:
 def build_prompt(model: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, prefix: str | None) -> Prompt:
     config = model.config
     if codes := _language_codes(config, tokenizer):
-        # A tokenizer always has some source language. Only one saved with a target too was set on purpose.
-        if saved_target := getattr(tokenizer, "tgt_lang", None):
-            src_lang, tgt_lang = src_lang or tokenizer.src_lang, tgt_lang or saved_target
+        # A tokenizer always has some source language. Only one with another target was set on purpose.
+        if getattr(tokenizer, "tgt_lang", None) not in (None, tokenizer.src_lang):
+            src_lang, tgt_lang = src_lang or tokenizer.src_lang, tgt_lang or tokenizer.tgt_lang
         if not src_lang or not tgt_lang:
             raise AlignmentError(f"This model is multilingual. {_NAME_LANGUAGES}")
         frames = _frames_for_languages(tokenizer, _own_code(src_lang, codes), _own_code(tgt_lang, codes))
     else:
-        frames = _frames(tokenizer)
+        frames = special_frames(tokenizer)
     source_start, source_end, target_start, target_end = frames
     target_end = target_end or [config.eos_token_id]
     # mBART rotates the last label to the front: the language code in mBART-25, the end token in mBART-50.
@@ -84,7 +84,7 @@ def _own_code(language: str, codes: Iterable[str]) -> str:
     return code
 
 
-def _frames(tokenizer: Any) -> list[list[int]]:
+def special_frames(tokenizer: Any) -> list[list[int]]:
     """The ids before and after a source, and before and after a target, as the tokenizer itself adds them."""
     frames = []
     for side in ("text", "text_target"):
@@ -99,7 +99,7 @@ def _frames_for_languages(tokenizer: Any, source: str, target: str) -> list[list
     before = tokenizer.src_lang, tokenizer.tgt_lang
     try:
         tokenizer.src_lang, tokenizer.tgt_lang = source, target
-        return _frames(tokenizer)
+        return special_frames(tokenizer)
     finally:
         tokenizer.src_lang, tokenizer.tgt_lang = before
 
@@ -143,7 +143,7 @@ def _with_marian_languages(prompt: Prompt, tokenizer: Any, choose: bool) -> Prom
     tags = [match[1] for token in tokenizer.get_vocab() if (match := _MARIAN_TAG.fullmatch(token))]
     # These may name a group, such as `mul` or `ROMANCE`, and then they tell us nothing.
     own_source, own_target = (
-        code if code and len(code) == 2 else None
+        code if is_one_language(code) else None
         for code in (getattr(tokenizer, "source_lang", None), getattr(tokenizer, "target_lang", None))
     )
     for side, given, own in (("source", prompt.src_lang, own_source), ("target", prompt.tgt_lang, own_target)):

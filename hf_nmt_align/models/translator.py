@@ -57,6 +57,7 @@ class Translator:
     ) -> None:
         families.require_translation_model(model)
         self.model, self.tokenizer = model, tokenizer
+        self.given_prefix, self.pad_id = prefix, model.config.pad_token_id
         self.prompt = build_prompt(model, tokenizer, src_lang, tgt_lang, prefix)
         self.layers = families.cross_attention_layers(model)
         self.max_pieces = families.max_pieces(model.config)
@@ -78,7 +79,7 @@ class Translator:
         source, prefix, prefix_words = pair.source, self.prompt.prefix, 0
         if typed := self.prompt.typed_prefix and self.prompt.typed_prefix.match(source.text):
             prefix, prefix_words = typed[0], sum(end <= typed.end() for _, end in source.offsets)
-            if source.raw:  # the caller's own words keep their indices, but we never make words of a prefix
+            if source.provisional and not pair.has_links:  # otherwise someone counts on the words' indices
                 source, prefix_words = replace(source, offsets=source.offsets[prefix_words:]), 0
         elif self._warn_of_missing_prefix:
             self._warn_of_missing_prefix = False
@@ -91,7 +92,7 @@ class Translator:
         return source, pieces.framed(start, self.prompt.source_end), prefix_words
 
     def batch(self, pairs: Sequence[EncodedPair]) -> Batch:
-        return Batch.of(pairs, self.model.config.pad_token_id, self.model.device)
+        return Batch.of(pairs, self.pad_id, self.model.device)
 
     def decoder_inputs(self, target_ids: Tensor) -> Tensor:
         """Step t predicts target piece t, and step t + 1 takes it as input. (batch, pieces) -> (batch, pieces)"""

@@ -18,6 +18,6 @@ for task, pipeline_class in PIPELINES.items():
         pipeline_class=pipeline_class,
         # The order matters: AutoModel would load a translation model without its output layer.
         pt_model=(AutoModelForSeq2SeqLM, AutoModel),
-        default={"model": ("google-t5/t5-small", "main")},
+        default={"model": (pipeline_class._default_model, "main")},
         type="text",
     )

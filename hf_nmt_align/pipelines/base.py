@@ -17,7 +17,7 @@ from ..hub.checkpoint import push
 from ..models.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW, windows
 from ..reports.notebook import Result, Results
 from ..sentences import SentencePair
-from ..settings import SETTING_NAMES, AlignmentSettings, require_count
+from ..settings import DEFAULT_MODEL, SETTING_NAMES, AlignmentSettings, require_count
 from .checkpoint import ROLES, Checkpoint
 from .inputs import ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs
 
@@ -35,6 +35,7 @@ class RunOptions:
 class PairPipeline(Pipeline):
     """A pipeline over sentence pairs. It sorts and batches by itself, so `batch_size` has no effect."""
 
+    _default_model = DEFAULT_MODEL
     _explains = False
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
@@ -138,7 +139,7 @@ class PairPipeline(Pipeline):
                 )
             return self, one_way
         if settings.reverse_model not in self._reverse_pipelines:
-            loaded = self._load(settings.reverse_model, device=self.device, **languages)
+            loaded = self._load(settings.reverse_model, device=self.device, symmetrize="none", **languages)
             self._reverse_pipelines[settings.reverse_model] = loaded
         other = self._reverse_pipelines[settings.reverse_model]
         own = other._settings.override(method=settings.method)
@@ -202,6 +203,10 @@ class PairPipeline(Pipeline):
     def push_to_hub(self, repo_id: str, *, shim: bool = False, **kwargs: Any) -> Any:
         """Upload what `save_pretrained` writes. Also takes `private`, `token`, `revision` and `commit_message`."""
         self._checkpoint.require_public_backbones()
+        if Path(self._settings.reverse_model or "").is_absolute():
+            raise AlignmentError(
+                "Others cannot load a local `reverse_model`. Push it first, and give its name on the Hub."
+            )
         return push(repo_id, partial(self._save, shim=shim), **kwargs)
 
     def _save(self, folder: Path, name: str, shim: bool, **kwargs: Any) -> None:

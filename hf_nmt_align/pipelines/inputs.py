@@ -6,7 +6,7 @@ from typing import Any
 
 from ..corpus.columns import Columns
 from ..corpus.corpus import Corpus
-from ..corpus.records import pair_from_record
+from ..corpus.records import as_records, pair_from_record
 from ..errors import AlignmentError, BadPairError, EmptyPairError
 from ..sentences import SentencePair
 
@@ -33,7 +33,8 @@ def combine_sides(source: Any, target: Any) -> Any:
     return list(zip(source, target, strict=True))
 
 
-def to_pair(item: Any, columns: Columns, origin: str = "") -> SentencePair:
+def to_pair(item: Any, columns: Columns, origin: str = "", use_links: bool = False) -> SentencePair:
+    """With `use_links`, the strings of a row that has links are split at spaces, as they are for training."""
     if isinstance(item, SentencePair):
         return item
     if isinstance(item, str):
@@ -42,13 +43,16 @@ def to_pair(item: Any, columns: Columns, origin: str = "") -> SentencePair:
         item = {"source": item[0], "target": item[1]}
     elif not isinstance(item, Mapping):
         raise BadPairError(f"expected a dict, a (source, target) tuple or a string, got {item!r:.60}", origin)
-    return pair_from_record(item, columns, raw=True, origin=origin, need_target=False)
+    pair = pair_from_record(item, columns, raw=True, origin=origin, need_target=False)
+    if use_links and pair.has_links:
+        return pair_from_record(item, columns, raw=False, origin=origin)
+    return pair
 
 
-def to_pairs(items: Any, columns: Columns) -> Iterator[SentencePair]:
+def to_pairs(items: Any, columns: Columns, use_links: bool = False) -> Iterator[SentencePair]:
     if not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
         raise AlignmentError(f"Expected a pair, or a list, generator or dataset of pairs, got {items!r:.60}.")
-    return (to_pair(item, columns, f"item {index}") for index, item in enumerate(items))
+    return (to_pair(item, columns, f"item {index}", use_links) for index, item in enumerate(as_records(items)))
 
 
 class ReferenceCorpus:
@@ -57,13 +61,13 @@ class ReferenceCorpus:
     def __init__(self, data: Any, columns: Columns, swap: bool = False) -> None:
         if isinstance(data, str | os.PathLike):
             data = Corpus(data, columns=columns, need_target=False)
-        self._data, self._columns, self._swap = data, columns, swap
+        self._data, self._columns, self._swap = as_records(data), columns, swap
 
     def __iter__(self) -> Iterator[SentencePair]:
         for index, item in enumerate(self._data):
             try:
                 if not isinstance(item, BadPairError):
-                    pair = to_pair(item, self._columns, f"item {index} of the corpus")
+                    pair = to_pair(item, self._columns, f"item {index} of the corpus", use_links=True)
                     yield pair.swapped() if self._swap else pair
             except EmptyPairError:
                 continue

@@ -8,15 +8,14 @@ from typing import Any
 
 from ..aligner import Aligner
 from ..corpus.bad_pairs import BadPairs
-from ..errors import AlignmentError, require_choice
-from ..fitted.examples import Examples, Item
-from ..fitted.fit_explicit import fit_explicit
+from ..errors import AlignmentError
+from ..fitted.examples import Item
+from ..fitted.fit import FitPlan, fit_head
 from ..methods.attention import all_heads, matrices_by_head
 from ..methods.calibrate import Calibration, calibrate_by_agreement, calibrate_on_gold
 from ..models.batching import Progress, map_batches
 from ..models.translator import inference
-from ..settings import FITTED_METHODS, require_count
-from ..silver.links import fast_align
+from ..settings import require_count
 from .base import PairPipeline, columns_of
 from .inputs import to_pairs
 
@@ -41,7 +40,7 @@ class WordAlignmentPipeline(PairPipeline):
         require_count("max_pairs", max_pairs)
         translator, max_tokens = self._aligner.models.need_translator("Calibration"), self._aligner.max_tokens
         limit = min(MAX_CALIBRATION_PIECES, translator.max_pieces)
-        everything = map(translator.encode, to_pairs(pairs, columns_of(self._aligner)))
+        everything = map(translator.encode, to_pairs(pairs, columns_of(self._aligner), use_links=True))
         encoded = list(islice((pair for pair in everything if max(pair.lengths) <= limit), max_pairs))
         if not encoded:
             raise AlignmentError(f"Calibration needs at least one pair of at most {limit} tokens a side.")
@@ -66,7 +65,15 @@ class WordAlignmentPipeline(PairPipeline):
         self._checkpoint.scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
         return result
 
-    def fit(self, pairs: Any, method: str, *, epochs: int | None = None, seed: int = 0) -> dict[str, float]:
+    def fit(
+        self,
+        pairs: Any,
+        method: str = "learned",
+        *,
+        epochs: int | None = None,
+        max_pairs: int | None = None,
+        seed: int = 0,
+    ) -> dict[str, float]:
         """
         Fit a head on the frozen model, use it from now on, and return its scores on held-out pairs.
 
@@ -74,21 +81,13 @@ class WordAlignmentPipeline(PairPipeline):
         are made first. `save_pretrained` then saves the head.
         """
         pairs = list(pairs) if isinstance(pairs, Iterator) else pairs
-        return self._fit(
-            lambda: to_pairs(pairs, columns_of(self._aligner)), method, BadPairs(strict=True), epochs, seed
-        )
+        items = partial(to_pairs, pairs, columns_of(self._aligner), use_links=True)
+        return self._fit(items, FitPlan(method, epochs, max_pairs, seed), BadPairs(strict=True))
 
-    def _fit(
-        self, items: Callable[[], Iterable[Item]], method: str, bad_pairs: BadPairs, epochs: int | None, seed: int
-    ) -> dict[str, float]:
-        require_choice("method", method, FITTED_METHODS)
-        if epochs is not None:
-            require_count("epochs", epochs)
-        models = self._aligner.models
-        translator = models.need_translator("The explicit alignment model")
-        examples = Examples(items, models, fast_align, bad_pairs)
-        self._checkpoint.adopt(fit_explicit(translator, examples, epochs, seed))
-        self._settings = replace(self._settings, method=method, decoder=None, threshold=None)
+    def _fit(self, items: Callable[[], Iterable[Item]], plan: FitPlan, bad_pairs: BadPairs) -> dict[str, float]:
+        head, examples = fit_head(self._aligner.models, items, plan, bad_pairs)
+        self._checkpoint.adopt(head)
+        self._settings = replace(self._settings, method=plan.method, decoder=None, threshold=None)
         self._aligner = self._build_aligner(self._settings, self._run)
         self._checkpoint.scores = examples.report(self._aligner)
         return dict(self._checkpoint.scores)

@@ -12,6 +12,7 @@ class WordContributionPipeline(PairPipeline):
     word with their relevances, and the sentence's `shares`. CFT does not mean hallucinated: see docs/explain.md.
     """
 
+    _default_model = "google-t5/t5-small"
     _explains = True
 
     def _stored_settings(self) -> AlignmentSettings:

@@ -67,7 +67,7 @@ def _within_limit(item: SentencePair | BadPairError) -> SentencePair | BadPairEr
 
 def links_from_model(items: Items, aligner: Any) -> list[list[Link] | BadPairError]:
     items = list(items)
-    pairs = [item for item in items if isinstance(item, SentencePair)]
+    pairs = [item.settled() for item in items if isinstance(item, SentencePair)]
     digest = hashlib.sha256()
     for pair in pairs:
         digest.update(repr((pair.source, pair.target)).encode())

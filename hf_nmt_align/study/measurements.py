@@ -26,6 +26,7 @@ from ..metrics.aer import LinkCounts
 from ..models.batch import EncodedPair
 from ..models.batching import map_batches
 from ..sentences import SentencePair
+from ..settings import AlignmentSettings
 from ..silver.links import fast_align
 
 CACHE_VERSION = 1  # raise it when a pass would give other values
@@ -89,8 +90,13 @@ class StudyData:
 class Measurements:
     """What one model says about the test pairs."""
 
-    def __init__(self, name: str, aligner: Aligner, data: StudyData) -> None:
-        self.name, self.aligner, self.data = name, aligner, data
+    def __init__(self, name: str, aligner: Aligner, data: StudyData, explained: bool) -> None:
+        """Only an `explained` model pays for the history relevances."""
+        self.name, self.data, self._with_history = name, data, explained
+        # The paper's methods must not take on the options that a checkpoint stores. Only its heads are its own.
+        own = aligner.settings.override(method="attention")
+        kept = {field: getattr(own, field) for field in ("heads", "full_context", "decoder", "threshold")}
+        self.aligner = Aligner(aligner.models, AlignmentSettings(**kept), aligner.max_tokens)
         self.translator = aligner.models.need_translator("The study")
         self._identity = aligner.models.fingerprint(), self.translator.prompt
 
@@ -120,10 +126,12 @@ class Measurements:
     def _with(self, **options: Any) -> Aligner:
         return replace(self.aligner, settings=self.aligner.settings.override(**options))
 
-    def links(self, method: str) -> Links:
+    def links(self, method: str, chunk: int = 128) -> Links:
         aligner = self._with(method=method)
         return _as_links(
-            self._per_pair(method, lambda pairs: _links(aligner, [p.pair for p in pairs]), aligner.resolved)
+            self._per_pair(
+                method, lambda pairs: _links(aligner, [p.pair for p in pairs]), aligner.resolved, chunk=chunk
+            )
         )
 
     @cached_property
@@ -140,8 +148,10 @@ class Measurements:
 
         return self._per_pair("prediction-difference", explain, chunk=8)
 
-    @property
+    @cached_property
     def prediction_difference_links(self) -> Links:
+        if not self._with_history:
+            return self.links("prediction-difference", chunk=8)
         return _as_links(links for links, _ in self._explained)
 
     @property

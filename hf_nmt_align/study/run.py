@@ -26,7 +26,9 @@ class StudyPlan:
 
 def run_study(aligners: Mapping[str, Aligner], data: StudyData, plan: StudyPlan) -> dict[str, Any]:
     """The first model gets every analysis, and the others a row among the checkpoints."""
-    systems = [Measurements(name, aligner, data) for name, aligner in aligners.items()]
+    systems = [
+        Measurements(name, aligner, data, explained=k == 0) for k, (name, aligner) in enumerate(aligners.items())
+    ]
     first, statistical = systems[0], data.fast_align_links()
 
     def score(links: Links) -> AlignmentScore:

@@ -1,5 +1,6 @@
 """From words and word links to padded ids and links between pieces."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -36,6 +37,12 @@ class DataCollatorForAlignment:
         self.max_length = min(max_length or self.translator.max_pieces, self.translator.max_pieces)
         self._columns = Columns(src_lang=self.translator.prompt.src_lang, tgt_lang=self.translator.prompt.tgt_lang)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A data loader's worker gets the tokenizer, but not the model."""
+        translator = copy.copy(self.translator)
+        translator.model, translator.layers = None, []
+        return vars(self) | {"translator": translator}
+
     def encode(self, row: Mapping[str, Any], origin: str = "") -> tuple[EncodedPair, int]:
         """The checked and truncated pair, and how many of its silver links the truncation cut off."""
         pair = pair_from_record(row, self._columns, raw=False, origin=origin)
@@ -65,7 +72,7 @@ class DataCollatorForAlignment:
         )
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        batch = Batch.of([self.encode(row)[0] for row in rows], self.translator.model.config.pad_token_id)
+        batch = Batch.of([self.encode(row)[0] for row in rows], self.translator.pad_id)
         return {
             "input_ids": batch.source_ids,
             "attention_mask": batch.source_mask.long(),

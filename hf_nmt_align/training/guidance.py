@@ -36,7 +36,7 @@ class Guidance:
         """The settings that read the guided heads."""
         prompt = self.translator.prompt
         heads = tuple(Head(self.layer, head, int(self.args.alignment_shift)) for head in self.heads)
-        prefix, full_context = prompt.prefix or self.args.prefix, self.args.alignment_full_context
+        prefix, full_context = self.translator.given_prefix, self.args.alignment_full_context
         return AlignmentSettings(prompt.src_lang, prompt.tgt_lang, prefix, heads=heads, full_context=full_context)
 
     def __call__(self, model: Any, inputs: dict[str, Any]) -> GuidedOutput:

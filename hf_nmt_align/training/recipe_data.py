@@ -75,6 +75,8 @@ def _with_silver_links(
         from ..pipelines import WordAlignmentPipeline
 
         aligner = WordAlignmentPipeline._load(aligner, src_lang=args.src_lang, tgt_lang=args.tgt_lang)
+        for model in aligner._aligner.models.modules():  # with several processes, a pipeline stays on the CPU
+            model.to(args.device)
     parts: dict[str, Any] = {
         name: splits[name]
         for name in ("train", "dev")

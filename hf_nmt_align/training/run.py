@@ -94,8 +94,8 @@ def _model_and_tokenizer(recipe: Recipe, train: datasets.Dataset, checkpoint: st
     if checkpoint:
         tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
     else:
-        sides = ("source", "target")
-        texts = (row.get(f"raw_{side}") or " ".join(row[side]) for row in train for side in sides)
+        sides, spaced = ("source", "target"), recipe.tokenizer_type == "subword"  # pieces can spell the real spacing
+        texts = ((spaced and row.get(f"raw_{side}")) or " ".join(row[side]) for row in train for side in sides)
         tokenizer = train_tokenizer(texts, recipe.tokenizer_type, recipe.vocab_size, recipe.lowercase)
     with loading(str(recipe.architecture)):
         return new_model(str(recipe.architecture), tokenizer, recipe.layers), tokenizer

@@ -34,3 +34,11 @@ def test_one_based_gold_is_refused(cli, marian, write, tmp_path):
         tmp_path / "out",
     )
     assert run.code == 1 and "link 2-2 is outside" in run.err
+
+
+def test_it_never_overwrites_another_model(cli, tiny_folder, write, tmp_path):
+    def run(family):
+        return cli("calibrate", write("a.txt", "a b ||| x y\n"), "--model", tiny_folder(family), "-o", tmp_path / "out")
+
+    assert run("marian").code == run("marian").code == 0
+    assert "holds another model" in run("bart").err

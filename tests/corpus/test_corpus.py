@@ -138,3 +138,15 @@ def test_any_file_gives_pairs_or_our_own_error(tmp_path_factory, content, suffix
         assert str(path) in str(error)
     else:
         assert any(isinstance(item, tuple) for item in items)
+
+
+def test_a_guessed_header_is_reported_and_other_languages_are_words(write, caplog):
+    path = write("a.tsv", "to\tzu\nthe\tder\n")
+    assert read(path, columns=Columns(src_lang="en", tgt_lang="de")) == [("to", "zu"), ("the", "der")]
+    assert read(path) == [("the", "der")] and caplog.text.count("as a header") == 1
+
+
+def test_a_stray_nul_and_an_unrelated_alignment_column_do_no_harm(write):
+    assert read(write("a.txt", "a\0b ||| x\n")) == [("a\0b", "x")]
+    assert read(write("a.csv", "source,target,alignment\na,x,0.9\n")) == [("a", "x")]
+    assert read(write("a.jsonl", '{"source": "a", "target": "x", "links": ["a.html"]}')) == [("a", "x")]

@@ -142,6 +142,8 @@ def test_a_typed_prefix_is_not_a_word(tiny_folder, name, typed):
 @pytest.mark.parametrize("name", ["mbart", "mbart50", "m2m100", "nllb"])
 def test_multilingual_models_need_languages_they_know(tiny_folder, name):
     model, tokenizer = tiny.load(tiny_folder(name))
+    if name != "m2m100":
+        tokenizer(text_target="a")  # which makes up a target language
     before = tokenizer("a")["input_ids"], tokenizer.tgt_lang
     Translator(model, tokenizer, "de", "fr")
     assert (tokenizer("a")["input_ids"], tokenizer.tgt_lang) == before

@@ -99,7 +99,7 @@ def test_input_forms(align):
     )
     dataset = datasets.Dataset.from_list(rows)
     translations = datasets.Dataset.from_list([{"translation": {"de": de, "en": en}} for en, de in tuples])
-    for lazy in (iter(rows), iter(tuples), dataset, dataset.to_iterable_dataset(), translations):
+    for lazy in (iter(rows), iter(tuples), dataset, dataset.to_iterable_dataset(), dataset.to_pandas(), translations):
         results = align(lazy)
         assert isinstance(results, Iterator) and links(results) == links([one, other])
     assert next(align(itertools.repeat(PAIR)))["links"] == one["links"]
@@ -216,3 +216,25 @@ def test_saved_settings_need_no_flags_and_no_trust(family, tiny_folder, tmp_path
     assert pipeline("word-alignment", model=str(tmp_path))(OTHER) == align(OTHER)
     assert not hasattr(align.model.config, "word_alignment")
     assert not [path for path in tmp_path.iterdir() if path.suffix in (".py", ".bin")]
+
+
+def test_saved_symmetrising_reloads_even_when_two_models_name_each_other(tiny_folder, tmp_path):
+    same = pipeline("word-alignment", model=tiny_folder("mt5"), **tiny.LANGUAGES, symmetrize="union")
+    same.save_pretrained(tmp_path / "one")
+    assert pipeline("word-alignment", model=str(tmp_path / "one"))(PAIR) == same(PAIR)
+    for name, other, languages in (
+        ("two", "one", {"src_lang": "de", "tgt_lang": "en"}),
+        ("one", "two", tiny.LANGUAGES),
+    ):
+        align = pipeline(
+            "word-alignment", model=tiny_folder("mt5"), **languages, reverse_model=tmp_path / other, symmetrize="union"
+        )
+        align.save_pretrained(tmp_path / name)
+    assert pipeline("word-alignment", model=str(tmp_path / "one"))(PAIR) == align(PAIR)
+    with pytest.raises(AlignmentError, match="local `reverse_model`"):
+        align.push_to_hub("me/model")
+
+
+def test_an_unknown_piece_in_a_translation_stays_one_word(align, monkeypatch):
+    monkeypatch.setattr(align._aligner.models.translator, "translate", lambda sources: ["die <unk>."])
+    assert align("the door")["target_words"] == ["die", "<unk>", "."]

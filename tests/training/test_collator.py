@@ -1,8 +1,10 @@
+import pickle
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_nmt_align import DataCollatorForAlignment
+from hf_nmt_align import DataCollatorForAlignment, load_corpus
 from hf_nmt_align.training.data import TokenBudgetSampler
 from hf_nmt_align.training.loss import prior_distribution
 
@@ -40,3 +42,17 @@ def test_every_epoch_has_all_pairs_in_as_many_batches(lengths, budget):
         assert batches == list(sampler) and len(batches) == len(sampler)
         assert sorted(k for batch in batches for k in batch) == list(range(len(lengths)))
         assert all(len(batch) * max(max(lengths[k]) for k in batch) <= budget for batch in batches)
+
+
+def test_a_typed_tag_in_raw_text_does_not_shift_the_links(tiny_folder, write):
+    model, tokenizer = tiny.load(tiny_folder("marian-multi"))
+    (row,) = load_corpus(
+        write("a.txt", ">>deu<< the door ||| die Tür\n"), silver_links=write("links", "6-1\n"), raw=True
+    )
+    batch = DataCollatorForAlignment(tokenizer, model)([row])
+    assert tokenizer.decode(batch["input_ids"][0, batch["links"][0].any(0)]).strip("▁") == "door"
+
+
+def test_a_worker_process_can_be_sent_the_collator(marian):
+    collator = DataCollatorForAlignment(*reversed(tiny.load(marian)))
+    assert pickle.loads(pickle.dumps(collator))(ROWS)["links"].equal(collator(ROWS)["links"])

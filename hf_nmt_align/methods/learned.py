@@ -1,0 +1,97 @@
+"""The link head: a small network over a frozen model's word matrices, so that a link can depend on its neighbours."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import relu
+
+from ..models.batch import EncodedPair
+from ..models.bundle import Models
+from .link_features import SHAPE_FEATURES, SPELLING_CHANNELS, LinkFeatures, link_features
+
+_SHARPNESS = 20  # of the softmaxes over cosines
+_WORD_CLASSES = 16
+
+
+class _Block(nn.Module):
+    """Each cell sees its eight neighbours, and the strongest signals in its row and in its column."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.neighbours = nn.Conv2d(channels, channels, 3, padding=1)
+        self.row, self.column, self.output = (nn.Linear(channels, channels) for _ in range(3))
+
+    def forward(self, cells: Tensor, mask: Tensor) -> Tensor:
+        """(batch, T, S, channels), (batch, T, S, 1) -> (batch, T, S, channels)"""
+        active = relu(cells) * mask  # padding is 0, which neither the convolution nor a maximum can tell from no cell
+        near = self.neighbours(active.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        far = self.row(active.max(2, keepdim=True).values) + self.column(active.max(1, keepdim=True).values)
+        return cells + self.output(relu(near + far))
+
+
+class LinkHead(nn.Module):
+    """
+    `layers` and `width` describe the encoder and `heads` counts the translation model's (head, shift) units.
+
+    Either model may be absent. Over an encoder alone the head is symmetric: swapping the sides swaps the links.
+    """
+
+    def __init__(self, layers: Sequence[int], width: int, heads: int, channels: int = 32, blocks: int = 4) -> None:
+        super().__init__()
+        self.layers, self.width, self.heads = list(layers), width, heads
+        self.cells = nn.Linear(SPELLING_CHANNELS + 6 * len(layers), channels)
+        self.attention = nn.Linear(2 * heads, channels, bias=False) if heads else None
+        # A few numbers for each word, enough to tell an article from a case particle but not to memorise a vocabulary.
+        self.word_class = nn.Sequential(nn.Dropout(0.3), nn.Linear(width, _WORD_CLASSES), nn.Tanh()) if width else None
+        word_features = SHAPE_FEATURES + 2 * len(layers) + (_WORD_CLASSES if width else 0)
+        self.target_word, self.source_word = nn.Linear(word_features, channels), nn.Linear(word_features, channels)
+        self.blocks = nn.ModuleList(_Block(channels) for _ in range(blocks))
+        self.output = nn.Linear(channels, 1)
+
+    @property
+    def symmetric(self) -> bool:
+        return not self.heads
+
+    def forward(self, features: LinkFeatures) -> Tensor:
+        """The logit of each link, (batch, target words, source words)."""
+        mask, cosines = features.linkable, features.cosines.float()
+        visible = cosines.masked_fill(~mask[:, None], -9)
+        gaps = [5 * (visible - visible.amax(axis, keepdim=True)).clamp(min=-1) for axis in (2, 3)]
+        shares = [(_SHARPNESS * visible).softmax(axis) for axis in (2, 3)]
+        channels = torch.cat([features.spelling.float(), 4 * cosines - 2, features.matches.float(), *gaps, *shares], 1)
+        cells = self.cells(channels.permute(0, 2, 3, 1))
+        if self.attention:
+            cells = cells + self.attention(features.attention.float().permute(0, 2, 3, 1))
+        cells = cells + self.target_word(self._words(features.target_shapes, features.target_vectors))[:, :, None]
+        cells = cells + self.source_word(self._words(features.source_shapes, features.source_vectors))[:, None]
+        for block in self.blocks:
+            cells = block(cells, mask[..., None])
+        return self.output(relu(cells))[..., 0]
+
+    def _words(self, shapes: Tensor, vectors: Tensor) -> Tensor:
+        classes = [self.word_class(8 * vectors.float())] if self.word_class else []
+        return torch.cat([shapes.float(), *classes], -1)
+
+    def logits(self, features: LinkFeatures) -> Tensor:
+        """As `forward`, but a symmetric head reads the pair both ways round."""
+        return (self(features) + self(features.transposed()).mT) / 2 if self.symmetric else self(features)
+
+    def features(self, models: Models, pairs: Sequence[EncodedPair]) -> list[LinkFeatures]:
+        return link_features(models, pairs, self.layers, bool(self.heads))
+
+
+class Learned:
+    def __init__(self, models: Models, head: LinkHead) -> None:
+        self.models, self.head = models, head
+
+    def __call__(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
+        batch = LinkFeatures.stack(self.head.features(self.models, pairs))
+        if not batch.linkable.numel():  # a model's own translation may be empty
+            return list(batch.linkable.float().cpu().numpy())
+        probabilities = self.head.logits(batch).sigmoid().masked_fill(~batch.linkable, torch.nan).cpu().numpy()
+        return [
+            matrix[: pair.target.word_count, : pair.source.word_count].copy()
+            for matrix, pair in zip(probabilities, pairs, strict=True)
+        ]

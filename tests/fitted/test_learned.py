@@ -1,0 +1,108 @@
+import json
+import random
+import unicodedata
+
+import numpy as np
+import pytest
+import torch
+from transformers import pipeline
+
+from hf_nmt_align.fitted import fit_learned
+from hf_nmt_align.methods.learned import LinkHead
+from hf_nmt_align.sentences import Sentence, SentencePair
+
+from ..conftest import ROOT
+
+
+def rows(count, seed=0, noise=0.0):
+    """A house convention: the target is the source shuffled, and each `x` is linked with the word after it."""
+    generator, made = random.Random(seed), []
+    for _ in range(count):
+        source = generator.sample(
+            ["the", "door", "green", "is", "open", "cheap", "said", "Anna"], generator.randint(3, 5)
+        )
+        target = generator.sample(source, len(source))
+        target.insert(position := generator.randrange(len(target)), "x")
+        links = [[source.index(word), j] for j, word in enumerate(target) if word != "x"]
+        links += [[source.index(target[position + 1]), position]] * (generator.random() >= noise)
+        made.append({"source": source, "target": target, "gold_links": sorted(links)})
+    return made
+
+
+@pytest.mark.parametrize(("model", "encoder"), [("bert", None), ("marian", None), ("marian", "xlm-roberta")])
+def test_it_learns_a_convention_ignores_padding_and_reloads(tiny_folder, tmp_path, model, encoder):
+    align = pipeline("word-alignment", model=tiny_folder(model), encoder=encoder and tiny_folder(encoder))
+    scores = align.fit(rows(100), epochs=100)
+    assert (scores["pairs"], scores["held_out_pairs"]) == (90, 10) and scores["held_out_aer"] < 3
+    test = rows(10, seed=1)
+    assert [result["links"] for result in align(test)] == [row["gold_links"] for row in test]
+
+    alone = align(test[0], return_matrix=True)
+    padded = align(
+        [{"source": ["door"] * 12, "target": ["is"] * 3}, {"source": ["a"], "target": ["x"] * 14}, test[0]],
+        return_matrix=True,
+    )[2]
+    assert np.array(padded["matrix"]) == pytest.approx(np.array(alone["matrix"]), abs=1e-4)
+
+    align.save_pretrained(tmp_path)
+    assert len(json.loads((tmp_path / "config.json").read_text())["backbones"]) == 1 + bool(encoder)
+    assert pipeline("word-alignment", model=str(tmp_path))(test[0], return_matrix=True) == alone
+
+
+def test_scores_are_probabilities(tiny_folder):
+    align = pipeline("word-alignment", model=tiny_folder("bert"))
+    align.fit(rows(600, noise=0.3), epochs=20)
+    test = rows(50, seed=1)
+    doubtful = [
+        max(result["matrix"][row["target"].index("x")])
+        for row, result in zip(test, align(test, return_matrix=True), strict=True)
+    ]
+    assert np.mean(doubtful) == pytest.approx(0.7, abs=0.12)
+
+
+def test_calibration_mends_an_overconfident_head(tiny_folder):
+    models = pipeline("word-alignment", model=tiny_folder("bert"))._aligner.models
+    pair = SentencePair(
+        Sentence.from_tokenized("a b c d"),
+        Sentence.from_tokenized("a b c d"),
+        silver=frozenset((k, k) for k in range(4)),
+    )
+    network = LinkHead([0], 16, 0).eval()
+    network.output.weight.data.zero_()
+    network.output.bias.data.fill_(2)  # 88% for every cell, where one in four is a link
+    examples = fit_learned.examples_of(network, models, [models.encode(pair)] * 200)
+    fit_learned.calibrate(network, examples)
+    assert torch.sigmoid(network.output.bias).item() == pytest.approx(0.25, abs=0.02)
+
+
+def test_the_default_needs_no_model_and_no_languages(default_aligner):
+    assert default_aligner("The green door.", "La porte verte.")["links"] == [[0, 0], [1, 2], [2, 1], [3, 3]]
+    assert default_aligner("I like Beijing.", "我喜欢北京。")["links"] == [[0, 0], [1, 1], [2, 2], [3, 3]]
+    assert default_aligner("sunflower seeds", "Sonnenblumenkerne")["links"] == [[0, 0], [1, 0]]
+    words = default_aligner({"source": ["bệnh viện", "\u200b", "mới"], "target": ["new", "hospital"]})
+    assert words["links"] == [[0, 1], [2, 0]]
+
+
+def test_the_default_is_symmetric_and_leaves_untranslated_text_alone(default_aligner):
+    source, target = "The shop is shut . Call us tomorrow .", "Der Laden ist zu ."
+    half, whole = default_aligner(source, target), default_aligner(source[:18], target)
+    assert max(i for i, _ in half["links"]) <= 4 and half["score"] < whole["score"] - 0.1
+    assert sorted([i, j] for j, i in default_aligner(target, source)["links"]) == half["links"]
+    composed, decomposed = (
+        default_aligner("Greetings", unicodedata.normalize(form, "Schöne Grüße")) for form in ("NFC", "NFD")
+    )
+    assert composed["scores"] == decomposed["scores"]
+
+
+def test_text_alone_is_enough_and_the_command_defaults_to_labse(cli, marian, tmp_path):
+    pairs = ROOT / "examples/en-fr.txt"
+    taught = cli("align", pairs).out
+    assert taught.startswith("0-0 1-2 2-1 3-3 4-4 5-5\n")
+    assert cli("fit", pairs, "--model", marian, "--method", "learned", "--epochs", 300, "-o", tmp_path).code == 0
+    assert cli("align", pairs, "--model", tmp_path).out == taught
+
+
+def test_links_beside_strings_count_words_at_spaces(tiny_folder):
+    align = pipeline("word-alignment", model=tiny_folder("bert"))
+    with pytest.raises(ValueError, match="link 2-0 is outside"):
+        align.fit([{"source": "well-known door", "target": "Tür", "silver_links": [[2, 0]]}])
