@@ -22,7 +22,10 @@ _EXCEL_SEPARATOR = re.compile(r"sep=(.)")
 
 
 def read_tsv(file: TextFile, columns: Columns) -> Rows:
-    """Quotes are text: a corpus is full of sentences that start with one."""
+    """Quotes are text, since many sentences start with one, unless a quoted header shows that every cell has them."""
+    first = next((line for line in file if line.strip()), "").split("\t")
+    if first[0].startswith('"') and _header([cell.strip('"') for cell in first], columns):
+        return _records(_csv_cells(file, "\t"), "\t", file.name, columns)
     return _records(((number, line.split("\t")) for number, line in enumerate(file, 1)), "\t", file.name, columns)
 
 

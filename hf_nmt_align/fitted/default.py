@@ -25,7 +25,7 @@ def shipped_head_for(encoder: Any) -> AlignmentHead | None:
 def default_aligner(at_hand: Models) -> Aligner:
     """It shares the encoder of `at_hand`, if that is the default one."""
     encoder = at_hand.encoder
-    if (head := encoder and shipped_head_for(encoder.model)) is None:
+    if (head := shipped_head_for(encoder.model) if encoder else None) is None:
         head = AlignmentHead.from_pretrained(HEAD_FOLDER).to(at_hand.device)
         encoder = Encoder(*load_recorded(head.config.backbones["encoder"], "encoder", at_hand.device, None))
     return Aligner(Models(encoder=encoder, head=head), AlignmentSettings.from_config(head.config))

@@ -45,5 +45,5 @@ def fit_head(
         lambda pairs: links_from_model(pairs, default_aligner(models)),
         bad_pairs,
     )
-    start = models.encoder and shipped_head_for(models.encoder.model)
+    start = shipped_head_for(models.encoder.model) if models.encoder else None
     return fit_learned(models, list(examples), examples.held_out, start, plan.epochs, plan.seed), examples

@@ -44,7 +44,7 @@ class AlignmentHead(PreTrainedModel):
 
     def __init__(self, config: AlignmentHeadConfig) -> None:
         super().__init__(config)
-        self.network = _NETWORKS[config.method](**config.shape)
+        self.network: Any = _NETWORKS[config.method](**config.shape)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:

@@ -52,8 +52,8 @@ class LinkFeatures(NamedTuple):
 
     def transposed(self) -> "LinkFeatures":
         """With the source as the target."""
-        cells = (tensor.mT for tensor in self[:5])
-        return LinkFeatures(*cells, self.source_shapes, self.target_shapes, self.source_vectors, self.target_vectors)
+        words = [self.source_shapes, self.target_shapes, self.source_vectors, self.target_vectors]
+        return LinkFeatures(*([tensor.mT for tensor in self[:5]] + words))
 
 
 def link_features(
@@ -65,8 +65,8 @@ def link_features(
         encoder = models.need_encoder()
         own = [encoder.encode(encoded.pair, encoded.prefix_words) for encoded in pairs]
         features = [
-            _with_encoder(*parts, *states)
-            for *parts, states in zip(features, own, encoder.states(own, layers), strict=True)
+            _with_encoder(text, pair, *states)
+            for text, pair, states in zip(features, own, encoder.states(own, layers), strict=True)
         ]
     if attention:
         translator = models.need_translator("This head")

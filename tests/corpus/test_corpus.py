@@ -39,6 +39,7 @@ def read(*paths, **options):
         ("a.tsv", "English\tFrench\n" + TSV, {}),
         ("a.tsv", "id\tfr\ten\n1\tvin rouge\tred wine\n2\tle café\tthe café\n", EN_FR),
         ("a.tsv", "1\tred wine\tvin rouge\n2\tthe café\tle café\n", {"columns": Columns("2", "3")}),
+        ("a.tsv", '"source"\t"target"\n' + "".join(f'"{en}"\t"{fr}"\n' for en, fr in PAIRS), {}),
         ("a.csv", CSV, {}),
         ("a.csv", "\ufeffsource,target\r\n" + CSV.replace("\n", "\r\n"), {}),
         ("a.csv", "Export, May;\nsrc;tgt\n" + TSV.replace("\t", ";"), {}),

@@ -1,11 +1,13 @@
 import json
 import random
 import unicodedata
+import zlib
 
 import numpy as np
 import pytest
 import torch
-from transformers import pipeline
+from safetensors.torch import save_file
+from transformers import AutoModel, AutoTokenizer, pipeline
 
 from hf_nmt_align.fitted import fit_learned
 from hf_nmt_align.methods.learned import LinkHead
@@ -106,3 +108,30 @@ def test_links_beside_strings_count_words_at_spaces(tiny_folder):
     align = pipeline("word-alignment", model=tiny_folder("bert"))
     with pytest.raises(ValueError, match="link 2-0 is outside"):
         align.fit([{"source": "well-known door", "target": "Tür", "silver_links": [[2, 0]]}])
+
+
+def test_a_version_1_head_keeps_its_scores(tiny_folder, tmp_path):
+    """The released format and features. Never edit this: heads that were saved so must always align the same."""
+
+    def fill(module):
+        for name, weights in module.named_parameters():
+            weights.data = (
+                torch.sin(torch.arange(weights.numel()).double() ** 1.3 + zlib.crc32(name.encode()))
+                .float()
+                .view_as(weights)
+                / 5
+            )
+        return module
+
+    fill(AutoModel.from_pretrained(tiny_folder("bert"))).save_pretrained(tmp_path / "encoder")
+    AutoTokenizer.from_pretrained(tiny_folder("bert")).save_pretrained(tmp_path / "encoder")
+    shape = {"layers": [0, 2], "width": 16, "heads": 0}
+    record = {"name": str(tmp_path / "encoder"), "revision": None, "checksum": ""}
+    config = {"model_type": "word-alignment-head", "head_format_version": 1, "method": "learned", "shape": shape}
+    (tmp_path / "config.json").write_text(json.dumps(config | {"backbones": {"encoder": record}}))
+    weights = {f"network.{name}": value for name, value in fill(LinkHead(**shape)).state_dict().items()}
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+    matrix = pipeline("word-alignment", model=str(tmp_path))("Anna , 12", "Änna door", return_matrix=True)["matrix"]
+    assert torch.tensor(matrix).logit().flatten().tolist() == pytest.approx(
+        [0.004, -0.573, -0.003, 0.016, -0.22, -0.707], abs=0.01
+    )
