@@ -16,7 +16,9 @@ from ..models.translator import Translator
 from ..settings import AlignmentSettings
 from .contribution import Contribution
 
-_HISTORY_GROUP = 8  # neighbouring occlusions that share one prefix; more would recompute too much of it
+# Neighbouring history occlusions share one prefix. A large group recomputes more of it, but a small pass is slow.
+_MIN_GROUP = 8
+_MIN_GROUP_STEPS = 320
 
 
 class Unigrams(NamedTuple):
@@ -123,10 +125,12 @@ class PredictionDifference:
             return source.scores.new_zeros(len(words), len(words))
         inputs = self._decoder_inputs(batch)
         cache = translator.decoder_cache(inputs, source.encoded, batch.source_mask)
-        drops = []
-        for group in masks.split(min(_HISTORY_GROUP, self._rows_a_pass(batch))):
+        drops, waiting = [], masks
+        while len(waiting):
+            start = int(waiting[0].nonzero()[0]) + 1  # the steps before it are unchanged for the whole group
+            size = min(max(_MIN_GROUP, _MIN_GROUP_STEPS // (len(words) - start)), self._rows_a_pass(batch))
+            group, waiting = waiting[:size], waiting[size:]
             zeroed = group.roll(1, 1)[:, :-1]  # piece k is the input of step k + 1
-            start = int(zeroed[0].nonzero()[0])  # the steps before it are unchanged for the whole group
             occluded = inputs[:, start:].masked_fill(zeroed[:, start:, None], 0)
             states = translator.continue_decoder(cache, start, occluded, source.encoded, batch.source_mask)
             later = words > (group * words).amax(1, keepdim=True)
