@@ -51,7 +51,7 @@ class Encoder:
 
     @property
     def matching(self) -> tuple[int, float]:
-        """The layer where words match best, and a temperature for their cosines, both chosen on development sets."""
+        """The layer to match words in, and a temperature for their cosines. LaBSE's were chosen on dev sets."""
         if self.model.config.vocab_size == _LABSE_VOCABULARY:  # its top layers serve the whole sentence
             return self.depth // 2, 0.04
         return max(1, round(2 * self.depth / 3)), 0.01
