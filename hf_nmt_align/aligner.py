@@ -1,6 +1,5 @@
 """Run a method over pairs in batches, and choose their links."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .alignment import Alignment
+from .cache import digest
 from .errors import BadPairError
 from .links.decode import decode, two_way_scores
 from .links.symmetrize import symmetrize
@@ -20,7 +20,7 @@ from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair
 from .models.batching import CPU_TOKENS, Progress, map_batches, windows
 from .models.bundle import Models
-from .sentences import Sentence, SentencePair
+from .sentences import Item, Sentence, SentencePair
 from .settings import METHODS, AlignmentSettings
 
 
@@ -64,20 +64,15 @@ class Aligner:
 
     def identity(self) -> tuple[object, ...]:
         """All that decides the results, as a cache key."""
-        digest = hashlib.sha256()
-        for pair in (self.corpus or ()) if self.settings.samples or self.settings.method == "pmi" else ():
-            digest.update(repr((pair.source, pair.target, pair.reference)).encode())
-        return self.models.fingerprint(), self.resolved, digest.hexdigest(), self.reverse and self.reverse.identity()
+        counted = (self.corpus or ()) if self.settings.samples or self.settings.method == "pmi" else ()
+        text = digest((pair.source, pair.target, pair.reference) for pair in counted)
+        return self.models.fingerprint(), self.resolved, text, self.reverse and self.reverse.identity()
 
-    def stream(
-        self, items: Iterable[SentencePair | BadPairError], progress: Progress | None = None
-    ) -> Iterator[Alignment | BadPairError]:
+    def stream(self, items: Iterable[Item], progress: Progress | None = None) -> Iterator[Alignment | BadPairError]:
         for window in windows(items):
             yield from self.align(window, progress)
 
-    def align(
-        self, items: Sequence[SentencePair | BadPairError], progress: Progress | None = None
-    ) -> list[Alignment | BadPairError]:
+    def align(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         """One result an item, in order. A pair without a target is translated first."""
         results: dict[int, Alignment | BadPairError] = {}
         encoded: dict[int, EncodedPair] = {}
@@ -95,7 +90,7 @@ class Aligner:
         results.update(zip(encoded, map(self._unlink_cft, self._symmetrize(forward)), strict=True))
         return [results[index] for index in range(len(items))]
 
-    def _with_targets(self, items: Sequence[SentencePair | BadPairError]) -> list[SentencePair | BadPairError]:
+    def _with_targets(self, items: Sequence[Item]) -> list[Item]:
         completed, waiting = list(items), {}
         for index, item in enumerate(items):
             if isinstance(item, SentencePair) and item.target is None:

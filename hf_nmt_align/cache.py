@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def digest(values: Iterable[object]) -> str:
+    """A hash of the `repr` of each value."""
+    state = hashlib.sha256()
+    for value in values:
+        state.update(repr(value).encode())
+    return state.hexdigest()
 
 
 def cache_folder() -> Path:

@@ -130,6 +130,10 @@ class SentencePair:
                 )
 
 
+#: What a corpus holds for each of its pairs.
+Item = SentencePair | BadPairError
+
+
 def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
     """Whether the "words" in scripts such as Chinese or Thai are really whole phrases."""
     words = [word for sentence in sentences for word in sentence.words if _UNSPACED_SCRIPT.search(word)]

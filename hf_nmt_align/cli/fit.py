@@ -37,7 +37,7 @@ def fit(
     link_file = None if links is None else LinkFile(TextFile(links, text.encoding), links_base)
 
     def load() -> object:
-        for _ in with_links(corpus, corpus.check(), gold=link_file, strict=True):  # bad links fail before any work
+        for _ in with_links(corpus, corpus.total, gold=link_file, strict=True):  # bad links fail before any work
             pass
         if method == "explicit" and model.model is None:
             raise AlignmentError("The explicit alignment model needs a translation model. Name one with --model.")

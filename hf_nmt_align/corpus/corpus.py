@@ -58,6 +58,7 @@ class Corpus:
             self.name = self._file.name if target is None else f"{self._file.name} and {target}"
             input_format = "parallel" if target else input_format or _guess_format(self._file, need_target)
         self._format = input_format
+        self.total = 0  # known after `check`
 
     def _rows(self) -> lines.Rows:
         if self._file is None:
@@ -124,6 +125,7 @@ class Corpus:
             )
         if not self.raw:
             _warn_if_unsegmented(sample)
+        self.total = total
         return total
 
 

@@ -1,7 +1,9 @@
 """The pairs that a head learns from, with some held out to report on."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from ..aligner import Aligner
 from ..corpus.bad_pairs import BadPairs
@@ -10,9 +12,10 @@ from ..links.types import GoldLinks, Link
 from ..metrics.aer import AlignmentScore
 from ..models.batch import EncodedPair
 from ..models.bundle import Models
-from ..sentences import SentencePair
+from ..sentences import Item, SentencePair
 
-Item = SentencePair | BadPairError
+logger = logging.getLogger(__name__)
+
 Teacher = Callable[[Iterable[Item]], list[list[Link] | BadPairError]]
 
 HELD_OUT_EVERY = 10
@@ -20,22 +23,33 @@ MAX_HELD_OUT = 300
 
 
 class Examples:
-    """Streams from `items()`, which starts a new pass each time. If no pair has links, `teacher` supplies them."""
+    """
+    Streams at most `max_pairs` from `items()`, which starts a new pass each time.
+
+    If any pair has links, those without are left out. If none has, `teacher` supplies them.
+    """
 
     def __init__(
-        self, items: Callable[[], Iterable[Item]], models: Models, teacher: Teacher, bad_pairs: BadPairs
+        self,
+        items: Callable[[], Iterable[Item]],
+        models: Models,
+        teacher: Teacher,
+        max_pairs: int | None,
+        bad_pairs: BadPairs,
     ) -> None:
-        self._items, self._models = items, models
+        self._items, self._models, self._max_pairs = items, models, max_pairs
         self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in items())
-        self._taught = None if self.links_are_given else teacher(items())
+        self._taught = None if self.links_are_given else teacher(islice(items(), max_pairs))
         self.held_out: list[EncodedPair] = []
-        self.count = 0
+        self.count = self._unlinked = 0
         for index, pair in enumerate(bad_pairs.skip(self._encoded())):
             if self._is_held_out(index):
                 self.held_out.append(pair)
             else:
                 self.count += 1
         bad_pairs.summarize(self.count + len(self.held_out) + bad_pairs.count, "were bad and were left out")
+        if self._unlinked:
+            logger.warning("%d pair(s) have no links, and were left out.", self._unlinked)
         if not self.count:
             raise AlignmentError("There is no pair with links to fit on.")
 
@@ -43,8 +57,15 @@ class Examples:
     def _is_held_out(index: int) -> bool:
         return index % HELD_OUT_EVERY == HELD_OUT_EVERY - 1 and index < HELD_OUT_EVERY * MAX_HELD_OUT
 
+    def _may_teach(self, item: Item) -> bool:
+        """Among linked pairs, one that nobody has linked says nothing."""
+        unlinked = self.links_are_given and isinstance(item, SentencePair) and not item.reference
+        self._unlinked += unlinked
+        return not unlinked
+
     def _encoded(self) -> Iterator[EncodedPair | BadPairError]:
-        for index, item in enumerate(self._items()):
+        self._unlinked = 0
+        for index, item in enumerate(islice(filter(self._may_teach, self._items()), self._max_pairs)):
             try:
                 links = None if self._taught is None else self._taught[index]
                 if isinstance(item, BadPairError):
@@ -52,7 +73,7 @@ class Examples:
                 if isinstance(links, BadPairError):
                     raise links
                 pair = item if links is None else replace(item, silver=frozenset(links), gold=None)
-                if reference := pair.reference:  # a pair that nobody has linked says nothing
+                if reference := pair.reference:
                     pair.check_links(reference.possible)
                     yield self._models.encode(pair)
             except BadPairError as error:

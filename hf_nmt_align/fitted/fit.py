@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 from ..corpus.bad_pairs import BadPairs
 from ..errors import require_choice
 from ..models.bundle import Models
+from ..sentences import Item
 from ..settings import FITTED_METHODS, require_count
 from ..silver.links import fast_align, links_from_model
 from .default import default_aligner, shipped_head_for
-from .examples import Examples, Item
+from .examples import Examples
 from .fit_explicit import fit_explicit
 from .fit_learned import MAX_PAIRS, fit_learned
 from .head import AlignmentHead
@@ -36,13 +36,14 @@ def fit_head(
 ) -> tuple[AlignmentHead, Examples]:
     if plan.method == "explicit":
         translator = models.need_translator("The explicit alignment model")
-        examples = Examples(lambda: islice(items(), plan.max_pairs), models, fast_align, bad_pairs)
+        examples = Examples(items, models, fast_align, plan.max_pairs, bad_pairs)
         return fit_explicit(translator, examples, plan.epochs, plan.seed), examples
 
     examples = Examples(
-        lambda: islice(items(), plan.max_pairs or MAX_PAIRS),
+        items,
         models,
         lambda pairs: links_from_model(pairs, default_aligner(models)),
+        plan.max_pairs or MAX_PAIRS,
         bad_pairs,
     )
     start = shipped_head_for(models.encoder.model) if models.encoder else None

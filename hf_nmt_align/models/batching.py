@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from .batch import EncodedPair
+if TYPE_CHECKING:  # jobs on ready-made links use `windows`, and must not import torch
+    from .batch import EncodedPair
 
 T = TypeVar("T")
 Progress = Callable[[int], object]
@@ -42,8 +43,8 @@ def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Itera
 
 
 def map_batches(
-    function: Callable[[list[EncodedPair]], Sequence[T]],
-    pairs: Sequence[EncodedPair],
+    function: Callable[[list["EncodedPair"]], Sequence[T]],
+    pairs: Sequence["EncodedPair"],
     max_tokens: int,
     progress: Progress | None = None,
 ) -> list[T]:

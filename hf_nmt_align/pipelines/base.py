@@ -12,6 +12,7 @@ from transformers import Pipeline, pipeline
 from ..aligner import Aligner
 from ..alignment import Alignment
 from ..corpus.columns import Columns
+from ..corpus.inputs import ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs
 from ..errors import AlignmentError, BadPairError
 from ..hub.checkpoint import push
 from ..models.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW, windows
@@ -19,7 +20,6 @@ from ..reports.notebook import Result, Results
 from ..sentences import SentencePair
 from ..settings import DEFAULT_MODEL, SETTING_NAMES, AlignmentSettings, require_count
 from .checkpoint import ROLES, Checkpoint
-from .inputs import ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs
 
 
 @dataclass(frozen=True)

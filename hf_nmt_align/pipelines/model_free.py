@@ -5,9 +5,9 @@ from typing import Any
 
 from ..aligner import Aligner
 from ..corpus.columns import Columns
+from ..corpus.inputs import ReferenceCorpus
 from ..models.bundle import Models
 from ..settings import AlignmentSettings
-from .inputs import ReferenceCorpus
 
 
 def model_free_aligner(corpus: Any, **options: Any) -> Aligner:

@@ -8,16 +8,16 @@ from typing import Any
 
 from ..aligner import Aligner
 from ..corpus.bad_pairs import BadPairs
+from ..corpus.inputs import to_pairs
 from ..errors import AlignmentError
-from ..fitted.examples import Item
 from ..fitted.fit import FitPlan, fit_head
 from ..methods.attention import all_heads, matrices_by_head
 from ..methods.calibrate import Calibration, calibrate_by_agreement, calibrate_on_gold
 from ..models.batching import Progress, map_batches
 from ..models.translator import inference
+from ..sentences import Item
 from ..settings import require_count
 from .base import PairPipeline, columns_of
-from .inputs import to_pairs
 
 MAX_CALIBRATION_PIECES = 160  # calibration holds every head's matrix for every pair
 

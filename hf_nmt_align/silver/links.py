@@ -1,6 +1,5 @@
 """Silver links for a stream of pairs, from a statistical aligner or from one of our pipelines."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -8,15 +7,13 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import __version__
-from ..cache import cached_json
+from ..cache import cached_json, digest
 from ..errors import AlignmentError, BadPairError
 from ..links.types import Link
-from ..sentences import SentencePair
+from ..sentences import Item, SentencePair
 from ..text_file import StrPath
 from .forms import read_lemmas, word_normalizer
 from .statistical import MAX_WORDS, statistical_links
-
-Items = Iterable[SentencePair | BadPairError]
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Side:
 
 
 def links_from_statistics(
-    items: Items,
+    items: Iterable[Item],
     aligner: str,
     heuristic: str | None,
     sides: tuple[Side, Side],
@@ -52,12 +49,12 @@ def links_from_statistics(
     return [item if isinstance(item, BadPairError) else next(links) for item in checked]
 
 
-def fast_align(items: Items) -> list[list[Link] | BadPairError]:
+def fast_align(items: Iterable[Item]) -> list[list[Link] | BadPairError]:
     """With the default settings: lowercased words, and grow-diag."""
     return links_from_statistics(items, "fast_align", None, (Side(), Side()), lowercase=True, lemmatize=False)
 
 
-def _within_limit(item: SentencePair | BadPairError) -> SentencePair | BadPairError:
+def _within_limit(item: Item) -> Item:
     if isinstance(item, SentencePair) and (words := max(len(item.source), len(item.translation))) > MAX_WORDS:
         return BadPairError(
             f"a side has {words} words; the limit for a statistical aligner is {MAX_WORDS}", item.origin
@@ -65,19 +62,17 @@ def _within_limit(item: SentencePair | BadPairError) -> SentencePair | BadPairEr
     return item
 
 
-def links_from_model(items: Items, aligner: Any) -> list[list[Link] | BadPairError]:
+def links_from_model(items: Iterable[Item], aligner: Any) -> list[list[Link] | BadPairError]:
     items = list(items)
     pairs = [item.settled() for item in items if isinstance(item, SentencePair)]
-    digest = hashlib.sha256()
-    for pair in pairs:
-        digest.update(repr((pair.source, pair.target)).encode())
+    text = digest((pair.source, pair.target) for pair in pairs)
 
     def compute() -> list[Any]:
         with tqdm(total=len(pairs), desc="Aligning", unit=" pairs", disable=None) as bar:
             results = aligner.stream(pairs, bar.update)
             return [result.cause if isinstance(result, BadPairError) else result.links for result in results]
 
-    results = iter(cached_json("silver", (__version__, aligner.identity(), digest.hexdigest()), compute))
+    results = iter(cached_json("silver", (__version__, aligner.identity(), text), compute))
 
     def restore(pair: SentencePair) -> list[Link] | BadPairError:
         result = next(results)

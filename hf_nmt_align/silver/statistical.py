@@ -1,6 +1,5 @@
 """fast_align and eflomal, as built into sil-thot."""
 
-import hashlib
 from collections.abc import Sequence
 from importlib.metadata import version
 
@@ -8,7 +7,7 @@ import numpy as np
 from thot import alignment as thot
 from tqdm import tqdm
 
-from ..cache import cached_json
+from ..cache import cached_json, digest
 from ..errors import require_choice
 from ..links.pharaoh import format_pharaoh, parse_pharaoh
 from ..links.symmetrize import HEURISTICS, symmetrize
@@ -42,10 +41,7 @@ def _numbered(sentences: Sentences) -> Sentences:
 
 
 def _cached_direction(sources: Sentences, targets: Sentences, aligner: str, label: str) -> list[str]:
-    digest = hashlib.sha256()
-    for pair in zip(sources, targets, strict=True):
-        digest.update(repr(pair).encode())
-    key = aligner, version("sil-thot"), digest.hexdigest()
+    key = aligner, version("sil-thot"), digest(zip(sources, targets, strict=True))
     return cached_json("silver", key, lambda: _align(sources, targets, aligner, label))
 
 

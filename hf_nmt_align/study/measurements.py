@@ -1,6 +1,5 @@
 """The study's costly passes over the test set. Each is kept on disk as it goes, so a study can be interrupted."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from ..aligner import Aligner
 from ..alignment import Alignment
-from ..cache import cached_json
+from ..cache import cached_json, digest
 from ..corpus.bad_pairs import BadPairs
 from ..fitted.examples import Examples
 from ..fitted.fit_explicit import fit_explicit
@@ -35,10 +34,7 @@ Links = list[list[Link]]
 
 
 def _digest(pairs: Iterable[SentencePair]) -> str:
-    digest = hashlib.sha256()
-    for pair in pairs:
-        digest.update(repr((pair.source, pair.target)).encode())
-    return digest.hexdigest()
+    return digest((pair.source, pair.target) for pair in pairs)
 
 
 def _as_links(stored: Iterable[Iterable[Sequence[int]]]) -> Links:
@@ -205,7 +201,7 @@ class Measurements:
         def compute() -> Links:
             corpus = self.data.with_silver[len(self.data.test) :]
             chosen = corpus[:: max(1, len(corpus) // max_pairs)][:max_pairs]
-            examples = Examples(lambda: chosen, self.aligner.models, fast_align, BadPairs(strict=False))
+            examples = Examples(lambda: chosen, self.aligner.models, fast_align, None, BadPairs(strict=False))
             models = replace(self.aligner.models, head=fit_explicit(self.translator, examples, epochs=None, seed=0))
             return _links(replace(self._with(method="explicit"), models=models), self.data.test)
 

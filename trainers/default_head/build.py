@@ -60,7 +60,7 @@ if __name__ == "__main__":
     pairs = list(labelled_pairs(options.ntrex))
     backbone = load_backbone(DEFAULT_MODEL, "encoder", "cpu")
     models, settings = Models(encoder=Encoder(*backbone)), AlignmentSettings(method="learned")
-    examples = Examples(lambda: pairs, models, fast_align, BadPairs(strict=True))
+    examples = Examples(lambda: pairs, models, fast_align, None, BadPairs(strict=True))
     training = list(examples)
     training += map(models.encode, list(with_untranslated_text([encoded.pair for encoded in training])))
     head = fit_learned(models, training, examples.held_out, start=None, epochs=None, seed=0)

@@ -1,14 +1,14 @@
-"""The input forms of a pipeline call."""
+"""The input forms of a Python call."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ..corpus.columns import Columns
-from ..corpus.corpus import Corpus
-from ..corpus.records import as_records, pair_from_record
 from ..errors import AlignmentError, BadPairError, EmptyPairError
 from ..sentences import SentencePair
+from .columns import Columns
+from .corpus import Corpus
+from .records import as_records, pair_from_record
 
 
 def is_one_pair(inputs: Any) -> bool:
