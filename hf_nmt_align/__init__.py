@@ -9,9 +9,12 @@ from .errors import AlignmentError, BadPairError
 
 if TYPE_CHECKING:
     from .corpus.dataset import load_corpus
+    from .filtering import filter_pairs
+    from .lexicon import build_lexicon
     from .metrics.aer import alignment_error_rate
     from .pipelines.word_alignment import WordAlignmentPipeline
     from .pipelines.word_contribution import WordContributionPipeline
+    from .projection.calls import project_bio, project_markup, project_spans
     from .silver.dataset import add_silver_links
     from .training.arguments import AlignmentTrainingArguments
     from .training.collator import DataCollatorForAlignment
@@ -31,7 +34,12 @@ __all__ = [
     "add_silver_links",
     "alignment_error_rate",
     "alignment_loss",
+    "build_lexicon",
+    "filter_pairs",
     "load_corpus",
+    "project_bio",
+    "project_markup",
+    "project_spans",
 ]
 
 #: The argument for `evaluate.load`.
@@ -47,7 +55,12 @@ _LAZY_MODULES = {
     "add_silver_links": ".silver.dataset",
     "alignment_error_rate": ".metrics.aer",
     "alignment_loss": ".training.loss",
+    "build_lexicon": ".lexicon",
+    "filter_pairs": ".filtering",
     "load_corpus": ".corpus.dataset",
+    "project_bio": ".projection.calls",
+    "project_markup": ".projection.calls",
+    "project_spans": ".projection.calls",
 }
 
 

@@ -18,7 +18,7 @@ from .methods.contribution import CFT, Contribution, label_words
 from .methods.prediction_difference import PredictionDifference
 from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair
-from .models.batching import CPU_TOKENS, Progress, map_batches, windows
+from .models.batching import CPU_TOKENS, WINDOW, Progress, map_batches, windows
 from .models.bundle import Models
 from .sentences import Item, Sentence, SentencePair
 from .settings import METHODS, AlignmentSettings
@@ -48,6 +48,13 @@ class Aligner:
     @property
     def tgt_lang(self) -> str | None:
         return self.models.translator.prompt.tgt_lang if self.models.translator else self.settings.tgt_lang
+
+    @property
+    def window(self) -> int:
+        """The most pairs to hand to `align` at once: enough to sort into tight batches, and little to lose."""
+        if self.settings.method == "prediction-difference" or self.settings.unlink_cft:
+            return 32  # each pair fills batches by itself
+        return WINDOW
 
     @cached_property
     def resolved(self) -> AlignmentSettings:

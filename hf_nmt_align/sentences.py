@@ -12,6 +12,7 @@ from .errors import BadPairError
 from .links.types import GoldLinks, Link, swap
 
 MAX_CHARACTERS = 100_000
+MAX_WORDS = 2048  # where no model sets a limit: a matrix has a cell for every two words
 
 _TOKEN = re.compile(r"[^ \t]+")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)

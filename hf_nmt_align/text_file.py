@@ -1,6 +1,8 @@
-"""A text file that can be read more than once, be it a path, a gzip file, a pipe or standard input."""
+"""Lines of text: a file that can be read more than once, be it gzipped, a pipe or standard input; and JSON lines."""
 
 import gzip
+import hashlib
+import json
 import os
 import re
 import shutil
@@ -10,20 +12,38 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from .errors import AlignmentError
 
 StrPath = str | os.PathLike[str]
 
+MAX_LINE = 32_000_000  # a JSON line with its matrix can have millions
+OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
+
+# Valid inside a JSON string, but many readers take them for line ends. A lone surrogate cannot be written as UTF-8.
+_UNSAFE_IN_JSON = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
 
 
-class TextFile:
-    """Iterates over lines, without their ends. The path `-` is standard input."""
+def json_line(value: Any) -> str:
+    """What JSON has no type for, such as a date in a dataset's row, becomes its text."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
-    def __init__(self, path: StrPath, encoding: str = "utf-8") -> None:
+
+class TextFile:
+    """
+    Iterates over lines, without their ends. The path `-` is standard input.
+
+    A line past the limit is an error or, with `blanks_overlong`, an empty line whose number goes into `overlong`.
+    """
+
+    def __init__(self, path: StrPath, encoding: str = "utf-8", blanks_overlong: bool = False) -> None:
+        self.overlong: set[int] = set()
+        self._blanks_overlong = blanks_overlong
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = encoding
@@ -45,20 +65,35 @@ class TextFile:
             raise AlignmentError(f"Cannot read {self.name}: {error.strerror}.") from error
         return Path(copy)
 
+    def digest(self) -> str:
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
     def __iter__(self) -> Iterator[str]:
         for number, line in enumerate(self._decoded_lines(), 1):
-            if _UNDECODED_BYTE.search(line):
+            if line is None:
+                self.overlong.add(number)
+                if not self._blanks_overlong:
+                    raise AlignmentError(f"{self.name}, line {number}: {OVERLONG}.")
+            elif _UNDECODED_BYTE.search(line):
                 raise self._encoding_error(f"{self.name}, line {number}")
-            # An old Mac file has only carriage returns. Elsewhere a stray one must not put the lines out of step.
-            parts = line.removesuffix("\r").split("\r") if number == 1 and not line.endswith("\n") else [line]
-            for part in parts:
-                yield part.lstrip("\ufeff").rstrip("\r\n")
+            yield (line or "").lstrip("\ufeff").rstrip("\r\n")
 
-    def _decoded_lines(self) -> Iterator[str]:
-        opener = gzip.open if self.gzipped else open
+    def _decoded_lines(self) -> Iterator[str | None]:
+        """None stands for a line past the limit, which is never held whole."""
+        opener: Any = gzip.open if self.gzipped else open
+        open_text = partial(opener, self.path, "rt", encoding=self.encoding, errors="surrogateescape")
         try:
-            with opener(self.path, "rt", encoding=self.encoding, errors="surrogateescape", newline="\n") as stream:
-                yield from stream
+            with open_text(newline="\n") as stream:
+                first = stream.readline(MAX_LINE)
+            # An old Mac file has only carriage returns. Elsewhere a stray one must not put the lines out of step.
+            end = "\r" if "\r" in first and not first.endswith("\n") else "\n"
+            with open_text(newline=end) as stream:
+                while line := stream.readline(MAX_LINE + 1):
+                    fits = len(line) <= MAX_LINE or line.endswith(end)
+                    yield line if fits else None
+                    while not fits and line and not line.endswith(end):
+                        line = stream.readline(MAX_LINE)
         except UnicodeError as error:
             raise self._encoding_error(self.name) from error
         except LookupError as error:

@@ -6,8 +6,8 @@ from typer import Option
 
 from ..errors import AlignmentError, require_choice
 from ..links.pharaoh import format_pharaoh
-from .options import InputOptions, MethodOptions, ModelOptions, Output, Translate, with_option_groups
-from .output import json_line
+from ..text_file import json_line
+from .options import InputOptions, MethodOptions, ModelOptions, Output, Restart, Translate, with_option_groups
 from .results import print_results
 
 
@@ -20,6 +20,7 @@ def align(
     format: Annotated[str | None, Option(help="pharaoh or jsonl. [default: pharaoh; jsonl with --translate]")] = None,
     matrix: Annotated[bool, Option("--matrix", help="Add the method's word scores to each JSON line.")] = False,
     output: Output = None,
+    restart: Restart = False,
 ) -> None:
     """Link the words of each pair. Prints one line a pair, which is empty for a bad pair."""
     format = format or ("jsonl" if translate or matrix else "pharaoh")
@@ -32,6 +33,8 @@ def align(
         corpus,
         lambda: method.load_aligner(model, text, corpus),
         lambda result: json_line(result.to_dict(matrix)) if format == "jsonl" else format_pharaoh(result.links),
+        (format, matrix),
         output,
+        restart,
         method.corpus,
     )

@@ -4,8 +4,17 @@ from typing import Annotated
 
 from typer import Option
 
-from .options import InputOptions, Margin, ModelOptions, OcclusionOptions, Output, Translate, with_option_groups
-from .output import json_line
+from ..text_file import json_line
+from .options import (
+    InputOptions,
+    Margin,
+    ModelOptions,
+    OcclusionOptions,
+    Output,
+    Restart,
+    Translate,
+    with_option_groups,
+)
 from .results import print_results
 
 
@@ -18,15 +27,18 @@ def explain(
     translate: Translate = False,
     matrix: Annotated[bool, Option("--matrix", help="Add all source and history relevances.")] = False,
     output: Output = None,
+    restart: Restart = False,
 ) -> None:
     """Label each target word CFS (driven by the source) or CFT (by the target's history). Prints JSON lines."""
     corpus = text.corpus(need_target=not translate)
-    options = occlusion.for_pipeline(corpus) | {"margin": margin}
+    options = occlusion.for_pipeline(text, corpus) | {"margin": margin}
     print_results(
         text,
         corpus,
         lambda: model.load("word-contribution", text, **options)._aligner,
         lambda result: json_line(result.to_dict(matrix)),
+        ("explain", matrix),
         output,
+        restart,
         occlusion.corpus,
     )

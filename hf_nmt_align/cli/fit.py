@@ -10,9 +10,8 @@ from ..corpus.links import with_links
 from ..errors import AlignmentError, require_choice
 from ..links.files import LinkFile
 from ..settings import FITTED_METHODS
-from ..text_file import TextFile
+from ..text_file import TextFile, json_line
 from .options import InputOptions, ModelOptions, OutputFolder, check_then_load, with_option_groups
-from .output import json_line
 
 logger = logging.getLogger(__name__)
 

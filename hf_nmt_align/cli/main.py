@@ -12,7 +12,11 @@ from ..errors import AlignmentError
 from .align import align
 from .calibrate import calibrate
 from .explain import explain
+from .filter import filter_
 from .fit import fit
+from .lexicon import lexicon
+from .processes import Processes
+from .project import project
 from .score import score
 from .silver import silver
 from .study import study
@@ -21,8 +25,8 @@ from .train import train
 from .view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (align, score, symmetrize, calibrate, silver, fit, explain, study, view):
-    app.command(no_args_is_help=True)(command)
+for command in (align, score, symmetrize, project, lexicon, filter_, calibrate, silver, fit, explain, study, view):
+    app.command(command.__name__.rstrip("_"), no_args_is_help=True)(command)
 app.command(no_args_is_help=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
 
 
@@ -51,7 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     logger, handler = logging.getLogger("hf_nmt_align"), _Messages()
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if Processes.launched().is_main else logging.ERROR)
     logger.addHandler(handler)
     try:
         app(arguments, prog_name="nmt-align")

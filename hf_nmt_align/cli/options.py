@@ -1,7 +1,7 @@
 """Options that several commands share, each described once."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import wraps
 from pathlib import Path
@@ -15,11 +15,17 @@ from ..errors import AlignmentError, MissingLanguagesError
 from ..links.decode import DECODERS
 from ..links.symmetrize import HEURISTICS
 from ..models.loading import loading
+from ..sentences import Item
 from ..settings import DEFAULT_MODEL, METHODS, AlignmentSettings
+from .processes import Processes
 
 Output = Annotated[Path | None, Option("-o", "--output", help="Write here, not to standard output.")]
+Restart = Annotated[bool, Option("--restart", help="Do not resume an unfinished -o file: start again.")]
 OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
 Encoding = Annotated[str, Option(help="The encoding of the input files.")]
+SourceLanguage = Annotated[str | None, Option(help="The source language, as an ISO code.")]
+TargetLanguage = Annotated[str | None, Option(help="The target language, as an ISO code.")]
+Strict = Annotated[bool, Option("--strict", help="Fail on a bad pair, instead of warning.")]
 Translate = Annotated[bool, Option("--translate", help="INPUT holds only sources: translate them first.")]
 Margin = Annotated[float | None, Option(help="How far one relevance must lead for a CFS or CFT label. [default: 0]")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:1. [default: a GPU if there is one]")]
@@ -57,10 +63,10 @@ class InputOptions:
         str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for standard input.")
     ]
     target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
-    src_lang: Annotated[str | None, Option(help="The source language, as an ISO code.")] = None
-    tgt_lang: Annotated[str | None, Option(help="The target language, as an ISO code.")] = None
+    src_lang: SourceLanguage = None
+    tgt_lang: TargetLanguage = None
     raw: Annotated[bool, Option("--raw", help="Split words by the Unicode rules, not only at spaces.")] = False
-    strict: Annotated[bool, Option("--strict", help="Fail on a bad pair, instead of warning.")] = False
+    strict: Strict = False
     encoding: Encoding = "utf-8"
     input_format: Annotated[str | None, Option(help=f"{', '.join(INPUT_FORMATS)}. [default: by the file]")] = None
     source_column: Annotated[str | None, Option(help="The source column's name, or its number from 1.")] = None
@@ -103,11 +109,13 @@ class ModelOptions:
 
         transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()
+        device = Processes.launched().own_device() if self.device in (None, "cuda") else None
+        device = device or self.device
         try:
-            if self.device:
-                torch.empty(0, device=self.device)
+            if device:
+                torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError) as error:
-            raise AlignmentError(f"Cannot use --device {self.device}: {str(error).splitlines()[0]}") from error
+            raise AlignmentError(f"Cannot use --device {device}: {str(error).splitlines()[0]}") from error
         options |= {
             "src_lang": text.src_lang,
             "tgt_lang": text.tgt_lang,
@@ -116,7 +124,7 @@ class ModelOptions:
             "encoder": self.encoder,
         }
         with loading(name):
-            return PIPELINES[task]._load(name, device=self.device, max_tokens=self.max_tokens, **options)
+            return PIPELINES[task]._load(name, device=device, max_tokens=self.max_tokens, **options)
 
 
 @dataclass
@@ -135,12 +143,11 @@ class OcclusionOptions:
     def _settings(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name != "corpus" and value is not None}
 
-    def for_pipeline(self, corpus: Corpus) -> dict[str, Any]:
+    def for_pipeline(self, text: InputOptions, corpus: Iterable[Item]) -> dict[str, Any]:
         """`corpus` is the command's input. Another one is read with the same encoding and word splitting."""
         if self.corpus:
-            corpus = Corpus(
-                self.corpus, columns=corpus.columns, raw=corpus.raw, encoding=corpus.encoding, need_target=False
-            )
+            other = replace(text, input=self.corpus, target=None, input_format=None, split=None, dataset_config=None)
+            corpus = other.corpus(need_target=False)
         return self._settings() | {"corpus": corpus}
 
 
@@ -159,9 +166,9 @@ class MethodOptions(OcclusionOptions):
     reverse_model: Annotated[str | None, Option(help="The model for the other direction.")] = None
 
     def load_aligner(
-        self, model: ModelOptions, text: InputOptions, corpus: Corpus, task: str = "word-alignment"
+        self, model: ModelOptions, text: InputOptions, corpus: Iterable[Item], task: str = "word-alignment"
     ) -> Any:
-        options = self.for_pipeline(corpus)
+        options = self.for_pipeline(text, corpus)
         if self.method == "pmi" and model.model is None:
             from ..pipelines.model_free import model_free_aligner
 

@@ -1,6 +1,5 @@
 """Results go to standard output or to a file, and progress to standard error."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -12,8 +11,7 @@ from typing import Any, TextIO
 from ..cache import atomic_path
 from ..errors import AlignmentError
 
-# Valid inside a JSON string, but many readers take them for line ends.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
 @contextmanager
@@ -24,17 +22,24 @@ def open_output(path: Path | None, hold: bool = False) -> Iterator[TextIO]:
             yield held
             held.seek(0)
             shutil.copyfileobj(held, stream)
-    elif path is None or str(path) in ("-", "/dev/stdout"):
+    elif path is None or str(path) in _STANDARD_OUTPUT:
         yield sys.stdout
         sys.stdout.flush()
-    elif path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    elif file := replaceable_file(path):
+        with atomic_path(file) as partial, partial.open("w", encoding="utf-8", newline="\n") as stream:
+            yield stream
+    else:
         with path.open("w", encoding="utf-8", newline="\n") as stream:
             yield stream
-    elif not path.parent.is_dir():
+
+
+def replaceable_file(path: Path | None) -> Path | None:
+    """Where the file really is, or None for standard output, a pipe or a device, which must be written in place."""
+    if path is None or str(path) in _STANDARD_OUTPUT or (path.exists() and not path.is_file()):
+        return None
+    if not path.parent.is_dir():
         raise AlignmentError(f"Cannot write {path}: there is no folder {path.parent}.")
-    else:
-        with atomic_path(path.resolve()) as partial, partial.open("w", encoding="utf-8", newline="\n") as stream:
-            yield stream
+    return path.resolve()
 
 
 def refuse_to_overwrite(output: Path | None, *inputs: str | Path | None) -> None:
@@ -43,13 +48,10 @@ def refuse_to_overwrite(output: Path | None, *inputs: str | Path | None) -> None
             raise AlignmentError(f"The output would overwrite the input {path}. Choose another name.")
 
 
-def json_line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False).translate(_LINE_BREAKS)
-
-
-def progress_bar(total: int, description: str) -> Any:
+def progress_bar(total: int, description: str, done: int = 0, hidden: bool = False) -> Any:
     from tqdm import tqdm
 
     # Outside a terminal the bar is a log, so keep it rare.
     seconds = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(total=total, desc=description, unit=" pairs", mininterval=seconds, delay=seconds, smoothing=0.05)
+    pace = {"mininterval": seconds, "delay": seconds, "smoothing": 0.05}
+    return tqdm(total=total, initial=done, desc=description, unit=" pairs", disable=hidden, **pace)

@@ -1,31 +1,38 @@
-"""The loop of the commands that print one line a pair."""
+"""The commands that print one line for each pair of a corpus."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..corpus.bad_pairs import BadPairs
+from ..alignment import Alignment
 from ..corpus.corpus import Corpus
 from ..errors import BadPairError
+from ..models.batching import Progress
+from .job import Job, Written, run_job
 from .options import InputOptions, check_then_load
-from .output import open_output, progress_bar, refuse_to_overwrite
 
 
 def print_results(
     text: InputOptions,
     corpus: Corpus,
     load_aligner: Callable[[], Any],
-    to_line: Callable[[Any], str],
+    to_line: Callable[[Alignment], str],
+    line_options: object,
     output: Path | None,
+    restart: bool,
     *other_inputs: str | None,
 ) -> None:
-    refuse_to_overwrite(output, text.input, text.target, *other_inputs)
-    with open_output(output, hold=text.strict) as stream:
+    """`line_options` are those that `to_line` depends on."""
+
+    def prepare() -> Job:
         total, aligner = check_then_load(corpus, text.strict, load_aligner)
-        bad_pairs = BadPairs(text.strict)
-        with progress_bar(total, "Aligning") as bar:
-            for result in aligner.stream(corpus, bar.update):
-                if isinstance(result, BadPairError):
-                    bad_pairs.report(result)
-                print("" if isinstance(result, BadPairError) else to_line(result), file=stream)
-        bad_pairs.summarize(total, "were bad and got an empty line")
+
+        def work(items: list[Any], progress: Progress) -> list[Written]:
+            return [
+                Written(["\n"], result) if isinstance(result, BadPairError) else Written([to_line(result) + "\n"])
+                for result in aligner.align(items, progress)
+            ]
+
+        return Job(corpus, total, aligner, work, corpus.digest, line_options)
+
+    run_job(prepare, [text.input, text.target, *other_inputs], [output], strict=text.strict, restart=restart)

@@ -6,9 +6,8 @@ from typer import Argument, Option
 
 from ..links.files import LinkFile, require_same_length
 from ..metrics.files import score_files
-from ..text_file import TextFile
+from ..text_file import TextFile, json_line
 from .options import Encoding, GoldBase
-from .output import json_line
 
 
 def score(

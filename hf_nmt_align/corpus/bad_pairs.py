@@ -13,17 +13,27 @@ T = TypeVar("T")
 MAX_WARNINGS = 20
 
 
-class BadPairs:
-    def __init__(self, strict: bool) -> None:
-        self.strict = strict
+class Warnings:
+    """Shows the first few, and counts them all."""
+
+    def __init__(self) -> None:
         self.count = 0
+
+    def add(self, message: object) -> None:
+        self.count += 1
+        if self.count <= MAX_WARNINGS:
+            logger.warning("%s", message)
+
+
+class BadPairs(Warnings):
+    def __init__(self, strict: bool) -> None:
+        super().__init__()
+        self.strict = strict
 
     def report(self, error: BadPairError) -> None:
         if self.strict:
             raise error
-        self.count += 1
-        if self.count <= MAX_WARNINGS:
-            logger.warning("%s", error)
+        self.add(error)
 
     def skip(self, items: Iterable[T | BadPairError]) -> Iterator[T]:
         for item in items:
@@ -34,5 +44,5 @@ class BadPairs:
 
     def summarize(self, total: int, outcome: str) -> None:
         if self.count:
-            shown = f" The first {MAX_WARNINGS} are named above." if self.count > MAX_WARNINGS else ""
+            shown = f" At most {MAX_WARNINGS} are named above." if self.count > MAX_WARNINGS else ""
             logger.warning("%d of %d pairs %s.%s", self.count, total, outcome, shown)

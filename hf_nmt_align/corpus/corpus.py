@@ -7,9 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..cache import digest
 from ..errors import AlignmentError, BadPairError, require_choice
 from ..sentences import SentencePair, looks_unsegmented
-from ..text_file import StrPath, TextFile
+from ..text_file import OVERLONG, StrPath, TextFile
 from . import arrow, lines, tables
 from .columns import Columns
 from .records import as_records, pair_from_record
@@ -47,44 +48,47 @@ class Corpus:
             require_choice("input format", input_format, INPUT_FORMATS)
         self.encoding = encoding
         self.columns, self.raw, self.need_target, self.link_base = columns, raw, need_target, link_base
-        self._file = self._target_file = self._dataset = None
+        self.file = self.target_file = self._dataset = None
         if not isinstance(data, str | os.PathLike):
             self.name, self._dataset = "the dataset", arrow.choose_split(as_records(data), split, "The dataset")
         elif target is None and (input_format == "dataset" or split or dataset_config or Path(data).is_dir()):
             self.name, self._dataset = str(data), arrow.open_dataset(str(data), dataset_config, split)
         else:
-            self._file = TextFile(data, encoding)
-            self._target_file = None if target is None else TextFile(target, encoding)
-            self.name = self._file.name if target is None else f"{self._file.name} and {target}"
-            input_format = "parallel" if target else input_format or _guess_format(self._file, need_target)
-        self._format = input_format
+            self.file = TextFile(data, encoding, blanks_overlong=True)
+            self.target_file = None if target is None else TextFile(target, encoding, blanks_overlong=True)
+            self.name = self.file.name if target is None else f"{self.file.name} and {target}"
+            input_format = "parallel" if target else input_format or _guess_format(self.file, need_target)
+        self.format = input_format
         self.total = 0  # known after `check`
 
-    def _rows(self) -> lines.Rows:
-        if self._file is None:
+    def rows(self) -> lines.Rows:
+        if self.file is None:
             return enumerate(self._dataset or (), 1)
-        if self._target_file is not None:
-            return lines.read_parallel(self._file, self._target_file)
-        match self._format:
+        if self.target_file is not None:
+            return lines.read_parallel(self.file, self.target_file)
+        match self.format:
             case "tsv":
-                return tables.read_tsv(self._file, self.columns)
+                return tables.read_tsv(self.file, self.columns)
             case "csv":
-                return tables.read_csv(self._file, self.columns)
+                return tables.read_csv(self.file, self.columns)
             case "jsonl":
-                return lines.read_json_lines(self._file)
+                return lines.read_json_lines(self.file)
             case "parquet":
-                return arrow.read_parquet(self._file)
+                return arrow.read_parquet(self.file)
             case "bars":
-                return lines.read_bars(self._file)
-        return lines.read_sources(self._file)
+                return lines.read_bars(self.file)
+        return lines.read_sources(self.file)
 
     def __iter__(self) -> Iterator[SentencePair | BadPairError]:
-        unit = "row" if self._file is None or self._format == "parquet" else "line"
+        unit = "row" if self.file is None or self.format == "parquet" else "line"
         # A table's reader has already picked its columns, and given them the standard names.
-        columns = Columns() if self._format in ("tsv", "csv") else self.columns
-        for number, record in self._rows():
+        columns = Columns() if self.format in ("tsv", "csv") else self.columns
+        files = list(filter(None, (self.file, self.target_file)))
+        for number, record in self.rows():
             origin = f"{self.name}, {unit} {number}"
             try:
+                if any(number in file.overlong for file in files):
+                    raise BadPairError(OVERLONG)
                 if isinstance(record, BadPairError):
                     raise record
                 if not isinstance(record, Mapping):
@@ -99,6 +103,11 @@ class Corpus:
                 )
             except BadPairError as error:
                 yield type(error)(error.cause, origin)
+
+    def digest(self) -> str:
+        """A hash of the content, and of how it is read."""
+        content = [file.digest() for file in (self.file, self.target_file) if file] or [digest(self.rows())]
+        return digest([*content, self.format, self.encoding, self.columns, self.raw, self.need_target, self.link_base])
 
     def check(self, strict: bool = False) -> int:
         """Read everything once and return the number of pairs, good and bad. With `strict`, a bad one is raised."""
@@ -117,7 +126,7 @@ class Corpus:
         if not good:
             advice = (
                 " To choose the columns of a table, use --source-column and --target-column."
-                if self._format in ("tsv", "csv", "jsonl", "parquet")
+                if self.format in ("tsv", "csv", "jsonl", "parquet")
                 else ""
             )
             raise AlignmentError(

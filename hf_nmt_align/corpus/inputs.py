@@ -33,26 +33,43 @@ def combine_sides(source: Any, target: Any) -> Any:
     return list(zip(source, target, strict=True))
 
 
+def as_record(item: Any, origin: str = "") -> Mapping[str, Any]:
+    if isinstance(item, str):
+        return {"source": item}
+    if isinstance(item, tuple) and len(item) == 2:
+        return {"source": item[0], "target": item[1]}
+    if not isinstance(item, Mapping):
+        raise BadPairError(f"expected a dict, a (source, target) tuple or a string, got {item!r:.60}", origin)
+    return item
+
+
+def rows_of(items: Any) -> Iterator[tuple[str, Any]]:
+    """Each item, after its name in messages."""
+    if not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
+        raise AlignmentError(f"Expected a pair, or a list, generator or dataset of pairs, got {items!r:.60}.")
+    return ((f"item {index}", item) for index, item in enumerate(as_records(items)))
+
+
+def in_kind(inputs: Any, results: Iterator[Any]) -> Any:
+    """A result for a pair, a list for a list, and an iterator for anything else."""
+    if is_one_pair(inputs):
+        return next(results)
+    return list(results) if isinstance(inputs, list | tuple) else results
+
+
 def to_pair(item: Any, columns: Columns, origin: str = "", use_links: bool = False) -> SentencePair:
     """With `use_links`, the strings of a row that has links are split at spaces, as they are for training."""
     if isinstance(item, SentencePair):
         return item
-    if isinstance(item, str):
-        item = {"source": item}
-    elif isinstance(item, tuple) and len(item) == 2:
-        item = {"source": item[0], "target": item[1]}
-    elif not isinstance(item, Mapping):
-        raise BadPairError(f"expected a dict, a (source, target) tuple or a string, got {item!r:.60}", origin)
-    pair = pair_from_record(item, columns, raw=True, origin=origin, need_target=False)
+    record = as_record(item, origin)
+    pair = pair_from_record(record, columns, raw=True, origin=origin, need_target=False)
     if use_links and pair.has_links:
-        return pair_from_record(item, columns, raw=False, origin=origin)
+        return pair_from_record(record, columns, raw=False, origin=origin)
     return pair
 
 
 def to_pairs(items: Any, columns: Columns, use_links: bool = False) -> Iterator[SentencePair]:
-    if not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
-        raise AlignmentError(f"Expected a pair, or a list, generator or dataset of pairs, got {items!r:.60}.")
-    return (to_pair(item, columns, f"item {index}", use_links) for index, item in enumerate(as_records(items)))
+    return (to_pair(item, columns, origin, use_links) for origin, item in rows_of(items))
 
 
 class ReferenceCorpus:

@@ -45,20 +45,25 @@ def read_sources(file: TextFile) -> Rows:
         yield number, {"source": source}
 
 
-def read_parallel(sources: TextFile, targets: TextFile) -> Rows:
+def require_equal_counts(sources: TextFile, targets: TextFile) -> int:
     source_count, target_count = sum(1 for _ in sources), sum(1 for _ in targets)
     if source_count != target_count:
         raise AlignmentError(f"{sources.name} has {source_count} lines, but {targets.name} has {target_count}.")
+    return source_count
+
+
+def read_parallel(sources: TextFile, targets: TextFile) -> Rows:
+    require_equal_counts(sources, targets)
     for number, (source, target) in enumerate(zip(_sentences(sources), _sentences(targets), strict=True), 1):
         yield number, {"source": source, "target": target}
 
 
 def read_json_lines(file: TextFile) -> Rows:
     for number, line in enumerate(file, 1):
-        yield number, _json_record(line)
+        yield number, json_record(line)
 
 
-def _json_record(line: str) -> Record | BadPairError:
+def json_record(line: str) -> Record | BadPairError:
     if not line.strip():
         return EmptyPairError("the line is empty")
     try:

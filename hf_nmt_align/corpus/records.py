@@ -27,8 +27,8 @@ def pair_from_record(
     """Strings are split as raw text or at spaces, as `raw` says. Lists of words are kept."""
     try:
         fields = _fields(record, columns, need_target)
-        source = _sentence(fields["source"], "source", raw, fields.get("raw_source"))
-        target = _sentence(fields["target"], "target", raw, fields.get("raw_target")) if "target" in fields else None
+        source = sentence_of(fields["source"], "source", raw, fields.get("raw_source"))
+        target = sentence_of(fields["target"], "target", raw, fields.get("raw_target")) if "target" in fields else None
         links = {
             name: parse_links(value, 0 if name == "silver_links" else link_base)
             for name, value in fields.items()
@@ -83,7 +83,7 @@ def _translation_fields(translation: Record, columns: Columns) -> dict[str, Any]
     return fields
 
 
-def _sentence(value: Any, side: str, raw: bool, text: Any) -> Sentence:
+def sentence_of(value: Any, side: str, raw: bool, text: Any = None) -> Sentence:
     if value is None:
         value = ""
     if isinstance(value, str):

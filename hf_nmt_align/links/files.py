@@ -3,6 +3,8 @@
 import json
 import logging
 from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
 
 from ..errors import AlignmentError, BadPairError
 from ..text_file import TextFile
@@ -33,6 +35,13 @@ class LinkFile:
         if self._giza:
             return read_giza(self.file)
         return iter(read_naacl(self.file, self._sentences)) if self._naacl else self._read_lines()
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each sentence's `links`, with the scores and words beside them if it is a JSON line."""
+        for links, line in zip(self, repeat("") if self.fixes_base else self.file, strict=False):
+            stored = json.loads(line) if line.startswith('{"') and not self.base else {}
+            kept = stored.keys() & {"links", "scores", "source_words", "target_words"}
+            yield {"links": sorted(links.possible)} | {key: stored[key] for key in kept}
 
     def count(self) -> int:
         return sum(1 for _ in (self if self.fixes_base else self.file))

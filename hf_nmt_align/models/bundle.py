@@ -8,13 +8,11 @@ from typing import Any
 import torch
 
 from ..errors import AlignmentError, BadPairError
-from ..sentences import SentencePair
+from ..sentences import MAX_WORDS, SentencePair
 from .batch import EncodedPair
 from .encoder import Encoder
 from .pieces import Pieces
 from .translator import Translator, fingerprint, inference
-
-MAX_WORDS_WITHOUT_MODEL = 2048
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Models:
             source, target = (
                 Pieces([0] * len(side), list(range(len(side))), len(side)) for side in (pair.source, pair.translation)
             )
-            encoded, limit = EncodedPair(pair, source, target), MAX_WORDS_WITHOUT_MODEL
+            encoded, limit = EncodedPair(pair, source, target), MAX_WORDS
         require_within(encoded, limit)
         return encoded
 

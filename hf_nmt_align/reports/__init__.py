@@ -1,1 +1,1 @@
-"""HTML for people to look at. Every page is one file that works offline."""
+"""Output for people to look at: tables, and HTML pages that are one file each and work offline."""

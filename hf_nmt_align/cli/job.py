@@ -1,0 +1,137 @@
+"""Run a command that writes something for each pair: in windows, over all processes, and from where it last stopped."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from ..cache import digest
+from ..corpus.bad_pairs import BadPairs, Warnings
+from ..errors import AlignmentError, BadPairError
+from ..linker import Linker
+from ..models.batching import Progress
+from .output import open_output, progress_bar, refuse_to_overwrite, replaceable_file
+from .processes import Processes
+from .resume import ResumableFiles
+
+EMPTY_LINE = "were bad and got an empty line"
+
+_MIN_WINDOW = 32
+_MIN_WINDOWS = 16
+
+
+class Written(NamedTuple):
+    """What one pair adds to each output, to the warnings, and to the counts of the closing message."""
+
+    texts: Sequence[str]
+    fault: BadPairError | None = None
+    warnings: Sequence[str] = ()
+    counts: Mapping[str, int] = {}
+
+
+@dataclass
+class Job:
+    items: Iterable[Any]
+    total: int
+    linker: Linker
+    work: Callable[[list[Any], Progress], list[Written]]
+    input_digest: Callable[[], str]
+    options: object  # all else that decides the text
+    headers: Sequence[str] = ()
+
+    @property
+    def window(self) -> int:
+        """The same for any number of processes, so that the batches are too, and with them every last digit."""
+        return min(max(_MIN_WINDOW, math.ceil(self.total / _MIN_WINDOWS)), self.linker.window)
+
+    def made_from(self) -> dict[str, str]:
+        return {"input": self.input_digest(), "settings": digest([self.linker.identity(), self.options])}
+
+
+@dataclass
+class _Streams:
+    """Outputs that cannot be resumed: standard output, pipes and devices."""
+
+    paths: Sequence[Path | None]
+    hold: bool
+    counts: Counter[str] = field(default_factory=Counter)
+    streams: list[TextIO] = field(default_factory=list)
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            self.streams = [stack.enter_context(open_output(path, self.hold)) for path in self.paths]
+            yield
+
+    def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
+        for stream, text in zip(self.streams, texts, strict=False):
+            stream.write(text)
+            stream.flush()
+        self.counts += counts
+
+
+def run_job(
+    prepare: Callable[[], Job],
+    inputs: Sequence[str | None],
+    outputs: Sequence[Path | None],
+    *,
+    strict: bool,
+    restart: bool,
+    outcome: str = EMPTY_LINE,
+) -> Counter[str]:
+    """`prepare` checks the input and loads the model. The main process gets the counts of the whole input."""
+    processes = Processes.launched()
+    if processes.count > 1 and "-" in inputs:
+        raise AlignmentError("Several processes cannot share standard input. Name a file.")
+    output = _choose_output(inputs, outputs, strict) if processes.is_main else _Streams((), False)
+    with output.opened():
+        job = prepare()
+        made_from = job.made_from() if processes.count > 1 or isinstance(output, ResumableFiles) else {}
+        with processes.connected():
+            if any(other != made_from for other in processes.share(made_from)):
+                raise AlignmentError("The processes do not all have the same input, model and settings.")
+            if isinstance(output, ResumableFiles):
+                output.start(made_from, restart)
+            bad_pairs = _work_through(job, output, processes, strict)
+    bad_pairs.count = output.counts["bad"]
+    bad_pairs.summarize(job.total, outcome)
+    return output.counts
+
+
+def _choose_output(
+    inputs: Sequence[str | None], outputs: Sequence[Path | None], strict: bool
+) -> ResumableFiles | _Streams:
+    for path in outputs:
+        refuse_to_overwrite(path, *inputs)
+    files = list(filter(None, map(replaceable_file, outputs)))
+    if len(set(files)) < len(files):
+        raise AlignmentError("Two outputs have the same name.")
+    return ResumableFiles(files) if len(files) == len(outputs) else _Streams(outputs, hold=strict)
+
+
+def _work_through(job: Job, output: ResumableFiles | _Streams, processes: Processes, strict: bool) -> BadPairs:
+    done = processes.share(output.counts["pairs"])[0]
+    items, size = islice(job.items, done, None), job.window
+    bad_pairs, warnings, headers = BadPairs(strict), Warnings(), () if done else job.headers
+    with progress_bar(job.total, "Aligning", done, hidden=not processes.is_main) as bar:
+        while turn := list(islice(items, size * processes.count)):
+            own = turn[size * processes.index :][:size]
+            results = [result for part in processes.share(job.work(own, bar.update)) for result in part]
+            bar.update(len(turn) - len(own))
+            if not processes.is_main:
+                continue
+            counts = Counter(pairs=len(results), bad=sum(result.fault is not None for result in results))
+            for result in results:
+                counts.update(result.counts)
+                for message in result.warnings:
+                    warnings.add(message)
+                if result.fault:
+                    bad_pairs.report(result.fault)
+            rows = [*filter(None, [headers]), *(result.texts for result in results)]
+            output.write(list(map("".join, zip(*rows, strict=True))), counts)
+            headers = ()
+    return bad_pairs

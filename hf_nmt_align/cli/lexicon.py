@@ -1,0 +1,44 @@
+"""`nmt-align lexicon`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from ..corpus.bad_pairs import BadPairs
+from ..errors import require_choice
+from ..lexicon import COLUMNS, Lexicon
+from ..models.batching import windows
+from ..reports.spreadsheet import tsv_line
+from ..text_file import json_line
+from .linking import LinkedCorpus, LinkOptions
+from .options import InputOptions, MethodOptions, ModelOptions, Output, with_option_groups
+from .output import open_output, progress_bar, refuse_to_overwrite
+
+
+@with_option_groups
+def lexicon(
+    text: InputOptions,
+    links: LinkOptions,
+    model: ModelOptions,
+    method: MethodOptions,
+    max_words: Annotated[int, Option(min=1, help="The longest phrase, on either side.")] = 3,
+    min_count: Annotated[int, Option(min=1, help="Leave out entries that were seen less often.")] = 1,
+    lowercase: Annotated[bool, Option("--lowercase", help="Count words that differ only in case as one.")] = False,
+    format: Annotated[str | None, Option(help="tsv or jsonl. [default: tsv; jsonl for -o NAME.jsonl]")] = None,
+    output: Output = None,
+) -> None:
+    """Build a dictionary of words and phrases, with counts, probabilities and an example for each."""
+    format = format or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "tsv")
+    require_choice("format", format, ("tsv", "jsonl"))
+    refuse_to_overwrite(output, text.input, text.target, links.links, method.corpus)
+    bad_pairs = BadPairs(text.strict)
+    with open_output(output) as stream:
+        pairs = LinkedCorpus(text, links, model, method)
+        with progress_bar(pairs.total, "Aligning") as bar:
+            results = (result for window in windows(pairs) for result in pairs.linker.align(window, bar.update))
+            entries = Lexicon(max_words, min_count, lowercase).entries(bad_pairs.skip(results))
+        if format == "tsv":
+            print(tsv_line(COLUMNS), file=stream)
+        for entry in entries:
+            print(tsv_line(entry.values()) if format == "tsv" else json_line(entry), file=stream)
+    bad_pairs.summarize(pairs.total, "were bad and were left out")

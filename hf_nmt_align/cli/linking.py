@@ -1,0 +1,78 @@
+"""For the commands that put links to work: the links come from a file, from the input itself, or from a model."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, repeat
+from typing import Annotated
+
+from typer import Option
+
+from ..cache import digest
+from ..errors import AlignmentError
+from ..linker import GivenLinks, Linker, require_fitting_links
+from ..links.files import LinkFile
+from ..links.pharaoh import parse_links
+from ..links.types import GoldLinks
+from ..sentences import Item, SentencePair
+from ..text_file import TextFile
+from .options import InputOptions, MethodOptions, ModelOptions, check_then_load
+
+logger = logging.getLogger(__name__)
+
+_SAMPLE_SIZE = 100
+
+
+@dataclass
+class LinkOptions:
+    links: Annotated[str | None, Option(help="Use these links, and run no model. JSON lines keep their scores.")] = None
+    links_base: Annotated[int, Option(min=0, max=1, help="The index of the first word in those links.")] = 0
+
+    def file(self, encoding: str) -> LinkFile | None:
+        return None if self.links is None else LinkFile(TextFile(self.links, encoding), self.links_base)
+
+    def refuse_model(self, model: ModelOptions, method: MethodOptions) -> None:
+        if self.links and _asks_for_model(model, method):
+            raise AlignmentError("--links runs no model, so it cannot go with --model, --method or their options.")
+
+
+def _asks_for_model(model: ModelOptions, method: MethodOptions) -> bool:
+    return model.model is not None or method != MethodOptions()
+
+
+class LinkedCorpus:
+    """A checked corpus, and the `linker` that gives its links."""
+
+    def __init__(self, text: InputOptions, links: LinkOptions, model: ModelOptions, method: MethodOptions) -> None:
+        links.refuse_model(model, method)
+        self.corpus, self._file = text.corpus(link_base=links.links_base), links.file(text.encoding)
+        self._given = self._file is not None or (not _asks_for_model(model, method) and self._has_links())
+        self.linker: Linker
+        if not self._given:
+            self.total, self.linker = check_then_load(
+                self.corpus, text.strict, lambda: method.load_aligner(model, text, self.corpus)
+            )
+            return
+        self.total, self.linker = self.corpus.check(text.strict), GivenLinks()
+        if self._file:
+            self._file.expect(self.total, self.corpus.name)
+        else:
+            logger.info("Using the links in %s. To align it afresh, add --method auto.", self.corpus.name)
+        for pair in self:
+            if isinstance(pair, SentencePair):
+                require_fitting_links(pair)
+
+    def _has_links(self) -> bool:
+        return any(isinstance(pair, SentencePair) and pair.reference for pair in islice(self.corpus, _SAMPLE_SIZE))
+
+    def __iter__(self) -> Iterator[Item]:
+        records: Iterable[dict[str, object] | None] = self._file.records() if self._file else repeat(None)
+        for pair, record in zip(self.corpus, records, strict=False):
+            if isinstance(pair, SentencePair) and record is not None:
+                pair = replace(pair, gold=parse_links(record["links"]), silver=None, record=record)
+            elif isinstance(pair, SentencePair) and self._given and not pair.has_links:
+                pair = replace(pair, gold=GoldLinks.of())  # an empty third field
+            yield pair
+
+    def digest(self) -> str:
+        return digest([self.corpus.digest(), self._file and (self._file.file.digest(), self._file.base)])

@@ -1,0 +1,69 @@
+"""The processes that `accelerate launch` or `torchrun` started for one command."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from ..errors import AlignmentError
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(hours=12)  # one process may still be downloading the model, or reading a huge corpus
+
+
+@dataclass(frozen=True)
+class Processes:
+    """They exchange only text, and do so over Gloo, so it makes no difference what devices they have."""
+
+    index: int = 0
+    count: int = 1
+    local_index: int = 0
+
+    @classmethod
+    def launched(cls) -> "Processes":
+        # A cluster may set the first two for a whole machine. Only a launcher sets the third.
+        values = [os.environ.get(name, "") for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")]
+        return cls(*map(int, values)) if all(map(str.isdecimal, values)) else cls()
+
+    @property
+    def is_main(self) -> bool:
+        return self.index == 0
+
+    def own_device(self) -> str | None:
+        """This process's share of its machine's accelerators, or None to leave the choice to transformers."""
+        import torch
+
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        if self.count == 1 or accelerator is None:
+            return None
+        return f"{accelerator.type}:{self.local_index % torch.accelerator.device_count()}"
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Enter this after the models are loaded: in a process group, `pipeline` ignores its `device`."""
+        if self.count == 1:
+            yield
+            return
+        from torch import distributed
+
+        distributed.init_process_group("gloo", timeout=_PATIENCE)
+        try:
+            yield
+        finally:
+            distributed.destroy_process_group()
+
+    def share(self, value: T) -> list[T]:
+        """Every process's `value`, in their order. All must call this together."""
+        if self.count == 1:
+            return [value]
+        from torch import distributed
+
+        values: list[Any] = [None] * self.count
+        try:
+            distributed.all_gather_object(values, value)
+        except RuntimeError as error:
+            raise AlignmentError(f"Process {self.index} stops, because another process has stopped.") from error
+        return values

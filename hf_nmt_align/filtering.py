@@ -1,0 +1,54 @@
+"""Tell true translations from misaligned or truncated ones."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .alignment import Alignment
+from .corpus.inputs import in_kind
+from .errors import AlignmentError
+from .linker import alignments_of
+
+MIN_SCORE = 0.5
+
+
+@dataclass(frozen=True)
+class Filter:
+    min_score: float = MIN_SCORE
+    min_coverage: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+                raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
+
+    def judge(self, alignment: Alignment) -> dict[str, Any]:
+        """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
+        links = np.array(alignment.links, dtype=int).reshape(-1, 2)
+        sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
+        scores, coverages = [], []
+        for words, size in zip(links.T.tolist(), sizes, strict=True):
+            best = dict(sorted(zip(words, alignment.scores, strict=True)))
+            scores.append(sum(best.values()) / max(size, 1))
+            coverages.append(len(best) / max(size, 1))
+        return {
+            "keep": min(scores) >= self.min_score and min(coverages) >= self.min_coverage,
+            "score": min(scores),
+            "source_coverage": coverages[0],
+            "target_coverage": coverages[1],
+        }
+
+
+def filter_pairs(pairs: Any, *, align: Any = None, min_score: float = MIN_SCORE, min_coverage: float = 0.0) -> Any:
+    """
+    For each pair, `keep`, `score`, `source_coverage` and `target_coverage`. See docs/filter.md.
+
+    Args:
+        pairs: A pair, or many, in any form that the pipeline takes.
+        align: A word-alignment pipeline. Without one, each pair's own `links` and `scores` are used.
+        min_score: Keep a pair if, on each side, the words' best link scores average at least this.
+        min_coverage: And if, on each side, at least this share of the words is linked.
+    """
+    return in_kind(pairs, map(Filter(min_score, min_coverage).judge, alignments_of(pairs, align)))

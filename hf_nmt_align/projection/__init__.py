@@ -1,0 +1,1 @@
+"""Carry tags and labels into a translation. Nothing here imports torch or transformers."""

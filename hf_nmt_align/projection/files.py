@@ -1,0 +1,100 @@
+"""The two files of `nmt-align project`, for each kind: how they are read, and how a result is written."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..corpus.conll import ConllFile, ConllSentence
+from ..corpus.lines import json_record, require_equal_counts
+from ..errors import AlignmentError, BadPairError
+from ..text_file import TextFile, json_line
+from .labels import BioTask, SpansTask
+from .markup import MarkupTask
+from .task import Task
+
+_Result = Mapping[str, Any]
+
+
+class ProjectionFiles(ABC):
+    """Iterates over (line number in the source, source, target)."""
+
+    def __init__(self, source: TextFile, target: TextFile) -> None:
+        self.source, self.target = source, target
+
+    def count(self) -> int:
+        return require_equal_counts(self.source, self.target)
+
+    def __iter__(self) -> Iterator[tuple[int, Any, Any]]:
+        return ((number, *sides) for number, sides in enumerate(zip(self.source, self.target, strict=True), 1))
+
+    @abstractmethod
+    def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
+        """`given` is the pair's record in a link file, or empty."""
+
+    @abstractmethod
+    def text(self, target: Any, result: _Result | None) -> str:
+        """`result` is None for a bad pair."""
+
+
+class MarkupFiles(ProjectionFiles):
+    def __init__(self, source: TextFile, target: TextFile, placeholders: bool) -> None:
+        super().__init__(source, target)
+        self._placeholders = placeholders
+
+    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+        return MarkupTask(source, target, self._placeholders)
+
+    def text(self, target: str, result: _Result | None) -> str:
+        return f"{result['target']}\n" if result else "\n"
+
+
+class SpansFiles(ProjectionFiles):
+    def __init__(self, source: TextFile, target: TextFile, column: str | None) -> None:
+        super().__init__(source, target)
+        self._column = column
+        first = next((line for line in target if line.strip()), "")
+        self._target_is_json = isinstance(json_record(first), dict) and first.strip() != "{}"
+
+    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+        if self._target_is_json:
+            record = _record(target)
+            target = record.get("target", record.get("text"))
+        return SpansTask.of({**_record(source), **given, "target": target}, self._column)
+
+    def text(self, target: str, result: _Result | None) -> str:
+        return f"{json_line(result)}\n" if result else "\n"
+
+
+class BioFiles(ProjectionFiles):
+    def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None) -> None:
+        super().__init__(source, target)
+        self._sources, self._targets = ConllFile(source, word_column, tag_column), ConllFile(target)
+        if self._sources.tag_column is None:
+            raise AlignmentError(
+                f"{source.name} has no column of BIO tags. Expected a token a line, as in `Paris<TAB>B-LOC`, and an "
+                "empty line after each sentence."
+            )
+        self._tag_column = self._sources.tag_column
+
+    def count(self) -> int:
+        sources, targets = (sum(1 for _ in file) for file in (self._sources, self._targets))
+        if sources != targets:
+            raise AlignmentError(f"{self.source.name} has {sources} sentences, but {self.target.name} has {targets}.")
+        return sources
+
+    def __iter__(self) -> Iterator[tuple[int, Any, Any]]:
+        return ((one.line_number, one, other) for one, other in zip(self._sources, self._targets, strict=True))
+
+    def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
+        words = source.column(self._sources.word_column), target.column(self._targets.word_column)
+        return BioTask.of({"source": words[0], "target": words[1], "tags": source.column(self._tag_column)})
+
+    def text(self, target: ConllSentence, result: _Result | None) -> str:
+        # A bad pair keeps its tokens, or the file would fall out of step with its source.
+        return self._targets.retagged(target, result["tags"] if result else ["O"] * len(target.rows))
+
+
+def _record(line: str) -> Any:
+    if isinstance(record := json_record(line), BadPairError):
+        raise record
+    return record

@@ -1,0 +1,141 @@
+"""Labelled spans, given as character offsets or as BIO tags. docs/labels.md states the policy."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ..corpus.records import sentence_of
+from ..errors import BadPairError
+from ..links.types import Link
+from ..sentences import Sentence
+from .projector import Span, SpanProjector, words_touching
+from .task import Task, field_of
+
+MAX_SPANS = 2048
+TAG_COLUMNS = ("tags", "ner_tags")
+
+_SPAN_COLUMNS = ("spans", "entities", "label")  # as Prodigy, spaCy and doccano name them
+
+
+class SpansTask(Task):
+    """`start` and `end` count characters."""
+
+    def __init__(self, source: Sentence, target: Sentence, spans: Any) -> None:
+        if not _is_list(spans):
+            raise BadPairError(f"expected a list of spans, got {spans!r:.60}")
+        if len(spans) > MAX_SPANS:
+            raise BadPairError(f"there are {len(spans)} spans; the limit is {MAX_SPANS}")
+        self._spans = [_checked_span(span, source.text) for span in spans]
+        super().__init__(source, target, has_work=bool(self._spans))
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], column: str | None = None) -> "SpansTask":
+        def sentence(side: str, text: Any) -> Sentence:
+            words = row.get(f"{side}_words")  # a pipeline's result brings its own
+            return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
+
+        sides = sentence("source", field_of(row, "source", "text")), sentence("target", field_of(row, "target"))
+        return cls(*sides, field_of(row, *([column] if column else _SPAN_COLUMNS)))
+
+    def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
+        words = [words_touching(self.source.offsets, span["start"], span["end"]) for span in self._spans]
+        placed, unplaced = _project(self._spans, words, links, self.target)
+        for span in placed:
+            span["start"], span["end"] = self.target.offsets[span["start"]][0], self.target.offsets[span["end"] - 1][1]
+        return {"text": self.target.text, "spans": placed, "unplaced": unplaced}
+
+
+class BioTask(Task):
+    """`start` and `end` count words. With `names`, tags are indices into it, as in a `ClassLabel` column."""
+
+    def __init__(self, source: Sentence, target: Sentence, tags: Any, names: Sequence[str] | None = None) -> None:
+        if not _is_list(tags) or len(tags) != len(source):
+            raise BadPairError(f"expected a tag for each of the {len(source)} source words, got {tags!r:.60}")
+        self._names = names if any(isinstance(tag, Integral) for tag in tags) else None
+        self._spans: list[dict[str, Any]] = [
+            {"start": start, "end": end, "label": label, "text": _text_of(source, start, end)}
+            for start, end, label in bio_spans([self._name(tag) for tag in tags])
+        ]
+        super().__init__(source, target, has_work=bool(self._spans))
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None) -> "BioTask":
+        source = sentence_of(field_of(row, "source", "tokens"), "source", raw=False)
+        target = sentence_of(field_of(row, "target"), "target", raw=False)
+        return cls(source, target, field_of(row, *([column] if column else TAG_COLUMNS)), names)
+
+    def _name(self, tag: Any) -> str:
+        if self._names and isinstance(tag, Integral) and 0 <= int(tag) < len(self._names):
+            return self._names[int(tag)]
+        if not isinstance(tag, str):
+            raise BadPairError(f"the tag {tag!r:.40} has no name. Give the dataset itself, or its `tag_names`")
+        return tag
+
+    def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
+        words = [(span["start"], span["end"]) for span in self._spans]
+        placed, unplaced = _project(self._spans, words, links, self.target)
+        tags = ["O"] * len(self.target)
+        for span in placed:
+            start, end, label = span["start"], span["end"], span["label"]
+            tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
+        return {"tokens": self.target.words, "tags": self._as_given(tags), "spans": placed, "unplaced": unplaced}
+
+    def _as_given(self, tags: list[str]) -> list[str] | list[int]:
+        if not self._names:
+            return tags
+        if missing := set(tags).difference(self._names):
+            raise BadPairError(f"the target needs the tag {min(missing)}, which is not among the names", self.origin)
+        return list(map(self._names.index, tags))
+
+
+def bio_spans(tags: Sequence[str]) -> list[tuple[int, int, str]]:
+    """(start, end, label) in words. An `I-` that continues nothing starts a span, as in IOB1 and for conlleval."""
+    spans: list[tuple[int, int, str]] = []
+    for index, tag in enumerate(tags):
+        kind, label = tag[:2], tag[2:]
+        if tag == "O":
+            continue
+        if kind not in ("B-", "I-") or not label:
+            raise BadPairError(f"{tag!r:.40} is not a BIO tag; expected O, B-LABEL or I-LABEL")
+        continues = kind == "I-" and spans and spans[-1][1:] == (index, label)
+        spans.append((spans.pop()[0] if continues else index, index + 1, label))
+    return spans
+
+
+def _project(
+    spans: Sequence[dict[str, Any]], words: Sequence[Span], links: Mapping[Link, float], target: Sentence
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The placed spans in target order, counted in words, and the others as they were, with the reason."""
+    projector, placed, unplaced = SpanProjector(links, len(target)), [], []
+    for span, own, found in zip(spans, words, projector.project_all(words), strict=True):
+        if found:
+            text = _text_of(target, found.start, found.end)
+            placed.append(span | found._asdict() | {"text": text, "source_text": span["text"]})
+        else:
+            unplaced.append(span | {"reason": "collision" if projector.links_of(own).any() else "no links"})
+    return sorted(placed, key=lambda span: (span["start"], -span["end"])), unplaced
+
+
+def _text_of(sentence: Sentence, start: int, end: int) -> str:
+    return sentence.text[sentence.offsets[start][0] : sentence.offsets[end - 1][1]]
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def _checked_span(span: Any, text: str) -> dict[str, Any]:
+    """From `{"start", "end", "label", ...}` or `[start, end, label]`."""
+    if _is_list(span) and len(span) in (2, 3):
+        span = dict(zip(("start", "end", "label"), span, strict=False))
+    start, end = (span.get(key) if isinstance(span, Mapping) else None for key in ("start", "end"))
+    if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= int(start) < int(end) <= len(text)):
+        raise BadPairError(f"the span {span!r:.80} needs 0 <= start < end <= {len(text)}, counted in characters")
+    covered = text[int(start) : int(end)]
+    if span.get("text") not in (None, covered):
+        raise BadPairError(
+            f"the span {span!r:.80} covers {covered!r:.40}. Offsets count characters, not bytes or UTF-16"
+        )
+    return {"label": None, **span, "start": int(start), "end": int(end), "text": covered}

@@ -1,0 +1,64 @@
+"""A tagged source and a plain translation give the tagged translation."""
+
+from collections.abc import Iterator, Mapping
+from html import escape
+from typing import Any
+
+from ..errors import BadPairError
+from ..links.types import Link
+from ..sentences import Sentence
+from .placeholders import PLACEHOLDER
+from .placement import Place, Placement
+from .segment import Element, Segment
+from .task import Task
+
+
+class MarkupTask(Task):
+    def __init__(self, source: Any, target: Any, placeholders: bool = True) -> None:
+        if not isinstance(source, str) or not isinstance(target, str):
+            raise BadPairError("markup is raw text, so the source and the target must be strings")
+        self._markup, self._segment = source, Segment.parse(source, placeholders)
+        text, has_tags = self._segment.text, bool(self._segment.root.children)
+        # A segment may be nothing but tags and placeholders, and then its translation is rightly empty.
+        only_tags = has_tags and not PLACEHOLDER.sub("", text).strip()
+        super().__init__(Sentence.from_raw(text), Sentence.from_raw(target), has_tags, may_be_empty=only_tags)
+
+    def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
+        root, text = self._segment.root, self.target.text
+        places = Placement(self._segment, self.source, self.target, links).places
+        elements = [
+            {
+                "tag": element.opening,
+                "source_text": self.source.text[element.start : element.end].strip(),
+                "text": text[places[element].start : places[element].end],
+                "start": places[element].start,
+                "end": places[element].end,
+                "placed_by": places[element].by,
+                "score": places[element].score,
+            }
+            for element in root.descendants()
+        ]
+        return {
+            "source": self._markup,
+            "target": "".join(_tagged(root, Place(0, len(text), "whole"), places, text)),
+            "elements": elements,
+            "unanchored": [element["tag"] for element in elements if element["placed_by"] == "guess"],
+        }
+
+    def problems(self, result: Mapping[str, Any]) -> list[str]:
+        return [f"{tag:.60} has no anchor in the target, and was placed by position" for tag in result["unanchored"]]
+
+
+def _tagged(element: Element, place: Place, places: Mapping[Element, Place], text: str) -> Iterator[str]:
+    yield element.opening
+    offset = place.start
+    inserted = [child for child in element.children if places[child].by != "kept"]
+    for child in sorted(inserted, key=lambda child: (places[child].start, places[child].end)):
+        yield _escaped(text[offset : places[child].start])
+        yield from _tagged(child, places[child], places, text)
+        offset = places[child].end
+    yield _escaped(text[offset : place.end]) + element.closing
+
+
+def _escaped(text: str) -> str:
+    return escape(text, quote=False).replace("\r", "&#13;")  # a parser would turn a bare carriage return into a newline

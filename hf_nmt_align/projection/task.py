@@ -1,0 +1,66 @@
+"""One pair's projection, in two halves with the aligner between them, so that many pairs can share a batch."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..errors import BadPairError, EmptyPairError
+from ..linker import Linker
+from ..links.pharaoh import parse_links
+from ..links.types import Link
+from ..models.batching import Progress
+from ..sentences import Sentence, SentencePair
+
+
+class Task(ABC):
+    origin = ""
+    given: Mapping[str, Any] = {}  # ready-made `links`, with their `scores` and words if there are any
+
+    def __init__(self, source: Sentence, target: Sentence, has_work: bool, may_be_empty: bool = False) -> None:
+        """A task without work needs no links, so it costs no model time and cannot be too long for the model."""
+        for side, sentence in (("source", source), ("target", target)):
+            if not len(sentence) and not may_be_empty:
+                raise EmptyPairError(f"the {side} is empty")
+        self.source, self.target = source, target
+        self.needs_links = has_work and len(source) > 0 and len(target) > 0
+
+    @abstractmethod
+    def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
+        """A JSON-serialisable dict."""
+
+    def problems(self, result: Mapping[str, Any]) -> list[str]:
+        """What to warn of."""
+        return [f"{span['label']} {span['text']!r:.60} has no place in the target" for span in result["unplaced"]]
+
+    def pair(self) -> SentencePair | BadPairError:
+        try:
+            gold = None if self.given.get("links") is None else parse_links(self.given["links"])
+        except BadPairError as error:
+            return BadPairError(error.cause, self.origin)
+        return SentencePair(self.source, self.target, self.origin, gold, record=self.given).settled()
+
+
+def field_of(row: Mapping[str, Any], *names: str) -> Any:
+    for name in names:
+        if name in row:
+            return row[name]
+    raise BadPairError(f"no {' or '.join(map(repr, names))} among the columns {list(row)!r:.200}")
+
+
+def run_tasks(
+    tasks: Sequence[Task | BadPairError], linker: Linker, progress: Progress | None = None
+) -> list[dict[str, Any] | BadPairError]:
+    waiting = {k: task.pair() for k, task in enumerate(tasks) if isinstance(task, Task) and task.needs_links}
+    if progress:
+        progress(len(tasks) - len(waiting))
+    alignments = dict(zip(waiting, linker.align(list(waiting.values()), progress), strict=True))
+
+    def finish(index: int, task: Task | BadPairError) -> dict[str, Any] | BadPairError:
+        found = alignments.get(index)
+        if isinstance(task, BadPairError):
+            return task
+        if isinstance(found, BadPairError):
+            return found
+        return task.result(dict(zip(found.links, found.scores, strict=True)) if found else {})
+
+    return [finish(index, task) for index, task in enumerate(tasks)]

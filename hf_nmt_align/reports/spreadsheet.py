@@ -1,0 +1,26 @@
+"""Tab-separated lines whose text a spreadsheet shows as it is, and never runs or converts."""
+
+import re
+from collections.abc import Iterable
+
+_BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_NOT_TEXT = re.compile(
+    rf"""\s*(?:
+        [-=+@"'＝＋－＠].*                                    # a formula, a quoted cell, or our own mark
+        | [$€£¥(.,]{{0,2}}\d[\d\W]*(?:[^\W\d]+[\d\W]*)?       # 007, 1/2, 1e5, 3 May
+        | {_MONTH}\W*\d[\d\W]* | true | false | \#[\w/]+[!?]?  # SEPT2, and the names of values
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def tsv_line(cells: Iterable[str | float]) -> str:
+    return "\t".join(map(_cell, cells))
+
+
+def _cell(value: str | float) -> str:
+    if not isinstance(value, str):
+        return str(round(value, 6))
+    text = _BREAKS.sub(" ", value)
+    return f"'{text}" if _NOT_TEXT.fullmatch(text) else text

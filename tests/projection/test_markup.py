@@ -1,0 +1,197 @@
+import json
+from html import escape
+from itertools import accumulate
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from icu4py.breakers import WordBreaker
+from lxml import etree
+
+from hf_nmt_align import BadPairError, project_markup
+from hf_nmt_align.projection.segment import MAX_DEPTH, Segment
+from hf_nmt_align.sentences import Sentence
+
+
+def project(source, target, links="", **options):
+    return project_markup({"source": source, "target": target, "links": links}, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ("We <b>like</b> <i>swimming</i>", "Wir schwimmen gern", "Wir <i>schwimmen</i> <b>gern</b>"),
+        ('Press <img src="k.png"/> now<u></u>', "Drücken Sie jetzt", 'Drücken Sie <img src="k.png"/>jetzt<u></u>'),
+        ('<g id="1">Save the file.</g>', "Datei speichern.", '<g id="1">Datei speichern.</g>'),
+        ("Tom &amp; <b>Jerry</b>", "Tom & Jerry < 3", "Tom &amp; <b>Jerry</b> &lt; 3"),
+        ("Click <b>Save</b>.", "[保存] をクリックします。", "<b>[保存]</b> をクリックします。"),
+    ],
+)
+def test_with_the_default_aligner(default_aligner, source, target, expected):
+    assert project_markup(source, target, align=default_aligner)["target"] == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "links", "expected"),
+    [
+        ("<g>a b</g>", " x y ", "", "<g> x y </g>"),
+        ("<A HREF=x title='&lt;'  >a</A > b", "y x", "0-1 1-0", "y <A HREF=x title='&lt;'  >x</A >"),
+        ("<xliff:g>a</xliff:g>&nbsp;b", "y x", "0-1 1-0", "y <xliff:g>x</xliff:g>"),
+        ("<u>F</u>ile menu", "Menü Datei", "0-1 1-0", "Menü <u>Datei</u>"),
+        ("a<br>b", "w x y z", "0-0 0-1 1-3", "w x<br> y z"),
+        ("<li>a</li><li>b</li>", "x y", "0-0 1-1", "<li>x</li> <li>y</li>"),
+        ("<link>a</link> <!-- <b> -->b", "x y", "0-0 1-1", "<link>x</link> <!-- <b> -->y"),
+        ("<b><![CDATA[a]]></b> b", "y x", "0-1 1-0", "y <b>x</b>"),
+        ("a <b>b <i>c</i></b>", "z y x", "0-2 1-1 2-0", "<b><i>z</i> y</b> x"),
+        ("<b>a!</b> b", "x! y", "0-0 2-2", "<b>x!</b> y"),
+        ("<b>a c</b> b", "x (z) y", "0-0 1-2 2-4", "<b>x (z)</b> y"),
+        ("[<b>a</b>]", "[x]", "1-1", "[<b>x</b>]"),
+        ("<img/>", "", "", "<img/>"),
+        ("&e; <b>a</b>", "&e; x", "3-3", "&amp;e; <b>x</b>"),
+        # XLIFF's codes
+        ('<bx id="1"/>a<ex id="1"/> b', "y x", "0-1 1-0", 'y <bx id="1"/>x<ex id="1"/>'),
+        (
+            '<bpt id="1">&lt;b></bpt>a<ept id="1">&lt;/b></ept> b<ph id="2">&lt;br/></ph>',
+            "y x",
+            "0-1 1-0",
+            'y <bpt id="1">&lt;b></bpt>x<ept id="1">&lt;/b></ept><ph id="2">&lt;br/></ph>',
+        ),
+        ('<ph id="1">a</ph> b', "y x", "0-1 1-0", 'y <ph id="1">x</ph>'),
+        # Placeholders
+        ("<b>{name}</b> a", "x {name}", "1-0 3-2", "x <b>{name}</b>"),
+        ("<b>%s</b> a <i>%s</i>", "%s x %s", "", "<b>%s</b> x <i>%s</i>"),
+        ("a <b>{n}</b> b", "x y", "0-0 4-1", "x <b>{n}</b>y"),
+        ("%1$s a", "x", "", "%1$sx"),
+        ("100% sure, 50%s", "x", "", "x"),
+    ],
+)
+def test_with_given_links(source, target, links, expected):
+    assert project(source, target, links)["target"] == expected
+
+
+def test_overlapping_codes_keep_their_order():
+    source = '<g>a <bx id="1"/>b</g> <g>c<ex id="1"/> d</g>'
+    tagged = project(source, "z y x w", "0-3 1-2 2-1 3-0")["target"]
+    assert tagged.index("<bx") < tagged.index("<ex")
+
+
+def test_a_tag_without_an_anchor_is_reported():
+    result = project("a <b>b</b> c {n}", "x z", "0-0 2-1")
+    assert result["target"] == "x <b></b>z{n}" and result["unanchored"] == ["<b>", "{n}"]
+    assert project("a {n}", "x", placeholders=False)["target"] == "x"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("<b>a", "<b> is never closed"),
+        ("a</b>", "</b> closes nothing"),
+        ("<b><i>a</b></i>", "</b> comes before <i> is closed"),
+        ('a <b c="', "ends inside a tag"),
+        ("<é>a</é>", "ASCII name"),
+        ("&#" + "1" * 5000 + ";", "character reference"),
+        ('<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><b>&e;</b>', "never loaded or expanded"),
+        ("<b>" * (MAX_DEPTH + 1) + "a" + "</b>" * (MAX_DEPTH + 1), f"more than {MAX_DEPTH} deep"),
+        ("<b>a</b> " * 20_000, "limit is 100,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_markup(source, cause):
+    with pytest.raises(BadPairError, match=cause):
+        project(source, "x")
+
+
+def test_the_deepest_nesting_works():
+    assert project("<b>" * MAX_DEPTH + "a" + "</b>" * MAX_DEPTH, "x")["target"].count("<b>") == MAX_DEPTH
+
+
+PIECES = [
+    "a",
+    "bc",
+    " ",
+    " ",
+    ".",
+    "(",
+    ")",
+    "[",
+    "]",
+    "&",
+    "<",
+    "l'eau",
+    "北京",
+    "3.5",
+    "\u0301",
+    "\u202f",
+    "👩‍🔬",
+    " %s ",
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+trees = st.recursive(
+    texts.map(escape) | st.just("<x @/>"),
+    lambda inner: st.lists(inner | inner.map("<g @>{}</g>".format), max_size=4).map("".join),
+    max_leaves=12,
+)
+
+
+def outline(xml):
+    """Each element's attributes and parent, and the text offset of every tag."""
+    parents, offsets, length = {}, [], 0
+    for event, element in etree.iterwalk(etree.fromstring(f"<r>{xml}</r>"), ("start", "end")):
+        if event == "start" and element.tag != "r":
+            assert element.get("n") not in parents
+            parents[element.get("n")] = element.tag, dict(element.attrib), element.getparent().get("n")
+        offsets.append(length)
+        length += len((element.text if event == "start" else element.tail) or "")
+    return parents, offsets
+
+
+@settings(max_examples=400)
+@given(trees, texts, st.data())
+def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
+    parts = f"w {tree}".split("@")
+    source = "".join(f'{part}n="{k}" t="a&amp;b"' for k, part in enumerate(parts[:-1])) + parts[-1]
+    target += " z" + " %s" * source.count("%s")
+    sizes = len(Sentence.from_raw(Segment.parse(source).text)), len(Sentence.from_raw(target))
+    links = data.draw(st.dictionaries(st.tuples(*(st.integers(0, size - 1) for size in sizes)), st.floats(0, 1)))
+    row = {"source": source, "target": target, "links": list(links), "scores": list(links.values())}
+    tagged = project_markup(row)["target"]
+
+    parents, offsets = outline(tagged)
+    assert parents == outline(source)[0]
+    assert "".join(etree.fromstring(f"<r>{tagged}</r>").itertext()) == target
+    assert set(offsets) <= {0, *accumulate(map(len, WordBreaker(target, "und")))}
+    assert tagged.count("%s") == target.count("%s")
+
+
+def test_the_command(cli, write):
+    source = write("en", "We <b>like</b> it\n<b>broken\na <i>b</i> c\nplain\n")
+    target = write("de", "Wir mögen es \nkaputt\nx z\nA & B\n")
+    pairs = cli("project", source, target, "--kind", "markup", "--format", "pairs").lines
+    assert pairs[:2] == ["We like it ||| Wir mögen es", ""]
+    arguments = "project", source, target, "--kind", "markup", "--links", write("links", "0-0 1-1 2-2\n\n0-0 2-1\n\n")
+    run = cli(*arguments)
+    assert run.lines == ["Wir <b>mögen</b> es ", "", "x <i></i>z", "A &amp; B"]
+    assert "line 2: in the source, <b> is never closed" in run.err and "line 3: <i> has no anchor" in run.err
+    assert json.loads(cli(*arguments, "--format", "jsonl").lines[0])["elements"][0]["text"] == "mögen"
+    strict = cli(*arguments, "--strict")
+    assert (strict.code, strict.out) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("links", "cause"),
+    [
+        ("0-5\n", "outside the pair"),
+        ("0-0\n0-0\n", "links for 2 sentences"),
+        ('{"links": [[0, 0]], "source_words": ["<b>a</b>"]}\n', "made for the source words"),
+    ],
+)
+def test_links_that_do_not_fit_are_fatal(cli, write, links, cause):
+    run = cli("project", write("a", "<b>a</b>"), write("b", "x"), "--kind", "markup", "--links", write("c", links))
+    assert (run.code, run.out) == (1, "") and cause in run.err
+
+
+@pytest.mark.parametrize("method", ["attention", "prediction-difference", "pmi"])
+def test_any_method_will_do(cli, write, marian, method):
+    files = write("a", "the <b>green</b> door\n"), write("b", "la porte verte\n")
+    run = cli("project", *files, "--kind", "markup", "--model", marian, "--method", method)
+    assert run.out.count("<b>") == 1 and run.out.replace("<b>", "").replace("</b>", "") == "la porte verte\n"

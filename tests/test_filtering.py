@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+
+import datasets
+import pytest
+
+from hf_nmt_align import AlignmentError, filter_pairs
+
+
+def test_the_weaker_side_sets_the_score():
+    row = {"source": "a b c d", "target": "x y", "links": [[0, 0], [0, 1], [1, 1]], "scores": [1.0, 0.8, 0.6]}
+    assert filter_pairs(row) == {"keep": False, "score": 0.4, "source_coverage": 0.5, "target_coverage": 1.0}
+    assert filter_pairs(row, min_score=0.4)["keep"] and not filter_pairs(row, min_score=0, min_coverage=0.6)["keep"]
+    with pytest.raises(AlignmentError, match="from 0 to 1"):
+        filter_pairs(row, min_score=50)
+
+
+def test_the_default_drops_wrong_and_truncated_pairs(default_aligner):
+    source = "The shop is shut today, so please call us again tomorrow morning."
+    targets = "Der Laden ist heute zu, rufen Sie uns also bitte morgen früh wieder an.", "Der Laden ist", "Es regnet."
+    verdicts = filter_pairs([(source, target) for target in targets], align=default_aligner)
+    assert [verdict["keep"] for verdict in verdicts] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "rows"),
+    [
+        ("a.txt", "", ["a  b ||| x y\n", "c ||| z\n", "broken\n"]),
+        ("a.csv", "Title\nid;source;target\n", ['7;"a\nb";x y\n', "8;c;z\n", "9;;z\n"]),
+        ("a.jsonl", "", ['{"id":7,"source":"a b","target":"x y"}\n', '{"source":"c","target":"z"}\n', "{\n"]),
+    ],
+)
+def test_pairs_are_written_as_they_were_read(cli, write, tmp_path, name, header, rows):
+    kept, dropped, scores = (tmp_path / file for file in ("kept", "dropped", "scores"))
+    arguments = write(name, header + "".join(rows)), "--links", write("links", "0-0 1-1\n\n\n")
+    run = cli("filter", *arguments, "-o", kept, "--dropped", dropped, "--scores", scores)
+    assert kept.read_text() == header + rows[0] == cli("filter", *arguments).out
+    assert dropped.read_text() == header + rows[1] + rows[2]
+    assert [line and json.loads(line)["score"] for line in scores.read_text().splitlines()] == [1, 0, ""]
+    assert "Kept 1 of 3" in run.err and "1 of 3 pairs were bad" in run.err
+    assert {path.name for path in tmp_path.iterdir()} == {name, "links", "kept", "dropped", "scores"}
+
+
+def test_two_files_and_datasets(cli, write, tmp_path):
+    links = "--links", write("links", "0-0\n\n")
+    assert cli("filter", write("a", "a\nb\n"), write("b", "x\ny\n"), *links).out == "a\tx\n"
+    datasets.Dataset.from_dict({"id": [1, 2], "source": ["a", "b"], "target": ["x", "y"]}).save_to_disk(tmp_path / "d")
+    assert json.loads(cli("filter", tmp_path / "d", *links).out) == {"id": 1, "source": "a", "target": "x"}
+
+
+def test_no_output_may_replace_the_input_or_another_output(cli, write, tmp_path):
+    pairs = write("pairs", "a ||| x ||| 0-0\n")
+    assert "overwrite the input" in cli("filter", pairs, "--dropped", pairs).err
+    assert "same name" in cli("filter", pairs, "-o", tmp_path / "x", "--dropped", tmp_path / "x").err
+    assert "runs no model" in cli("filter", pairs, "--links", pairs, "--method", "pmi").err
+    assert Path(pairs).read_text() == "a ||| x ||| 0-0\n"
