@@ -42,6 +42,12 @@ def _swap(row: dict[str, Any]) -> dict[str, Any]:
     return {"source": row["target"], "target": row["source"], **links}
 
 
+def t5_french(**options: Any) -> Any:
+    return transformers.pipeline(
+        "word-alignment", model=T5_SMALL, src_lang="en", tgt_lang="fr", device="cpu", **options
+    )
+
+
 def aer(align: Any, test: datasets.Dataset, **options: Any) -> Any:
     links = [result["links"] for result in align(test, **options)]
     return alignment_error_rate(links, test["gold_links"], test["possible_links"])

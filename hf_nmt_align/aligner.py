@@ -1,11 +1,14 @@
 """Run a method over pairs in batches, and choose their links."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+import torch
 
 from .alignment import Alignment
 from .cache import digest
@@ -18,10 +21,14 @@ from .methods.contribution import CFT, Contribution, label_words
 from .methods.prediction_difference import PredictionDifference
 from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair
-from .models.batching import CPU_TOKENS, WINDOW, Progress, map_batches, windows
+from .models.batching import CPU_TOKENS, WINDOW, Progress, length_batches, windows
 from .models.bundle import Models
 from .sentences import Item, Sentence, SentencePair
 from .settings import METHODS, AlignmentSettings
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -52,9 +59,12 @@ class Aligner:
     @property
     def window(self) -> int:
         """The most pairs to hand to `align` at once: enough to sort into tight batches, and little to lose."""
-        if self.settings.method == "prediction-difference" or self.settings.unlink_cft:
-            return 32  # each pair fills batches by itself
-        return WINDOW
+        return 32 if self._occludes else WINDOW
+
+    @property
+    def _occludes(self) -> bool:
+        """Whether each pair's variants fill batches by themselves."""
+        return self.settings.method == "prediction-difference" or self.settings.unlink_cft
 
     @cached_property
     def resolved(self) -> AlignmentSettings:
@@ -93,9 +103,46 @@ class Aligner:
                     results[index] = error
             if progress:
                 progress(len(results))
-            forward = map_batches(self._align_batch, list(encoded.values()), self.max_tokens, progress)
-        results.update(zip(encoded, map(self._unlink_cft, self._symmetrize(forward)), strict=True))
+            results.update(
+                zip(encoded, self._in_batches(self._align_batch, list(encoded.values()), progress), strict=True)
+            )
+        forward = {index: result for index, result in results.items() if isinstance(result, Alignment)}
+        results.update(zip(forward, map(self._unlink_cft, self._symmetrize(list(forward.values()))), strict=True))
         return [results[index] for index in range(len(items))]
+
+    def _in_batches(
+        self,
+        function: Callable[[list[EncodedPair]], Sequence[T]],
+        pairs: list[EncodedPair],
+        progress: Progress | None = None,
+        share: float = 1,
+    ) -> list[T | BadPairError]:
+        """Results in the order of `pairs`. When the device runs out of memory, batches are halved from then on."""
+        results: dict[int, T | BadPairError] = {}
+        while waiting := [index for index in range(len(pairs)) if index not in results]:
+            for rows in length_batches([pairs[index].lengths for index in waiting], int(share * self.max_tokens)):
+                batch = [waiting[row] for row in rows]
+                done: Sequence[T | BadPairError] | None = None
+                with suppress(torch.OutOfMemoryError):  # once out of this block, the failed pass's tensors are free
+                    done = function([pairs[index] for index in batch])
+                if done is None and self._halve_batches([pairs[index] for index in batch]):
+                    break
+                too_big = [BadPairError("the device has too little memory for this pair", pairs[batch[0]].pair.origin)]
+                results.update(zip(batch, done or too_big, strict=True))
+                if progress:
+                    progress(len(batch))
+        return [results[index] for index in range(len(pairs))]
+
+    def _halve_batches(self, failed: list[EncodedPair]) -> bool:
+        """False if that cannot help, because the batch was one pair in one row."""
+        occludes = self._occludes and self.max_tokens >= 2 * sum(failed[0].lengths)
+        if len(failed) == 1 and not occludes:
+            return False
+        self.max_tokens //= 2
+        if isinstance(self.method, PredictionDifference):
+            self.method.max_tokens = self.max_tokens
+        logger.warning("The device ran out of memory. Going on with batches of %d tokens.", self.max_tokens)
+        return True
 
     def _with_targets(self, items: Sequence[Item]) -> list[Item]:
         completed, waiting = list(items), {}
@@ -115,9 +162,7 @@ class Aligner:
             ]
 
         # Half the budget, because the targets are still to come.
-        for index, pair in zip(
-            waiting, map_batches(translate, list(waiting.values()), self.max_tokens // 2), strict=True
-        ):
+        for index, pair in zip(waiting, self._in_batches(translate, list(waiting.values()), share=0.5), strict=True):
             completed[index] = pair
         return completed
 

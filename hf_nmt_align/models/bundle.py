@@ -11,6 +11,7 @@ from ..errors import AlignmentError, BadPairError
 from ..sentences import MAX_WORDS, SentencePair
 from .batch import EncodedPair
 from .encoder import Encoder
+from .fast_linear import fast_linear
 from .pieces import Pieces
 from .translator import Translator, fingerprint, inference
 
@@ -74,6 +75,8 @@ class Models:
         with ExitStack() as stack:
             for model in self.modules():
                 stack.enter_context(inference(model))
+            if self.modules():
+                stack.enter_context(fast_linear(self.device))
             yield
 
 

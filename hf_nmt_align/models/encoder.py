@@ -1,6 +1,7 @@
 """Hidden states of both sentences from one multilingual encoder."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import torch
@@ -11,8 +12,8 @@ from ..languages import is_one_language
 from ..sentences import SentencePair
 from . import families
 from .batch import EncodedPair, pad
-from .batching import length_batches
 from .hooks import recording
+from .packed import packed_states
 from .pieces import Pieces, WordTokenizer
 from .prompts import build_prompt, special_frames
 from .translator import Translator
@@ -63,23 +64,22 @@ class Encoder:
     def states(self, pairs: Sequence[EncodedPair], layers: Sequence[int]) -> list[tuple[Tensor, Tensor]]:
         """For each pair, the source's and the target's (layers, pieces, width). No later layer is run."""
         sentences = [side for pair in pairs for side in (pair.source, pair.target)]
-        # A source may be far shorter than its target, so sort the sentences afresh, into a few tight batches.
-        budget = max(512, sum(map(len, sentences)) // 3)
-        found: dict[int, Tensor] = {}
-        for indices in length_batches([(len(sentence), 0) for sentence in sentences], budget):
-            states = self._run([sentences[k] for k in indices], layers)
-            found.update({k: states[row, :, : len(sentences[k])] for row, k in enumerate(indices)})
-        return [(found[k], found[k + 1]) for k in range(0, len(sentences), 2)]
+        run = self._run_packed if self.model.config.model_type in families.ENCODERS else self._run_padded
+        found = run(sentences, layers)
+        return list(zip(found[::2], found[1::2], strict=True))
 
-    def _run(self, sentences: Sequence[Pieces], layers: Sequence[int]) -> Tensor:
-        """(sentences, layers, pieces, width)"""
-        modules = {layer: self._blocks[max(layer - 1, 0)] for layer in layers}
+    def _inputs(self, sentences: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        ids = pad([sentence.ids for sentence in sentences], self.model.config.pad_token_id, self.model.device)
+        return ids, pad([[1] * len(sentence) for sentence in sentences], 0, self.model.device).bool()
+
+    def _run_packed(self, sentences: Sequence[Pieces], layers: Sequence[int]) -> Sequence[Tensor]:
+        states = list(islice(packed_states(self._stack, self._blocks, *self._inputs(sentences)), max(layers) + 1))
+        return torch.stack([states[layer] for layer in layers]).float().split(list(map(len, sentences)), 1)
+
+    def _run_padded(self, sentences: Sequence[Pieces], layers: Sequence[int]) -> Sequence[Tensor]:
+        ids, mask = self._inputs(sentences)
         seen: dict[int, Any] = {}
-        with recording(modules, seen, stop_early=True, inputs_of={0}):
-            self._stack(
-                input_ids=pad(
-                    [sentence.ids for sentence in sentences], self.model.config.pad_token_id, self.model.device
-                ),
-                attention_mask=pad([[1] * len(sentence) for sentence in sentences], 0, self.model.device),
-            )
-        return torch.stack([seen[layer] for layer in layers], 1).float()
+        with recording({layer: self._blocks[max(layer - 1, 0)] for layer in layers}, seen, True, inputs_of={0}):
+            self._stack(input_ids=ids, attention_mask=mask)
+        states = torch.stack([seen[layer] for layer in layers], 1).float()
+        return [own[:, : len(sentence)] for own, sentence in zip(states, sentences, strict=True)]

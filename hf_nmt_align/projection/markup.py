@@ -13,6 +13,9 @@ from .segment import Element, Segment
 from .task import Task
 
 
+_PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
+
+
 class MarkupTask(Task):
     def __init__(self, source: Any, target: Any, placeholders: bool = True) -> None:
         if not isinstance(source, str) or not isinstance(target, str):
@@ -42,17 +45,18 @@ class MarkupTask(Task):
             "source": self._markup,
             "target": "".join(_tagged(root, Place(0, len(text), "whole"), places, text)),
             "elements": elements,
-            "unanchored": [element["tag"] for element in elements if element["placed_by"] == "guess"],
+            "unanchored": [element["tag"] for element in elements if element["placed_by"] in _PROBLEMS],
         }
 
     def problems(self, result: Mapping[str, Any]) -> list[str]:
-        return [f"{tag:.60} has no anchor in the target, and was placed by position" for tag in result["unanchored"]]
+        elements = result["elements"]
+        return [f"{one['tag']:.60} {_PROBLEMS[one['placed_by']]}" for one in elements if one["placed_by"] in _PROBLEMS]
 
 
 def _tagged(element: Element, place: Place, places: Mapping[Element, Place], text: str) -> Iterator[str]:
     yield element.opening
     offset = place.start
-    inserted = [child for child in element.children if places[child].by != "kept"]
+    inserted = [child for child in element.children if places[child].by not in ("kept", "renamed")]
     for child in sorted(inserted, key=lambda child: (places[child].start, places[child].end)):
         yield _escaped(text[offset : places[child].start])
         yield from _tagged(child, places[child], places, text)

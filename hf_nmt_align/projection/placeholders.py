@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 PLACEHOLDER = re.compile(
     r"""
@@ -15,13 +15,19 @@ PLACEHOLDER = re.compile(
 )
 
 
-def find_again(placeholders: Iterable[str], target: str) -> list[tuple[int, int] | None]:
-    """Where each is in `target`, if it is there. Equal ones match in order, as a format string fills them."""
+def find_again(placeholders: Sequence[str], target: str) -> list[tuple[int, int] | None]:
+    """
+    Where each is in `target`, if it is there. Equal ones match in order, as a format string fills them.
+
+    One that is missing takes any placeholder that is left over, since translators turn `{language}` into `{Sprache}`.
+    """
+    if not placeholders:
+        return []
     found: dict[str, deque[tuple[int, int]]] = defaultdict(deque)
-    placeholders = list(placeholders)
-    if placeholders:
-        # By its own text, since `%s` may have gained neighbours that would hide it from the pattern, as in "%sten".
-        wanted = sorted(set(placeholders), key=len, reverse=True)
-        for match in re.finditer("|".join(map(re.escape, wanted)), target):
-            found[match[0]].append(match.span())
-    return [found[text].popleft() if found[text] else None for text in placeholders]
+    # By its own text first, since `%s` may have gained neighbours that hide it from the pattern, as in "%sten".
+    own = "|".join(map(re.escape, sorted(set(placeholders), key=len, reverse=True)))
+    for match in re.finditer(f"{own}|(?x:{PLACEHOLDER.pattern})", target):
+        found[match[0]].append(match.span())
+    places = [found[text].popleft() if found[text] else None for text in placeholders]
+    renamed = iter(sorted(span for text in found.keys() - placeholders for span in found[text]))
+    return [place or next(renamed, None) for place in places]

@@ -17,7 +17,7 @@ from .segment import Element, Segment
 
 @dataclass
 class Place:
-    """Character offsets in the target. `by` names the rule: links, whole, kept, position or guess."""
+    """Character offsets in the target. `by` names the rule: links, whole, kept, renamed, position or guess."""
 
     start: int
     end: int
@@ -31,9 +31,11 @@ class Placement:
     def __init__(self, segment: Segment, source: Sentence, target: Sentence, links: Mapping[Link, float]) -> None:
         self._segment, self._source, self._source_words = segment, source, source.words
         placeholders = [element for element in segment.root.descendants() if element.placeholder]
-        found = find_again((element.placeholder for element in placeholders), target.text)
+        found = find_again([element.placeholder for element in placeholders], target.text)
         self.places = {
-            element: Place(*span, "kept", 1.0) for element, span in zip(placeholders, found, strict=True) if span
+            element: Place(*span, "kept" if target.text[slice(*span)] == element.placeholder else "renamed")
+            for element, span in zip(placeholders, found, strict=True)
+            if span
         }
         others = [match.span() for match in PLACEHOLDER.finditer(target.text)]
         self._units = _unbreakable_units(target, [*filter(None, found), *others])

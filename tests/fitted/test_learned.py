@@ -1,3 +1,4 @@
+import itertools
 import json
 import random
 import unicodedata
@@ -11,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 from hf_nmt_align.fitted import fit_learned
 from hf_nmt_align.methods.learned import LinkHead
+from hf_nmt_align.methods.link_features import link_features
 from hf_nmt_align.sentences import Sentence, SentencePair
 
 from ..conftest import ROOT
@@ -135,3 +137,21 @@ def test_a_version_1_head_keeps_its_scores(tiny_folder, tmp_path):
     assert torch.tensor(matrix).logit().flatten().tolist() == pytest.approx(
         [0.004, -0.573, -0.003, 0.016, -0.22, -0.707], abs=0.01
     )
+
+
+def test_the_attention_channels_of_a_version_1_head(marian):
+    """Never edit this either: each head's square root by layer, head and shift, and then each one's two-way score."""
+    align, sides = pipeline("word-alignment", model=marian), ("the green door", "die Tür")
+    models = align._aligner.models
+    units = itertools.product(range(3), range(models.translator.layers[0].heads), (0, 1))
+    weights = torch.tensor([align(*sides, heads=[unit], return_matrix=True)["matrix"] for unit in units])
+    two_way = 2 * weights / (weights.sum(1, keepdim=True) + weights.sum(2, keepdim=True))
+    with models.inference():
+        (features,) = link_features(models, [models.encode(SentencePair(*map(Sentence.from_raw, sides)))], [], True)
+    torch.testing.assert_close(features.attention, torch.cat([weights.sqrt(), two_way]))
+
+
+def test_unlinked_pairs_are_reported_and_do_not_hide_later_links(tiny_folder, caplog):
+    unlinked = [row | {"gold_links": []} for row in rows(5)]
+    scores = pipeline("word-alignment", model=tiny_folder("bert")).fit(unlinked + rows(12), epochs=1, max_pairs=4)
+    assert scores["pairs"] == 4 and "5 pair(s) have no links" in caplog.text

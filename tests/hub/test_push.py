@@ -28,6 +28,8 @@ pipeline("word-alignment", model=folder, heads="2:3:1", decoder="map").push_to_h
 fitted = pipeline("word-alignment", model="me/trained")
 fitted.fit(rows, "explicit")
 fitted.push_to_hub("me/head")
+fitted.fit(rows, "learned", epochs=2)
+fitted.push_to_hub("me/learned")
 """
 
 
@@ -97,8 +99,9 @@ def test_our_commands_need_no_trust_for_a_shim_and_saving_again_drops_it(cli, ma
     assert "custom_pipelines" not in (tmp_path / "plain/config.json").read_text()
 
 
-def test_a_head_is_pushed_alone_and_finds_its_backbone(hub):
-    files = hub.repos["me/head"]
+@pytest.mark.parametrize(("repo", "method"), [("me/head", "explicit"), ("me/learned", "learned")])
+def test_a_head_is_pushed_alone_and_finds_its_backbone(hub, repo, method):
+    files = hub.repos[repo]
     assert sorted(files) == ["README.md", "config.json", "model.safetensors"]
     assert json.loads(files["config.json"])["backbones"]["translator"]["revision"] == hub.commit("me/trained")
-    assert hub.run(snippet(files) + "print(align._aligner.resolved.method)").splitlines()[-1] == "explicit"
+    assert hub.run(snippet(files) + "print(align._aligner.resolved.method)").splitlines()[-1] == method

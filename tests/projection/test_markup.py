@@ -78,6 +78,8 @@ def test_overlapping_codes_keep_their_order():
 def test_a_tag_without_an_anchor_is_reported():
     result = project("a <b>b</b> c {n}", "x z", "0-0 2-1")
     assert result["target"] == "x <b></b>z{n}" and result["unanchored"] == ["<b>", "{n}"]
+    renamed = project("{a} <b>{language}</b>", "{Sprache} {a}")
+    assert renamed["target"] == "<b>{Sprache}</b> {a}" and renamed["unanchored"] == ["{language}"]
     assert project("a {n}", "x", placeholders=False)["target"] == "x"
 
 

@@ -1,0 +1,182 @@
+"""Long runs: kills, full disks, closed pipes and several processes."""
+
+import errno
+import os
+import random
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from hf_nmt_align.aligner import Aligner
+from hf_nmt_align.cli import resume
+from hf_nmt_align.linker import GivenLinks
+
+from ..conftest import ROOT
+
+WORDS = ["the", "door", "green", "is", "open", "la", "porte", "verte"]
+
+
+@pytest.fixture
+def pairs(write):
+    generator = random.Random(0)
+    sides = [" ".join(generator.choices(WORDS, k=generator.randint(1, 9))) for _ in range(200)]
+    lines = [f"{source} ||| {target} ||| 0-0\n" for source, target in zip(sides[::2], sides[1::2], strict=True)]
+    lines[10] = lines[70] = "broken\n"
+    return write("pairs", "".join(lines))
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Counts the pairs that get aligned, and presses Ctrl-C once, in the third window."""
+    sizes = []
+
+    def counting(align):
+        def counted(self, items, progress=None):
+            sizes.append(len(items))
+            if len(sizes) == 3:
+                raise KeyboardInterrupt
+            return align(self, items, progress)
+
+        return counted
+
+    for linker in (Aligner, GivenLinks):
+        monkeypatch.setattr(linker, "align", counting(linker.align))
+    return sizes
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir()} - {"pairs"}
+
+
+@pytest.mark.parametrize("command", [["align", "--format", "jsonl"], ["explain"], ["filter"]])
+def test_a_stopped_run_goes_on_to_the_same_output(cli, pairs, marian, tmp_path, interrupt, command):
+    arguments, output = (*command, pairs, "--model", marian), tmp_path / "out"
+    stopped = cli(*arguments, "-o", output)
+    assert stopped.code == 130 and "Traceback" not in stopped.err
+    assert names(tmp_path) == {"out.partial", "out.progress"}
+    with (tmp_path / "out.partial").open("a") as partial:
+        partial.write("half a li")
+
+    resumed = cli(*arguments, "-o", output)
+    assert "after 64 pairs" in resumed.err and "2 of 100 pairs were bad" in resumed.err
+    assert sum(interrupt[3:]) == 36 and names(tmp_path) == {"out"}
+    assert output.read_text() == cli(*arguments).out
+
+
+def test_other_input_or_settings_are_refused_and_cost_nothing(cli, pairs, marian, tiny_folder, tmp_path, interrupt):
+    arguments = "align", pairs, "-o", tmp_path / "out", "--model"
+    cli(*arguments, marian)
+    saved = (tmp_path / "out.partial").read_text()
+    for other in ([marian, "--threshold", 0.1], [marian, "--format", "jsonl"], [tiny_folder("bart")]):
+        refused = cli(*arguments, *other)
+        assert refused.code == 1 and "other settings" in refused.err and "--restart" in refused.err
+    assert "other input" in cli(*arguments, marian, "--raw").err
+    Path(pairs).write_text(Path(pairs).read_text().replace("door", "open"))
+    assert "other input" in cli(*arguments, marian).err
+    assert (tmp_path / "out.partial").read_text() == saved
+    assert cli(*arguments, marian, "--restart").code == 0 and names(tmp_path) == {"out"}
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("out.partial", "", "cut short"),
+        ("out.progress", "{", "damaged"),
+        ("out.progress", '{"format_version": 2}', "newer"),
+    ],
+)
+def test_damaged_work_is_not_resumed(cli, pairs, tmp_path, interrupt, file, content, cause):
+    arguments = "filter", pairs, "--min-score", 0, "-o", tmp_path / "out"
+    cli(*arguments)
+    (tmp_path / file).write_text(content)
+    assert cause in cli(*arguments).err and "out" not in names(tmp_path)
+
+
+@pytest.mark.parametrize("writes", range(1, 16))
+def test_a_full_disk_loses_nothing_at_any_write(cli, pairs, tmp_path, monkeypatch, writes):
+    append, count = resume._append, iter(range(1, 99))
+
+    def failing(path, text):
+        if next(count) == writes:
+            append(path, text[: len(text) // 2])
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return append(path, text)
+
+    monkeypatch.setattr(resume, "_append", failing)
+    arguments = "filter", pairs, "--min-score", 0.2, "--dropped", tmp_path / "dropped"
+    failed = cli(*arguments, "-o", tmp_path / "out")
+    assert f"No space left on device. The first {min(32 * ((writes - 1) // 3), 100)} pairs are safe" in failed.err
+    assert failed.code == 1 and not {"out", "dropped"} & names(tmp_path)
+    assert cli(*arguments, "-o", tmp_path / "out").code == 0
+    written = [(tmp_path / name).read_text() for name in ("out", "dropped")]
+    assert written == [cli(*arguments).out, (tmp_path / "dropped").read_text()]
+
+
+def test_a_kill_between_two_renames(cli, pairs, tmp_path, monkeypatch):
+    arguments, replace = ("filter", pairs, "--dropped", tmp_path / "dropped", "-o", tmp_path / "out"), Path.replace
+
+    def killed(path, target):
+        if target.name == "out":
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", killed)
+        cli(*arguments)
+    assert cli(*arguments).code == 0
+    assert sum((tmp_path / name).read_text().count("\n") for name in ("out", "dropped")) == 100
+
+
+def test_two_runs_cannot_write_one_file(cli, pairs, tmp_path):
+    with FileLock(tmp_path / "out.lock"):
+        assert "Another run is writing" in cli("filter", pairs, "-o", tmp_path / "out").err
+
+
+def test_a_closed_pipe_ends_quietly(write):
+    pairs = write("pairs", "a ||| x ||| 0-0\n" * 10_000)
+    command = [sys.executable, "-m", "hf_nmt_align", "filter", pairs, "--links", pairs]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=ROOT) as process:
+        assert process.stdout.readline() == b"a ||| x ||| 0-0\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_two_processes_share_the_work_and_write_what_one_does(cli, pairs, marian, tmp_path, interrupt):
+    arguments = ["align", pairs, "--model", marian, "--device", "cpu", "--format", "jsonl"]
+    cli(*arguments, "-o", tmp_path / "out")  # one process starts, and two finish
+    script = tmp_path / "counting.py"
+    script.write_text(
+        "import os\nfrom hf_nmt_align.aligner import Aligner\nfrom hf_nmt_align.cli.main import main\n"
+        "align = Aligner.align\n"
+        "def counted(self, items, progress):\n"
+        "    print(f\"process {os.environ['RANK']} has {len(items)};\", flush=True)\n"
+        "    return align(self, items, progress)\n"
+        "Aligner.align = counted\nmain()\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    run = subprocess.run(
+        [
+            *launch,
+            "--main_process_ip",
+            "127.0.0.1",
+            "--main_process_port",
+            port,
+            script,
+            *arguments,
+            "-o",
+            tmp_path / "out",
+        ],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stderr
+    assert "process 0 has 32;" in run.stdout and "process 1 has 4;" in run.stdout
+    assert run.stderr.count("line 71") == 1
+    assert (tmp_path / "out").read_text() == cli(*arguments).out

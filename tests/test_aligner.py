@@ -1,0 +1,31 @@
+import pytest
+import torch
+from transformers import pipeline
+
+from hf_nmt_align import BadPairError
+
+PAIRS = [("the door is green " * repeats, "la porte verte") for repeats in (1, 2, 1, 3, 2, 1)]
+
+
+def with_memory(align, tokens):
+    """As on a GPU whose encoder has room for only so many tokens at once."""
+
+    def check(_module, _arguments, options):
+        if options["attention_mask"].numel() > tokens:
+            raise torch.OutOfMemoryError
+
+    align.model.get_encoder().register_forward_pre_hook(check, with_kwargs=True)
+
+
+@pytest.mark.parametrize("method", ["attention", "prediction-difference"])
+def test_out_of_memory_halves_the_batch(marian, caplog, method):
+    align = pipeline("word-alignment", model=marian, method=method)
+    expected = [result["links"] for result in align(PAIRS)]
+    longest = len(align.tokenizer(PAIRS[3][0]).input_ids)
+    with_memory(align, 2 * longest)
+    assert [result["links"] for result in align(PAIRS)] == expected
+    assert "batches of 1024 tokens" in caplog.text
+
+    with_memory(align, longest - 2)
+    with pytest.raises(BadPairError, match="item 3: the device has too little memory"):
+        align(PAIRS)
