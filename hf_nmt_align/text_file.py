@@ -65,6 +65,14 @@ class TextFile:
             raise AlignmentError(f"Cannot read {self.name}: {error.strerror}.") from error
         return Path(copy)
 
+    def count(self) -> tuple[int, int]:
+        """How many lines there are, without and with the blank ones at the end."""
+        filled = total = 0
+        for total, line in enumerate(self, 1):
+            if line.strip(" \t") or total in self.overlong:
+                filled = total
+        return filled, total
+
     def digest(self) -> str:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -46,7 +46,7 @@ def filter_(
             results = pairs.linker.align([pair for pair, _ in items], progress)
             return [written(result, row) for result, (_, row) in zip(results, items, strict=True)]
 
-        items, header = zip(pairs, verbatim_pairs(pairs.corpus), strict=True), header_of(pairs.corpus)
+        items, header = zip(pairs, verbatim_pairs(pairs.corpus), strict=False), header_of(pairs.corpus)
         return Job(items, pairs.total, pairs.linker, work, pairs.digest, (rule, wanted), per_output(header, header, ""))
 
     def written(result: Any, row: str | Mapping[str, Any]) -> Written:

@@ -84,7 +84,10 @@ class Corpus:
         # A table's reader has already picked its columns, and given them the standard names.
         columns = Columns() if self.format in ("tsv", "csv") else self.columns
         files = list(filter(None, (self.file, self.target_file)))
-        for number, record in self.rows():
+        rows = self.rows()
+        if self.file and self.format in ("tsv", "csv", "jsonl"):  # plain lines are answered line for line, to the end
+            rows = lines.without_blank_end(rows, self.file.overlong)
+        for number, record in rows:
             origin = f"{self.name}, {unit} {number}"
             try:
                 if any(number in file.overlong for file in files):

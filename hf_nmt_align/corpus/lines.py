@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ..errors import AlignmentError, BadPairError, EmptyPairError
 from ..links.pharaoh import is_pharaoh
@@ -46,15 +46,28 @@ def read_sources(file: TextFile) -> Rows:
 
 
 def require_equal_counts(sources: TextFile, targets: TextFile) -> int:
-    source_count, target_count = sum(1 for _ in sources), sum(1 for _ in targets)
-    if source_count != target_count:
+    """Blank lines after the other file's end do not count."""
+    (source_filled, source_count), (target_filled, target_count) = sources.count(), targets.count()
+    if max(source_filled, target_filled) > min(source_count, target_count):
         raise AlignmentError(f"{sources.name} has {source_count} lines, but {targets.name} has {target_count}.")
-    return source_count
+    return min(source_count, target_count)
+
+
+def without_blank_end(rows: Rows, overlong: Container[int]) -> Rows:
+    """Spreadsheets and editors leave empty rows below the data."""
+    blank: list[int] = []
+    for number, record in rows:
+        if isinstance(record, EmptyPairError) and number not in overlong:
+            blank.append(number)
+            continue
+        yield from ((earlier, EmptyPairError("the line is empty")) for earlier in blank)
+        blank = []
+        yield number, record
 
 
 def read_parallel(sources: TextFile, targets: TextFile) -> Rows:
     require_equal_counts(sources, targets)
-    for number, (source, target) in enumerate(zip(_sentences(sources), _sentences(targets), strict=True), 1):
+    for number, (source, target) in enumerate(zip(_sentences(sources), _sentences(targets), strict=False), 1):
         yield number, {"source": source, "target": target}
 
 

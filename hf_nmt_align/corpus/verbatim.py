@@ -20,7 +20,7 @@ def verbatim_pairs(corpus: Corpus) -> Iterator[str | Record]:
     if corpus.file is None or corpus.format == "parquet":
         yield from (record for _, record in corpus.rows())  # type: ignore[misc]
     elif corpus.target_file is not None:
-        for sides in zip(corpus.file, corpus.target_file, strict=True):
+        for sides in zip(corpus.file, corpus.target_file, strict=False):
             yield "\t".join(side.replace("\t", " ") for side in sides) + "\n"
     else:
         lines = iter(corpus.file)

@@ -3,7 +3,8 @@
 import json
 import logging
 from collections.abc import Iterator
-from itertools import repeat
+from functools import cached_property
+from itertools import islice, repeat
 from typing import Any
 
 from ..errors import AlignmentError, BadPairError
@@ -27,14 +28,14 @@ class LinkFile:
         self.base = base
         first = next((line for line in file if line.strip()), "")
         self._giza = first.startswith(GIZA_HEADER)
-        self._naacl = bool(NAACL_LINE.fullmatch(first))
-        self.fixes_base = self._giza or self._naacl
+        self.is_naacl = bool(NAACL_LINE.fullmatch(first))
+        self.fixes_base = self._giza or self.is_naacl
         self._sentences = 0
 
     def __iter__(self) -> Iterator[GoldLinks]:
         if self._giza:
             return read_giza(self.file)
-        return iter(read_naacl(self.file, self._sentences)) if self._naacl else self._read_lines()
+        return iter(read_naacl(self.file, self._sentences)) if self.is_naacl else self._read_lines()
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Each sentence's `links`, with the scores and words beside them if it is a JSON line."""
@@ -44,18 +45,24 @@ class LinkFile:
             yield {"links": sorted(links.possible)} | {key: stored[key] for key in kept}
 
     def count(self) -> int:
-        return sum(1 for _ in (self if self.fixes_base else self.file))
+        return self._counts[1]
+
+    @cached_property
+    def _counts(self) -> tuple[int, int]:
+        """Of sentences, without and with the blank lines at the end."""
+        return (sum(1 for _ in self),) * 2 if self.fixes_base else self.file.count()
 
     def expect(self, sentences: int, other: str) -> None:
         """Refuse the file unless it covers as many sentences as the file named `other`."""
-        if self._naacl and 0 < (last := self.count()) < sentences:
-            logger.warning("%s has no links after sentence %d, though %s has %d.", self.name, last, other, sentences)
+        filled, count = self._counts
         self._sentences = sentences
-        if (count := self.count()) != sentences:
+        if self.is_naacl and count < sentences:
+            logger.warning("%s has no links after sentence %d, though %s has %d.", self.name, count, other, sentences)
+        elif not filled <= sentences <= count:  # blank lines after the other file's end do not count
             raise AlignmentError(f"{self.name} has links for {count} sentences, but {other} has {sentences}.")
 
     def _read_lines(self) -> Iterator[GoldLinks]:
-        for number, line in enumerate(self.file, 1):
+        for number, line in enumerate(islice(self.file, self._sentences or None), 1):
             try:
                 yield _parse_line(line, self.base)
             except BadPairError as error:
@@ -63,12 +70,13 @@ class LinkFile:
 
 
 def require_same_length(first: LinkFile, second: LinkFile) -> int:
-    # NAACL files do not show unlinked sentences at their end, so let the longer file set the length.
-    (length, longer), (_, shorter) = sorted([(first.count(), first), (second.count(), second)], key=lambda x: -x[0])
-    if not length:
+    shorter, longer = sorted([first, second], key=LinkFile.count)
+    if not longer.count():
         raise AlignmentError(f"{first.name} and {second.name} are empty.")
-    shorter.expect(length, longer.name)
-    return length
+    # A NAACL file does not show unlinked sentences at its end, so there the longer file sets the length.
+    sets_length, follows = (longer, shorter) if shorter.is_naacl or not shorter.count() else (shorter, longer)
+    follows.expect(sets_length.count(), sets_length.name)
+    return sets_length.count()
 
 
 def _parse_line(line: str, base: int) -> GoldLinks:
@@ -76,9 +84,10 @@ def _parse_line(line: str, base: int) -> GoldLinks:
     separator = "|||" if "|||" in line else "\t"
     if line.startswith('{"'):
         try:
-            return parse_links(json.loads(line)["links"], base)
-        except (json.JSONDecodeError, KeyError, RecursionError):
+            links = json.loads(line)["links"]
+        except (ValueError, KeyError, RecursionError):
             raise BadPairError('expected a JSON object with "links"') from None
+        return parse_links(links, base)
     if separator in line and not is_pharaoh(line):
         fields = line.split(separator)
         numbered = separator == "\t" and fields[0].strip().isdigit() and not "".join(fields[2:]).strip()

@@ -25,7 +25,7 @@ class ProjectionFiles(ABC):
         return require_equal_counts(self.source, self.target)
 
     def __iter__(self) -> Iterator[tuple[int, Any, Any]]:
-        return ((number, *sides) for number, sides in enumerate(zip(self.source, self.target, strict=True), 1))
+        return ((number, *sides) for number, sides in enumerate(zip(self.source, self.target, strict=False), 1))
 
     @abstractmethod
     def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:

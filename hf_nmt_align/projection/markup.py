@@ -12,7 +12,6 @@ from .placement import Place, Placement
 from .segment import Element, Segment
 from .task import Task
 
-
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 
 

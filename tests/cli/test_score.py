@@ -39,7 +39,7 @@ def test_naacl_gold_may_end_in_unlinked_sentences(cli, write):
 
 @pytest.mark.parametrize("command", ["score", "symmetrize"])
 def test_faults_are_fatal_before_any_output(cli, write, command):
-    for second, cause in (("0-0\n", "1 sentences, but"), ("0-0\nrubbish\n", "line 2")):
+    for second, cause in (("0-0\n", "2 sentences, but"), ("0-0\nrubbish\n", "line 2")):
         run = cli(command, write("first", "0-0\n0-0\n"), write("second", second))
         assert (run.code, run.out) == (1, "") and cause in run.err
 
