@@ -21,7 +21,7 @@ from .methods.contribution import CFT, Contribution, label_words
 from .methods.prediction_difference import PredictionDifference
 from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair
-from .models.batching import CPU_TOKENS, WINDOW, Progress, length_batches, windows
+from .models.batching import CPU_TOKENS, WINDOW, Progress, tight_batches, windows
 from .models.bundle import Models
 from .sentences import Item, Sentence, SentencePair
 from .settings import METHODS, AlignmentSettings
@@ -120,7 +120,7 @@ class Aligner:
         """Results in the order of `pairs`. When the device runs out of memory, batches are halved from then on."""
         results: dict[int, T | BadPairError] = {}
         while waiting := [index for index in range(len(pairs)) if index not in results]:
-            for rows in length_batches([pairs[index].lengths for index in waiting], int(share * self.max_tokens)):
+            for rows in tight_batches([pairs[index].lengths for index in waiting], int(share * self.max_tokens)):
                 batch = [waiting[row] for row in rows]
                 done: Sequence[T | BadPairError] | None = None
                 with suppress(torch.OutOfMemoryError):  # once out of this block, the failed pass's tensors are free

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
+import numpy as np
+
 if TYPE_CHECKING:  # jobs on ready-made links use `windows`, and must not import torch
     from .batch import EncodedPair
 
@@ -13,6 +15,8 @@ Progress = Callable[[int], object]
 WINDOW = 2048  # how many pairs are sorted by length together
 CPU_TOKENS = 2048
 ACCELERATOR_TOKENS = 16384
+
+_COST_OF_A_PASS = 1 / 24  # as a share of a full batch
 
 
 def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
@@ -42,6 +46,36 @@ def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Itera
         yield batch
 
 
+def tight_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> list[list[int]]:
+    """
+    As `length_batches`, but with half the padding, for when the batches need not be of one size.
+
+    One sorted order cannot suit both sides, so the pairs are cut in two again and again, by whichever side saves more.
+    """
+    sides = np.array(lengths, dtype=int).reshape(-1, 2)
+
+    def padded_sizes(order: np.ndarray) -> np.ndarray:
+        """Of the first pair, the first two, and so on."""
+        return np.maximum.accumulate(sides[order]).sum(1) * np.arange(1, len(order) + 1)
+
+    def split(group: np.ndarray) -> list[list[int]]:
+        if len(group) < 2:
+            return [group.tolist()] * len(group)
+        cuts, margin = [], len(group) // 4
+        for keys in (sides[group].T, sides[group].T[::-1]):
+            order = group[np.lexsort(keys)]
+            sizes = padded_sizes(order)[:-1] + padded_sizes(order[::-1])[-2::-1]
+            cut = margin + int(sizes[margin : len(sizes) - margin].argmin())
+            cuts.append((sizes[cut], order[: cut + 1], order[cut + 1 :]))
+        size, shorter, longer = min(cuts, key=lambda option: option[0])
+        whole = padded_sizes(group)[-1]
+        if whole <= max_tokens and whole - size < max_tokens * _COST_OF_A_PASS:
+            return [group.tolist()]
+        return split(longer) + split(shorter)
+
+    return split(np.arange(len(sides)))
+
+
 def map_batches(
     function: Callable[[list["EncodedPair"]], Sequence[T]],
     pairs: Sequence["EncodedPair"],
@@ -50,7 +84,7 @@ def map_batches(
 ) -> list[T]:
     """Apply `function` to batches sorted by length, and give its results in the order of `pairs`."""
     results: dict[int, T] = {}
-    for indices in length_batches([pair.lengths for pair in pairs], max_tokens):
+    for indices in tight_batches([pair.lengths for pair in pairs], max_tokens):
         results.update(zip(indices, function([pairs[k] for k in indices]), strict=True))
         if progress:
             progress(len(indices))

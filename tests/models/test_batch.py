@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_nmt_align.models.batch import Batch, EncodedPair
-from hf_nmt_align.models.batching import length_batches
+from hf_nmt_align.models.batching import length_batches, tight_batches
 from hf_nmt_align.models.pieces import Pieces
 
 
@@ -16,9 +17,14 @@ def test_pieces_are_averaged_over_the_target_and_summed_over_the_source():
     np.testing.assert_allclose(batch.split(batch.to_words(scores))[0], [[0.4, np.nan, 0.05]], rtol=1e-6)
 
 
+@pytest.mark.parametrize("make", [length_batches, tight_batches])
 @given(st.lists(st.tuples(st.integers(1, 60), st.integers(1, 60))), st.integers(1, 400))
-def test_batches_hold_every_pair_once_within_the_budget(lengths, budget):
-    batches = list(length_batches(lengths, budget))
+def test_batches_hold_every_pair_once_within_the_budget(make, lengths, budget):
+    batches = list(make(lengths, budget))
     assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
     for batch in batches:
         assert len(batch) == 1 or len(batch) * np.max([lengths[k] for k in batch], axis=0).sum() <= budget
+
+
+def test_tight_batches_keep_unlike_shapes_apart():
+    assert sorted(map(sorted, tight_batches([(50, 5), (5, 50), (50, 5), (5, 50)], 400))) == [[0, 2], [1, 3]]
