@@ -1,7 +1,7 @@
 """Run a method over pairs in batches, and choose their links."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ import torch
 
 from .alignment import Alignment
 from .cache import digest
-from .errors import BadPairError
+from .errors import BadPairError, OutOfMemoryPairError
 from .links.decode import decode, two_way_scores
 from .links.symmetrize import symmetrize
 from .links.types import swap
@@ -21,7 +21,7 @@ from .methods.contribution import CFT, Contribution, label_words
 from .methods.prediction_difference import PredictionDifference
 from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair
-from .models.batching import CPU_TOKENS, WINDOW, Progress, tight_batches, windows
+from .models.batching import CPU_TOKENS, WINDOW, Progress, tight_batches
 from .models.bundle import Models
 from .sentences import Item, Sentence, SentencePair
 from .settings import METHODS, AlignmentSettings
@@ -85,10 +85,6 @@ class Aligner:
         text = digest((pair.source, pair.target, pair.reference) for pair in counted)
         return self.models.fingerprint(), self.resolved, text, self.reverse and self.reverse.identity()
 
-    def stream(self, items: Iterable[Item], progress: Progress | None = None) -> Iterator[Alignment | BadPairError]:
-        for window in windows(items):
-            yield from self.align(window, progress)
-
     def align(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         """One result an item, in order. A pair without a target is translated first."""
         results: dict[int, Alignment | BadPairError] = {}
@@ -119,30 +115,39 @@ class Aligner:
     ) -> list[T | BadPairError]:
         """Results in the order of `pairs`. When the device runs out of memory, batches are halved from then on."""
         results: dict[int, T | BadPairError] = {}
+        budget = self.max_tokens
         while waiting := [index for index in range(len(pairs)) if index not in results]:
             for rows in tight_batches([pairs[index].lengths for index in waiting], int(share * self.max_tokens)):
-                batch = [waiting[row] for row in rows]
+                indices = [waiting[row] for row in rows]
+                batch = [pairs[index] for index in indices]
                 done: Sequence[T | BadPairError] | None = None
                 with suppress(torch.OutOfMemoryError):  # once out of this block, the failed pass's tensors are free
-                    done = function([pairs[index] for index in batch])
-                if done is None and self._halve_batches([pairs[index] for index in batch]):
+                    done = function(batch)
+                if done is None and (half := self._half_of(batch, share)):
+                    logger.warning("The device ran out of memory. Going on with batches of %d tokens.", half)
+                    self._set_budget(half)
                     break
-                too_big = [BadPairError("the device has too little memory for this pair", pairs[batch[0]].pair.origin)]
-                results.update(zip(batch, done or too_big, strict=True))
+                if done is None:
+                    self._set_budget(budget)  # the fault was this pair's, and the others need not pay for it
+                    done = [
+                        OutOfMemoryPairError("the device has too little memory for this pair", batch[0].pair.origin)
+                    ]
+                results.update(zip(indices, done, strict=True))
                 if progress:
                     progress(len(batch))
         return [results[index] for index in range(len(pairs))]
 
-    def _halve_batches(self, failed: list[EncodedPair]) -> bool:
-        """False if that cannot help, because the batch was one pair in one row."""
-        occludes = self._occludes and self.max_tokens >= 2 * sum(failed[0].lengths)
-        if len(failed) == 1 and not occludes:
-            return False
-        self.max_tokens //= 2
+    def _half_of(self, failed: list[EncodedPair], share: float) -> int | None:
+        """The budget to try next, or None if the batch was down to one pair in one row."""
+        row = sum(map(max, zip(*(pair.lengths for pair in failed), strict=True)))
+        if self._occludes and self.max_tokens >= 2 * row:
+            return self.max_tokens // 2
+        return int(len(failed) * row / share) // 2 if len(failed) > 1 else None
+
+    def _set_budget(self, max_tokens: int) -> None:
+        self.max_tokens = max_tokens
         if isinstance(self.method, PredictionDifference):
-            self.method.max_tokens = self.max_tokens
-        logger.warning("The device ran out of memory. Going on with batches of %d tokens.", self.max_tokens)
-        return True
+            self.method.max_tokens = max_tokens
 
     def _with_targets(self, items: Sequence[Item]) -> list[Item]:
         completed, waiting = list(items), {}

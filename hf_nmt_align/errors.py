@@ -20,6 +20,10 @@ class EmptyPairError(BadPairError):
     """A pair with no words on one side or both."""
 
 
+class OutOfMemoryPairError(BadPairError):
+    """A pair that is too big for the device just now, and may fit another time."""
+
+
 class MissingLanguagesError(AlignmentError):
     """The input is keyed by language, and nothing says which language is the source."""
 

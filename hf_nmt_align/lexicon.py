@@ -61,7 +61,7 @@ class Lexicon:
         return (row(entry) for _, entry in frequent)
 
     def _phrase(self, sentence: Sentence, start: int, end: int) -> str:
-        text = unicodedata.normalize("NFC", sentence.text[sentence.offsets[start][0] : sentence.offsets[end - 1][1]])
+        text = unicodedata.normalize("NFC", sentence.text_of(start, end))
         return text.lower() if self.lowercase else text
 
 

@@ -1,6 +1,6 @@
 """Where a job's links come from: a model, or the input itself. Nothing here imports torch or transformers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Real
 from typing import Any, Protocol
 
@@ -58,19 +58,26 @@ def linker_of(align: Any) -> Linker:
     return align._aligner
 
 
+def stream(
+    linker: Linker, items: Iterable[Item], progress: Progress | None = None
+) -> Iterator[Alignment | BadPairError]:
+    for window in windows(items):
+        yield from linker.align(window, progress)
+
+
 def alignments_of(pairs: Any, align: Any) -> Iterator[Alignment]:
     """For the `pairs` and `align` arguments of the public functions."""
     linker = linker_of(align)
     columns = Columns(src_lang=getattr(align, "src_lang", None), tgt_lang=getattr(align, "tgt_lang", None))
     items = to_pairs([pairs] if is_one_pair(pairs) else pairs, columns, use_links=align is None)
-    return BadPairs(strict=True).skip(result for window in windows(items) for result in linker.align(window))
+    return BadPairs(strict=True).skip(stream(linker, items))
 
 
 def require_fitting_links(pair: SentencePair) -> None:
     """Links for other words would be wrong without looking it."""
     for side, sentence in (("source", pair.source), ("target", pair.translation)):
         words = pair.record.get(f"{side}_words")
-        if isinstance(words, list) and words != sentence.words:
+        if isinstance(words, list) and words not in (sentence.words, sentence.plain_words):
             raise BadPairError(
                 f"the links were made for the {side} words {words!r:.60}, not for {sentence.words!r:.60}", pair.origin
             )
@@ -79,7 +86,7 @@ def require_fitting_links(pair: SentencePair) -> None:
 
 def _as_alignment(pair: SentencePair) -> Alignment:
     if not pair.has_links:
-        raise BadPairError("the pair has no `links`. Give them, or a pipeline as `align`", pair.origin)
+        raise BadPairError("the pair has no `links`, and no model was named to align it", pair.origin)
     if (words := max(len(pair.source), len(pair.translation))) > MAX_WORDS:
         raise BadPairError(f"a side has {words} words; the limit is {MAX_WORDS}", pair.origin)
     require_fitting_links(pair)

@@ -15,6 +15,7 @@ MAX_CHARACTERS = 100_000
 MAX_WORDS = 2048  # where no model sets a limit: a matrix has a cell for every two words
 
 _TOKEN = re.compile(r"[^ \t]+")
+_SEPARATOR = re.compile(r"[ \t\r\n]|\|\|\|")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
@@ -74,6 +75,15 @@ class Sentence:
     @property
     def words(self) -> list[str]:
         return [self.text[start:end] for start, end in self.offsets]
+
+    @property
+    def plain_words(self) -> list[str]:
+        """The words as a `source ||| target` line can hold them."""
+        return [_SEPARATOR.sub("_", word) or "_" for word in self.words]
+
+    def text_of(self, start: int, end: int) -> str:
+        """Of the words from `start` up to `end`, with their own spacing."""
+        return self.text[self.offsets[start][0] : self.offsets[end - 1][1]]
 
     def __len__(self) -> int:
         return len(self.offsets)

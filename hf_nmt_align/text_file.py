@@ -1,8 +1,7 @@
-"""Lines of text: a file that can be read more than once, be it gzipped, a pipe or standard input; and JSON lines."""
+"""A text file that can be read more than once, be it a path, a gzip file, a pipe or standard input."""
 
 import gzip
 import hashlib
-import json
 import os
 import re
 import shutil
@@ -23,15 +22,11 @@ StrPath = str | os.PathLike[str]
 MAX_LINE = 32_000_000  # a JSON line with its matrix can have millions
 OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
 
-# Valid inside a JSON string, but many readers take them for line ends. A lone surrogate cannot be written as UTF-8.
-_UNSAFE_IN_JSON = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
 
 
-def json_line(value: Any) -> str:
-    """What JSON has no type for, such as a date in a dataset's row, becomes its text."""
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
 
 
 class TextFile:
@@ -47,7 +42,7 @@ class TextFile:
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = encoding
-        self.gzipped = self._given.suffix.lower() == ".gz"
+        self.gzipped = is_gzip(self._given)
         self.suffix = (self._given.with_suffix("") if self.gzipped else self._given).suffix.lower()
 
     @cached_property

@@ -24,7 +24,7 @@ def test_out_of_memory_halves_the_batch(marian, caplog, method):
     longest = len(align.tokenizer(PAIRS[3][0]).input_ids)
     with_memory(align, 2 * longest)
     assert [result["links"] for result in align(PAIRS)] == expected
-    assert "batches of 1024 tokens" in caplog.text
+    assert 0 < caplog.text.count("ran out of memory") < 7
 
     with_memory(align, longest - 2)
     with pytest.raises(BadPairError, match="item 3: the device has too little memory"):

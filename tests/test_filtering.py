@@ -52,5 +52,6 @@ def test_no_output_may_replace_the_input_or_another_output(cli, write, tmp_path)
     pairs = write("pairs", "a ||| x ||| 0-0\n")
     assert "overwrite the input" in cli("filter", pairs, "--dropped", pairs).err
     assert "same name" in cli("filter", pairs, "-o", tmp_path / "x", "--dropped", tmp_path / "x").err
+    assert "same name" in cli("filter", pairs, "--dropped", "-").err
     assert "runs no model" in cli("filter", pairs, "--links", pairs, "--method", "pmi").err
     assert Path(pairs).read_text() == "a ||| x ||| 0-0\n"

@@ -1,7 +1,10 @@
 """Whatever the bytes, a reader gives a result or an `AlignmentError`, which a command shows as one message."""
 
+import gzip
+import io
 import json
 
+import pyarrow.parquet
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -76,10 +79,28 @@ def assert_clean(run):
 
 
 @fuzz
-@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv", "a.txt.gz", "a.parquet"])
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv"])
 @given(content=texts(TABLE) | st.binary(max_size=20))
 def test_corpora(cli, write, name, content):
     assert_clean(cli("filter", write(name, content), "--links", write("links", "0-0\n")))
+
+
+def parquet():
+    pyarrow.parquet.write_table(pyarrow.table({"source": ["a b"], "target": ["x"]}), stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@fuzz
+@pytest.mark.parametrize(
+    ("name", "valid"),
+    [("a.gz", gzip.compress(b"a b ||| x\n", mtime=0)), ("a.parquet", parquet())],
+    ids=["gz", "parquet"],
+)
+@given(position=st.floats(0, 1), junk=st.binary(max_size=2))
+def test_damaged_containers(cli, write, name, valid, position, junk):
+    start = int(position * len(valid))
+    damaged = valid[:start] + junk + valid[start + len(junk) :]
+    assert_clean(cli("filter", write(name, damaged), "--links", write("links", "0-0\n")))
 
 
 @fuzz

@@ -14,9 +14,13 @@ def run(code):
 
 def test_commands_without_a_model_import_no_torch():
     run(
-        "import sys, contextlib; from hf_nmt_align.cli.main import main\n"
-        "for command in ('score', 'symmetrize'):\n"
-        "    with contextlib.suppress(SystemExit): main([command, 'examples/en-fr.links', 'examples/en-fr.links'])\n"
+        "import sys; from hf_nmt_align.cli.main import main\n"
+        "links, text = 'examples/en-fr.links', 'examples/en-fr.txt'\n"
+        "jobs = [['filter', text], ['lexicon', text], ['project', text, text, '--kind', 'markup']]\n"
+        "jobs = [[*job, '--links', links] for job in jobs]\n"
+        "for command in [['score', links, links], ['symmetrize', links, links], *jobs]:\n"
+        "    try: main(command)\n"
+        "    except SystemExit as stop: assert not stop.code\n"
         "assert not {'torch', 'transformers', 'datasets'} & sys.modules.keys()"
     )
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import AlignmentError, require_choice
+from ..json_lines import json_line
 from ..links.pharaoh import format_pharaoh
-from ..text_file import json_line
 from .options import InputOptions, MethodOptions, ModelOptions, Output, Restart, Translate, with_option_groups
 from .results import print_results
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..text_file import json_line
+from ..json_lines import json_line
 from .options import (
     InputOptions,
     Margin,

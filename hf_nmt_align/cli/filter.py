@@ -10,8 +10,8 @@ from typer import Option
 from ..corpus.verbatim import header_of, verbatim_pairs
 from ..errors import BadPairError
 from ..filtering import MIN_SCORE, Filter
+from ..json_lines import json_line
 from ..models.batching import Progress
-from ..text_file import json_line
 from .job import Job, Written, run_job
 from .linking import LinkedCorpus, LinkOptions
 from .options import InputOptions, MethodOptions, ModelOptions, Output, Restart, with_option_groups

@@ -1,6 +1,7 @@
 """`nmt-align fit`"""
 
 import logging
+from collections import deque
 from typing import Annotated
 
 from typer import Option
@@ -8,9 +9,10 @@ from typer import Option
 from ..corpus.bad_pairs import BadPairs
 from ..corpus.links import with_links
 from ..errors import AlignmentError, require_choice
+from ..json_lines import json_line
 from ..links.files import LinkFile
 from ..settings import FITTED_METHODS
-from ..text_file import TextFile, json_line
+from ..text_file import TextFile
 from .options import InputOptions, ModelOptions, OutputFolder, check_then_load, with_option_groups
 
 logger = logging.getLogger(__name__)
@@ -36,8 +38,8 @@ def fit(
     link_file = None if links is None else LinkFile(TextFile(links, text.encoding), links_base)
 
     def load() -> object:
-        for _ in with_links(corpus, corpus.total, gold=link_file, strict=True):  # bad links fail before any work
-            pass
+        if corpus.total:  # it has been checked, so bad links too can fail before the model loads
+            deque(with_links(corpus, corpus.total, gold=link_file, strict=True), maxlen=0)
         if method == "explicit" and model.model is None:
             raise AlignmentError("The explicit alignment model needs a translation model. Name one with --model.")
         return model.load("word-alignment", text)

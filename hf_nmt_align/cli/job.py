@@ -9,14 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+from .. import __version__
 from ..cache import digest
 from ..corpus.bad_pairs import BadPairs, Warnings
 from ..errors import AlignmentError, BadPairError
 from ..linker import Linker
 from ..models.batching import Progress
-from .output import open_output, progress_bar, refuse_to_overwrite, replaceable_file
+from .output import is_standard_output, open_output, progress_bar, refuse_to_overwrite, replaceable_file
 from .processes import Processes
-from .resume import ResumableFiles
+from .resume import ResumableFiles, side_files
 
 EMPTY_LINE = "were bad and got an empty line"
 
@@ -48,8 +49,9 @@ class Job:
         """The same for any number of processes, so that the batches are too, and with them every last digit."""
         return min(max(_MIN_WINDOW, math.ceil(self.total / _MIN_WINDOWS)), self.linker.window)
 
-    def made_from(self) -> dict[str, str]:
-        return {"input": self.input_digest(), "settings": digest([self.linker.identity(), self.options])}
+    def made_from(self, strict: bool) -> dict[str, str]:
+        settings = digest([self.linker.identity(), self.options, strict])
+        return {"input": self.input_digest(), "settings": settings, "software": __version__}
 
 
 @dataclass
@@ -90,13 +92,15 @@ def run_job(
     output = _choose_output(inputs, outputs, strict) if processes.is_main else _Streams((), False)
     with output.opened():
         job = prepare()
-        made_from = job.made_from() if processes.count > 1 or isinstance(output, ResumableFiles) else {}
+        made_from = job.made_from(strict) if processes.count > 1 or isinstance(output, ResumableFiles) else {}
         with processes.connected():
             if any(other != made_from for other in processes.share(made_from)):
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(output, ResumableFiles):
                 output.start(made_from, restart)
             bad_pairs = _work_through(job, output, processes, strict)
+        if processes.is_main and output.counts["pairs"] != job.total:
+            raise AlignmentError(f"The input had {job.total} pairs, but it changed during the run.")
     bad_pairs.count = output.counts["bad"]
     bad_pairs.summarize(job.total, outcome)
     return output.counts
@@ -105,10 +109,11 @@ def run_job(
 def _choose_output(
     inputs: Sequence[str | None], outputs: Sequence[Path | None], strict: bool
 ) -> ResumableFiles | _Streams:
-    for path in outputs:
-        refuse_to_overwrite(path, *inputs)
     files = list(filter(None, map(replaceable_file, outputs)))
-    if len(set(files)) < len(files):
+    written = [path for file in files for path in (file, *side_files(file))]
+    for path in written:
+        refuse_to_overwrite(path, *inputs)
+    if len(set(written)) < len(written) or sum(map(is_standard_output, outputs)) > 1:
         raise AlignmentError("Two outputs have the same name.")
     return ResumableFiles(files) if len(files) == len(outputs) else _Streams(outputs, hold=strict)
 

@@ -6,10 +6,10 @@ from typer import Option
 
 from ..corpus.bad_pairs import BadPairs
 from ..errors import require_choice
+from ..json_lines import json_line
 from ..lexicon import COLUMNS, Lexicon
-from ..models.batching import windows
+from ..linker import stream
 from ..reports.spreadsheet import tsv_line
-from ..text_file import json_line
 from .linking import LinkedCorpus, LinkOptions
 from .options import InputOptions, MethodOptions, ModelOptions, Output, with_option_groups
 from .output import open_output, progress_bar, refuse_to_overwrite
@@ -32,13 +32,13 @@ def lexicon(
     require_choice("format", format, ("tsv", "jsonl"))
     refuse_to_overwrite(output, text.input, text.target, links.links, method.corpus)
     bad_pairs = BadPairs(text.strict)
-    with open_output(output) as stream:
+    with open_output(output) as out:
         pairs = LinkedCorpus(text, links, model, method)
         with progress_bar(pairs.total, "Aligning") as bar:
-            results = (result for window in windows(pairs) for result in pairs.linker.align(window, bar.update))
+            results = stream(pairs.linker, pairs, bar.update)
             entries = Lexicon(max_words, min_count, lowercase).entries(bad_pairs.skip(results))
         if format == "tsv":
-            print(tsv_line(COLUMNS), file=stream)
+            print(tsv_line(COLUMNS), file=out)
         for entry in entries:
-            print(tsv_line(entry.values()) if format == "tsv" else json_line(entry), file=stream)
+            print(tsv_line(entry.values()) if format == "tsv" else json_line(entry), file=out)
     bad_pairs.summarize(pairs.total, "were bad and were left out")

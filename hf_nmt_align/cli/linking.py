@@ -37,7 +37,7 @@ class LinkOptions:
 
 
 def _asks_for_model(model: ModelOptions, method: MethodOptions) -> bool:
-    return model.model is not None or method != MethodOptions()
+    return any((model.model, model.prefix, model.translator, model.encoder)) or method != MethodOptions()
 
 
 class LinkedCorpus:
@@ -69,7 +69,8 @@ class LinkedCorpus:
         records: Iterable[dict[str, object] | None] = self._file.records() if self._file else repeat(None)
         for pair, record in zip(self.corpus, records, strict=False):
             if isinstance(pair, SentencePair) and record is not None:
-                pair = replace(pair, gold=parse_links(record["links"]), silver=None, record=record)
+                gold = None if record["links"] is None else parse_links(record["links"])
+                pair = replace(pair, gold=gold, silver=None, record=record)
             elif isinstance(pair, SentencePair) and self._given and not pair.has_links:
                 pair = replace(pair, gold=GoldLinks.of())  # an empty third field
             yield pair

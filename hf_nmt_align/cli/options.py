@@ -177,7 +177,7 @@ class MethodOptions(OcclusionOptions):
 
 
 def check_then_load(corpus: Corpus, strict: bool, load: Callable[[], Any]) -> tuple[int, Any]:
-    """The number of pairs, and the pipeline. A faulty file is refused before the model loads, wherever that can be."""
+    """The number of pairs, and what `load` gives. A faulty file is refused before a model loads, where that can be."""
     try:
         total = corpus.check(strict)
     except MissingLanguagesError:  # the model may know them

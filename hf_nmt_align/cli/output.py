@@ -1,5 +1,6 @@
 """Results go to standard output or to a file, and progress to standard error."""
 
+import gzip
 import shutil
 import sys
 import tempfile
@@ -10,8 +11,11 @@ from typing import Any, TextIO
 
 from ..cache import atomic_path
 from ..errors import AlignmentError
+from ..text_file import is_gzip
 
-_STANDARD_OUTPUT = ("-", "/dev/stdout")
+
+def is_standard_output(path: Path | None) -> bool:
+    return path is None or str(path) in ("-", "/dev/stdout")
 
 
 @contextmanager
@@ -22,11 +26,12 @@ def open_output(path: Path | None, hold: bool = False) -> Iterator[TextIO]:
             yield held
             held.seek(0)
             shutil.copyfileobj(held, stream)
-    elif path is None or str(path) in _STANDARD_OUTPUT:
+    elif path is None or is_standard_output(path):
         yield sys.stdout
         sys.stdout.flush()
     elif file := replaceable_file(path):
-        with atomic_path(file) as partial, partial.open("w", encoding="utf-8", newline="\n") as stream:
+        opener: Any = gzip.open if is_gzip(file) else open
+        with atomic_path(file) as partial, opener(partial, "wt", encoding="utf-8", newline="\n") as stream:
             yield stream
     else:
         with path.open("w", encoding="utf-8", newline="\n") as stream:
@@ -35,7 +40,7 @@ def open_output(path: Path | None, hold: bool = False) -> Iterator[TextIO]:
 
 def replaceable_file(path: Path | None) -> Path | None:
     """Where the file really is, or None for standard output, a pipe or a device, which must be written in place."""
-    if path is None or str(path) in _STANDARD_OUTPUT or (path.exists() and not path.is_file()):
+    if path is None or is_standard_output(path) or (path.exists() and not path.is_file()):
         return None
     if not path.parent.is_dir():
         raise AlignmentError(f"Cannot write {path}: there is no folder {path.parent}.")
@@ -45,7 +50,7 @@ def replaceable_file(path: Path | None) -> Path | None:
 def refuse_to_overwrite(output: Path | None, *inputs: str | Path | None) -> None:
     for path in filter(None, inputs):
         if output and output.is_file() and Path(path).exists() and output.samefile(path):
-            raise AlignmentError(f"The output would overwrite the input {path}. Choose another name.")
+            raise AlignmentError(f"Writing the output would overwrite the input {path}. Choose another name.")
 
 
 def progress_bar(total: int, description: str, done: int = 0, hidden: bool = False) -> Any:

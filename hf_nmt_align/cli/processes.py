@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -26,7 +26,7 @@ class Processes:
     def launched(cls) -> "Processes":
         # A cluster may set the first two for a whole machine. Only a launcher sets the third.
         values = [os.environ.get(name, "") for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")]
-        return cls(*map(int, values)) if all(map(str.isdecimal, values)) else cls()
+        return cls(*map(int, values)) if all(map(str.isdecimal, values)) and not _rank_is_inherited() else cls()
 
     @property
     def is_main(self) -> bool:
@@ -67,3 +67,12 @@ class Processes:
         except RuntimeError as error:
             raise AlignmentError(f"Process {self.index} stops, because another process has stopped.") from error
         return values
+
+
+def _rank_is_inherited() -> bool:
+    """A launched program, such as a training script, may run the command by itself. No other process would join it."""
+    import psutil
+
+    with suppress(psutil.Error):
+        return "LOCAL_RANK" in psutil.Process(os.getppid()).environ()
+    return False

@@ -1,23 +1,19 @@
 """`nmt-align project`"""
 
 import logging
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..cache import digest
 from ..errors import AlignmentError, BadPairError, require_choice
-from ..linker import GivenLinks, Linker, require_fitting_links
-from ..links.files import LinkFile
+from ..json_lines import json_line
+from ..linker import GivenLinks, Linker
 from ..models.batching import Progress
+from ..projection.file_tasks import FileTasks, TaskPairs
 from ..projection.files import BioFiles, MarkupFiles, ProjectionFiles, SpansFiles
 from ..projection.task import Task, run_tasks
-from ..sentences import SentencePair
-from ..text_file import TextFile, json_line
+from ..text_file import TextFile
 from .job import EMPTY_LINE, Job, Written, run_job
 from .linking import LinkOptions
 from .options import (
@@ -66,6 +62,9 @@ def project(
     require_choice("kind", kind, KINDS)
     require_choice("format", format, FORMATS)
     links.refuse_model(model, method)
+    used = {"markup": not placeholders, "bio": word_column or tag_column, "spans": span_column}
+    if others := [name for name, is_used in used.items() if is_used and name != kind]:
+        raise AlignmentError(f"An option of --kind {others[0]} cannot go with --kind {kind}.")
     sides = TextFile(source, encoding), TextFile(target, encoding)
     files: ProjectionFiles
     if kind == "markup":
@@ -74,9 +73,9 @@ def project(
         files = SpansFiles(*sides, span_column)
     else:
         files = BioFiles(*sides, word_column and word_column - 1, tag_column and tag_column - 1)
-    tasks = _Tasks(files, links.file(encoding))
+    tasks = FileTasks(files, links.file(encoding))
     if format == "pairs":
-        refuse_to_overwrite(output, source, target)
+        refuse_to_overwrite(output, source, target, links.links)
         tasks.check(strict)
         with open_output(output) as stream:
             stream.writelines(_as_pair(task) + "\n" for task, _ in tasks)
@@ -85,7 +84,7 @@ def project(
     def prepare() -> Job:
         total = tasks.check(strict)
         text = InputOptions(source, target, src_lang, tgt_lang, raw=kind != "bio", encoding=encoding)
-        linker = GivenLinks() if links.links else method.load_aligner(model, text, _Pairs(tasks))
+        linker = GivenLinks() if links.links else method.load_aligner(model, text, TaskPairs(tasks))
         options = kind, format, placeholders, word_column, tag_column, span_column, encoding, links.links_base
         return Job(tasks, total, linker, partial(_work, files, linker, format), tasks.digest, options)
 
@@ -95,55 +94,6 @@ def project(
     if counts["problems"]:
         what = "tag(s) had no anchor" if kind == "markup" else "span(s) could not be placed"
         logger.warning("%d %s. JSON lines (--format jsonl) name them all.", counts["problems"], what)
-
-
-@dataclass
-class _Tasks:
-    """Iterates over each pair's task, or its fault, beside the target as it was read."""
-
-    files: ProjectionFiles
-    links: LinkFile | None
-
-    def __iter__(self) -> Iterator[tuple[Task | BadPairError, Any]]:
-        records: Iterator[Mapping[str, Any]] = self.links.records() if self.links else repeat({})
-        for (number, source, target), given in zip(self.files, records, strict=False):
-            origin = f"{self.files.source.name}, line {number}"
-            try:
-                task = self.files.task(source, target, given)
-                task.origin, task.given = origin, given
-                yield task, target
-            except BadPairError as error:
-                yield BadPairError(error.cause, origin), target
-
-    def check(self, strict: bool) -> int:
-        total, faults = self.files.count(), 0
-        if self.links:
-            self.links.expect(total, self.files.source.name)
-        first_fault = None
-        for task, _ in self:
-            if isinstance(task, BadPairError):
-                if strict:
-                    raise task
-                faults, first_fault = faults + 1, first_fault or task
-            elif self.links and isinstance(pair := task.pair(), SentencePair):
-                require_fitting_links(pair)
-        if faults == total:
-            raise AlignmentError(f"No valid pair. {first_fault}." if total else f"{self.files.source.name} is empty.")
-        return total
-
-    def digest(self) -> str:
-        files = self.files.source, self.files.target, self.links and self.links.file
-        return digest(file and file.digest() for file in files)
-
-
-@dataclass
-class _Pairs:
-    """The text that `pmi` and sampling count words in."""
-
-    tasks: _Tasks
-
-    def __iter__(self) -> Iterator[Any]:
-        return (task.pair() for task, _ in self.tasks if isinstance(task, Task))
 
 
 def _work(files: ProjectionFiles, linker: Linker, format: str, items: list[Any], progress: Progress) -> list[Written]:
@@ -161,5 +111,4 @@ def _work(files: ProjectionFiles, linker: Linker, format: str, items: list[Any],
 def _as_pair(task: Task | BadPairError) -> str:
     if isinstance(task, BadPairError):
         return ""
-    sides = task.source.words, task.target.words
-    return " ||| ".join(" ".join(word.replace(" ", "_").replace("|||", "_") for word in side) for side in sides)
+    return " ||| ".join(" ".join(side.plain_words) for side in (task.source, task.target))

@@ -1,21 +1,23 @@
 """
 Output files that a killed run can go on with.
 
-The text so far is in `FILE.partial`. `FILE.progress` says how much of it is safely on disk, and what it was made from.
+The text so far is in `FILE.partial`. `FILE.partial.json` says how much of it is on disk, and what it was made from.
 """
 
+import gzip
 import json
 import logging
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..cache import atomic_path
-from ..errors import AlignmentError, BadPairError
+from ..errors import AlignmentError, BadPairError, OutOfMemoryPairError
+from ..text_file import is_gzip
 
 logger = logging.getLogger(__name__)
 
@@ -24,8 +26,9 @@ FORMAT_VERSION = 1
 _START_AGAIN = "To throw that work away and start again, add --restart."
 
 
-def _beside(path: Path, suffix: str) -> Path:
-    return path.with_name(path.name + suffix)
+def side_files(path: Path) -> list[Path]:
+    """The text so far, the progress and the lock."""
+    return [path.with_name(f"{path.name}.partial{suffix}") for suffix in ("", ".json", ".lock")]
 
 
 class ResumableFiles:
@@ -34,8 +37,8 @@ class ResumableFiles:
     def __init__(self, paths: Sequence[Path]) -> None:
         self.counts: Counter[str] = Counter()
         self._paths = paths
-        self._partials = [_beside(path, ".partial") for path in paths]
-        self._progress = _beside(paths[0], ".progress")
+        self._partials = [side_files(path)[0] for path in paths]
+        self._progress = side_files(paths[0])[1]
         self._sizes = [0] * len(paths)
         self._made_from: Mapping[str, str] = {}
         self._started = False
@@ -43,22 +46,23 @@ class ResumableFiles:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """The files get their names only if the block succeeds."""
-        lock = _beside(self._paths[0], ".lock")
-        try:
-            held = FileLock(lock).acquire(timeout=0)
-        except Timeout:
-            raise AlignmentError(f"Another run is writing {self._paths[0]}.") from None
-        try:
-            with held:
+        with ExitStack() as locks:
+            for path in self._paths:
+                lock = side_files(path)[2]
+                try:
+                    locks.enter_context(FileLock(lock).acquire(timeout=0))
+                except Timeout:
+                    raise AlignmentError(f"Another run is writing {path}.") from None
+                locks.callback(_remove_lock, lock)
+            try:
                 yield
                 self._finish()
-        except BaseException as error:
-            # After a bad pair under --strict the input has to change, so there is nothing to go on with.
-            if self._started and (isinstance(error, BadPairError) or not self.counts["pairs"]):
-                self._discard()
-            raise
-        finally:
-            lock.unlink(missing_ok=True)
+            except BaseException as error:
+                # After a bad pair under --strict the input has to change, so there is nothing to go on with.
+                bad_input = isinstance(error, BadPairError) and not isinstance(error, OutOfMemoryPairError)
+                if self._started and (bad_input or not self.counts["pairs"]):
+                    self._discard()
+                raise
 
     def start(self, made_from: Mapping[str, str], restart: bool) -> None:
         """`made_from` holds all that decides the text, under names that a user would know."""
@@ -75,10 +79,10 @@ class ResumableFiles:
 
     def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
         try:
-            sizes = list(map(_append, self._partials, texts))
+            sizes = list(map(_append, self._partials, map(_encoded, self._paths, texts)))
             state = {"made_from": self._made_from, "sizes": sizes, "counts": self.counts + counts}
             with atomic_path(self._progress) as fresh:
-                _append(fresh, json.dumps({"format_version": FORMAT_VERSION, **state}))
+                _append(fresh, json.dumps({"format_version": FORMAT_VERSION, **state}).encode())
         except OSError as error:
             raise AlignmentError(
                 f"Cannot write {self._paths[0]}: {error.strerror}. The first {self.counts['pairs']} pairs are safe, "
@@ -120,10 +124,20 @@ class ResumableFiles:
             path.unlink(missing_ok=True)
 
 
-def _append(path: Path, text: str) -> int:
+def _remove_lock(path: Path) -> None:
+    with suppress(OSError):  # Windows cannot remove an open file, and there filelock does it on release
+        path.unlink()
+
+
+def _encoded(path: Path, text: str) -> bytes:
+    """Gzip members that follow each other are one valid file."""
+    return gzip.compress(text.encode(), mtime=0) if is_gzip(path) else text.encode()
+
+
+def _append(path: Path, content: bytes) -> int:
     """Returns the file's size, once all of it is on disk."""
     with path.open("ab") as stream:
-        stream.write(text.encode())
+        stream.write(content)
         stream.flush()
         os.fsync(stream.fileno())
         return stream.tell()

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..json_lines import json_line
 from ..links.files import LinkFile, require_same_length
 from ..metrics.files import score_files
-from ..text_file import TextFile, json_line
+from ..text_file import TextFile
 from .options import Encoding, GoldBase
 
 

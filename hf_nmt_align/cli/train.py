@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Context
 
-from ..text_file import json_line
+from ..json_lines import json_line
 
 
 def train(context: Context, recipe: Annotated[Path, Argument(metavar="RECIPE.yaml [--key value]...")]) -> None:

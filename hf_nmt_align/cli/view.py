@@ -8,9 +8,9 @@ from typer import Option
 from ..corpus.bad_pairs import BadPairs
 from ..corpus.links import with_links
 from ..errors import AlignmentError
-from ..links.files import LinkFile
+from ..linker import stream
 from ..sentences import SentencePair
-from ..text_file import TextFile
+from .linking import LinkOptions
 from .options import InputOptions, MethodOptions, ModelOptions, Output, Translate, check_then_load, with_option_groups
 from .output import open_output, progress_bar, refuse_to_overwrite
 
@@ -20,8 +20,7 @@ def view(
     text: InputOptions,
     model: ModelOptions,
     method: MethodOptions,
-    links: Annotated[str | None, Option(help="Draw these links, and run no model.")] = None,
-    links_base: Annotated[int, Option(min=0, max=1, help="The index of the first word in those links.")] = 0,
+    given: LinkOptions,
     explain: Annotated[bool, Option("--explain", help="Colour the target words CFS or CFT.")] = False,
     translate: Translate = False,
     max_pairs: Annotated[int, Option(min=1, help="Draw at most this many pairs, from the top.")] = 50,
@@ -30,20 +29,19 @@ def view(
     """Draw pairs as one HTML page. INPUT may hold links already, as the JSON lines of `align` and `explain` do."""
     from ..reports.picture import draw_pairs, stored_result
 
-    refuse_to_overwrite(output, text.input, text.target, links, method.corpus)
-    corpus, bad_pairs = text.corpus(need_target=not translate, link_base=links_base), BadPairs(text.strict)
+    refuse_to_overwrite(output, text.input, text.target, given.links, method.corpus)
+    corpus, bad_pairs = text.corpus(need_target=not translate, link_base=given.links_base), BadPairs(text.strict)
     wants_model = model.model or method.method or explain or translate
-    if links and wants_model:
+    if given.links and wants_model:
         raise AlignmentError("--links runs no model, so it cannot go with --model, --method, --explain or --translate.")
     results: list[dict[str, Any]]
-    with open_output(output) as stream:
-        if links or (
+    with open_output(output) as out:
+        if given.links or (
             not wants_model
             and any(isinstance(pair, SentencePair) and pair.reference for pair in islice(corpus, max_pairs))
         ):
             total = corpus.check(text.strict)
-            link_file = None if links is None else LinkFile(TextFile(links, text.encoding), links_base)
-            pairs = islice(with_links(corpus, total, gold=link_file, strict=True), max_pairs)
+            pairs = islice(with_links(corpus, total, gold=given.file(text.encoding), strict=True), max_pairs)
             results = list(map(stored_result, bad_pairs.skip(pairs)))
         else:
             task = "word-contribution" if explain else "word-alignment"
@@ -51,7 +49,7 @@ def view(
                 corpus, text.strict, lambda: method.load_aligner(model, text, corpus, task)
             )
             with progress_bar(min(total, max_pairs), "Aligning") as bar:
-                aligned = aligner.stream(islice(corpus, max_pairs), bar.update)
+                aligned = stream(aligner, islice(corpus, max_pairs), bar.update)
                 results = [result.to_dict(return_matrix=True) for result in bad_pairs.skip(aligned)]
-        print(draw_pairs(results, total, page=True), file=stream)
+        print(draw_pairs(results, total, page=True), file=out)
     bad_pairs.summarize(min(total, max_pairs), "were bad and were left out")

@@ -30,7 +30,7 @@ class ConllSentence:
 class ConllFile:
     """
     Unless they are given, the words are in the first column, or the second after a running number, and the tags are in
-    the last column that holds only tags. A file with no columns may instead hold one tokenised sentence a line.
+    the last column that holds only tags.
     """
 
     def __init__(self, file: TextFile, word_column: int | None = None, tag_column: int | None = None) -> None:
@@ -47,20 +47,11 @@ class ConllFile:
         self.word_column = int(self._numbered) if word_column is None else word_column
         tagged = [k for k in range(self._width) if k != self.word_column and _holds_tags(rows, k)]
         self.tag_column = max(tagged, default=None) if tag_column is None else tag_column
-        ragged = len(widths) > 1 or (self._width > 1 and "" not in sample)
-        self._sentence_a_line = (
-            self._separator == " " and ragged and not (tagged and widths[self._width] > len(tokens) / 2)
-        )
-        if self._sentence_a_line:
-            self.word_column, self.tag_column, self._separator = 0, None, "\t"
-        elif self.word_column >= self._width:
+        self.has_columns = self._separator == "\t" or self.tag_column is not None
+        if self.word_column >= self._width:
             raise AlignmentError(f"{file.name} has {self._width} column(s), so none is number {self.word_column + 1}.")
 
     def __iter__(self) -> Iterator[ConllSentence]:
-        if self._sentence_a_line:
-            for number, line in enumerate(self.file, 1):
-                yield ConllSentence(number, [[word] for word in line.split(" ") if word])
-            return
         sentence = ConllSentence()
         for number, line in enumerate(self.file, 1):
             line = line.rstrip(" \t")
@@ -77,9 +68,7 @@ class ConllFile:
 
     def retagged(self, sentence: ConllSentence, tags: Sequence[str]) -> str:
         """The sentence as it was read, with `tags` in its tag column or, if it had none, in a new last one."""
-        position, remaining = self.tag_column, iter(tags)
-        if position is None:
-            position = 1 if self._sentence_a_line else self._width
+        position, remaining = self._width if self.tag_column is None else self.tag_column, iter(tags)
         separator = "\t" if self._width == 1 else self._separator
 
         def line(row: list[str] | str) -> str:
@@ -100,6 +89,22 @@ class ConllFile:
         if line.startswith("#"):  # a hashtag has the columns of any other token
             return len(cells) == self._width and not _COMMENT.match(line)
         return cells[0] != "-DOCSTART-" and not (self._numbered and _NO_TOKEN.fullmatch(cells[0]))
+
+
+class SentenceLines:
+    """One tokenised sentence a line, read as a CoNLL file of one column."""
+
+    word_column = 0
+
+    def __init__(self, file: TextFile) -> None:
+        self.file = file
+
+    def __iter__(self) -> Iterator[ConllSentence]:
+        for number, line in enumerate(self.file, 1):
+            yield ConllSentence(number, [[word] for word in line.replace("\t", " ").split(" ") if word])
+
+    def retagged(self, sentence: ConllSentence, tags: Sequence[str]) -> str:
+        return "".join(f"{word}\t{tag}\n" for word, tag in zip(sentence.column(0), tags, strict=True)) + "\n"
 
 
 def _holds_tags(rows: Sequence[list[str]], position: int) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 from ..aligner import Aligner
 from ..corpus.bad_pairs import BadPairs
 from ..errors import AlignmentError, BadPairError
+from ..linker import stream
 from ..links.types import GoldLinks, Link
 from ..metrics.aer import AlignmentScore
 from ..models.batch import EncodedPair
@@ -24,9 +25,9 @@ MAX_HELD_OUT = 300
 
 class Examples:
     """
-    Streams at most `max_pairs` from `items()`, which starts a new pass each time.
+    Streams the first `max_pairs` of `items()`, which starts a new pass each time.
 
-    If any pair has links, those without are left out. If none has, `teacher` supplies them.
+    If any of them has links, those without are left out. If none has, `teacher` supplies them.
     """
 
     def __init__(
@@ -37,9 +38,9 @@ class Examples:
         max_pairs: int | None,
         bad_pairs: BadPairs,
     ) -> None:
-        self._items, self._models, self._max_pairs = items, models, max_pairs
-        self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in items())
-        self._taught = None if self.links_are_given else teacher(islice(items(), max_pairs))
+        self._items, self._models = lambda: islice(items(), max_pairs), models
+        self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in self._items())
+        self._taught = None if self.links_are_given else teacher(self._items())
         self.held_out: list[EncodedPair] = []
         self.count = self._unlinked = 0
         for index, pair in enumerate(bad_pairs.skip(self._encoded())):
@@ -57,15 +58,9 @@ class Examples:
     def _is_held_out(index: int) -> bool:
         return index % HELD_OUT_EVERY == HELD_OUT_EVERY - 1 and index < HELD_OUT_EVERY * MAX_HELD_OUT
 
-    def _may_teach(self, item: Item) -> bool:
-        """Among linked pairs, one that nobody has linked says nothing."""
-        unlinked = self.links_are_given and isinstance(item, SentencePair) and not item.reference
-        self._unlinked += unlinked
-        return not unlinked
-
     def _encoded(self) -> Iterator[EncodedPair | BadPairError]:
         self._unlinked = 0
-        for index, item in enumerate(islice(filter(self._may_teach, self._items()), self._max_pairs)):
+        for index, item in enumerate(self._items()):
             try:
                 links = None if self._taught is None else self._taught[index]
                 if isinstance(item, BadPairError):
@@ -76,6 +71,8 @@ class Examples:
                 if reference := pair.reference:
                     pair.check_links(reference.possible)
                     yield self._models.encode(pair)
+                else:  # a pair that nobody has linked says nothing
+                    self._unlinked += 1
             except BadPairError as error:
                 yield error
 
@@ -89,7 +86,7 @@ class Examples:
         scores: dict[str, float] = {"pairs": self.count, "held_out_pairs": len(self.held_out)}
         if self.held_out:
             pairs = [encoded.pair for encoded in self.held_out]
-            results = list(BadPairs(strict=True).skip(aligner.stream(pairs)))
+            results = list(BadPairs(strict=True).skip(stream(aligner, pairs)))
             references = [pair.reference or GoldLinks.of() for pair in pairs]
             name = "held_out_aer" if self.links_are_given else "held_out_silver_aer"
             scores[name] = AlignmentScore.of((result.links for result in results), references).aer

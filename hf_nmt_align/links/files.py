@@ -28,6 +28,7 @@ class LinkFile:
         self.base = base
         first = next((line for line in file if line.strip()), "")
         self._giza = first.startswith(GIZA_HEADER)
+        self._is_json = first.startswith('{"')
         self.is_naacl = bool(NAACL_LINE.fullmatch(first))
         self.fixes_base = self._giza or self.is_naacl
         self._sentences = 0
@@ -38,9 +39,11 @@ class LinkFile:
         return iter(read_naacl(self.file, self._sentences)) if self.is_naacl else self._read_lines()
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """Each sentence's `links`, with the scores and words beside them if it is a JSON line."""
+        """Each sentence's `links`, with the scores and words of a JSON line. None if `align` found the pair bad."""
         for links, line in zip(self, repeat("") if self.fixes_base else self.file, strict=False):
             stored = json.loads(line) if line.startswith('{"') and not self.base else {}
+            if self._is_json and not line.strip():
+                stored = {"links": None}
             kept = stored.keys() & {"links", "scores", "source_words", "target_words"}
             yield {"links": sorted(links.possible)} | {key: stored[key] for key in kept}
 

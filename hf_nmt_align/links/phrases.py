@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from .types import Link
-
-_Span = tuple[int, int]
+from .types import Link, Span
 
 
 def phrase_pairs(
     source: Sequence[str], target: Sequence[str], links: Collection[Link], max_words: int
-) -> Iterator[tuple[_Span, _Span]]:
+) -> Iterator[tuple[Span, Span]]:
     """
     Spans that no link leaves, and that start and end on linked words other than punctuation.
 

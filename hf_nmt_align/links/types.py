@@ -6,6 +6,9 @@ from typing import NamedTuple
 #: Zero-based (source word, target word).
 Link = tuple[int, int]
 
+#: From a first position up to, but without, a last one.
+Span = tuple[int, int]
+
 NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from .projector import Span
+from ..links.types import Span
 
 _BRACKETS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "【": "】", "«": "»"}
 # Japanese and Chinese set these around the name of a button or a page, where English needs only the tag.

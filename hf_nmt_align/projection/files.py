@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..corpus.conll import ConllFile, ConllSentence
+from ..corpus.conll import ConllFile, ConllSentence, SentenceLines
 from ..corpus.lines import json_record, require_equal_counts
 from ..errors import AlignmentError, BadPairError
-from ..text_file import TextFile, json_line
+from ..json_lines import json_line
+from ..text_file import TextFile
 from .labels import BioTask, SpansTask
 from .markup import MarkupTask
 from .task import Task
@@ -68,22 +69,26 @@ class SpansFiles(ProjectionFiles):
 class BioFiles(ProjectionFiles):
     def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None) -> None:
         super().__init__(source, target)
-        self._sources, self._targets = ConllFile(source, word_column, tag_column), ConllFile(target)
+        self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
         if self._sources.tag_column is None:
             raise AlignmentError(
                 f"{source.name} has no column of BIO tags. Expected a token a line, as in `Paris<TAB>B-LOC`, and an "
                 "empty line after each sentence."
             )
-        self._tag_column = self._sources.tag_column
+        self._tag_column, self._count = self._sources.tag_column, sum(1 for _ in self._sources)
+        filled, lines = target.count()
+        self._targets: ConllFile | SentenceLines = targets
+        if not targets.has_columns and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
+            self._targets = SentenceLines(target)
+        elif (blocks := sum(1 for _ in targets)) != self._count:
+            found = f"{blocks}" if targets.has_columns else f"{lines} lines, which as CoNLL make {blocks}"
+            raise AlignmentError(f"{source.name} has {self._count} sentences, but {target.name} has {found}.")
 
     def count(self) -> int:
-        sources, targets = (sum(1 for _ in file) for file in (self._sources, self._targets))
-        if sources != targets:
-            raise AlignmentError(f"{self.source.name} has {sources} sentences, but {self.target.name} has {targets}.")
-        return sources
+        return self._count
 
     def __iter__(self) -> Iterator[tuple[int, Any, Any]]:
-        return ((one.line_number, one, other) for one, other in zip(self._sources, self._targets, strict=True))
+        return ((one.line_number, one, other) for one, other in zip(self._sources, self._targets, strict=False))
 
     def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
         words = source.column(self._sources.word_column), target.column(self._targets.word_column)

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..corpus.records import sentence_of
 from ..errors import BadPairError
-from ..links.types import Link
+from ..links.types import Link, Span
 from ..sentences import Sentence
-from .projector import Span, SpanProjector, words_touching
+from .projector import SpanProjector, words_touching
 from .task import Task, field_of
 
 MAX_SPANS = 2048
@@ -36,7 +36,7 @@ class SpansTask(Task):
             words = row.get(f"{side}_words")  # a pipeline's result brings its own
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
 
-        sides = sentence("source", field_of(row, "source", "text")), sentence("target", field_of(row, "target"))
+        sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
         return cls(*sides, field_of(row, *([column] if column else _SPAN_COLUMNS)))
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
@@ -55,14 +55,14 @@ class BioTask(Task):
             raise BadPairError(f"expected a tag for each of the {len(source)} source words, got {tags!r:.60}")
         self._names = names if any(isinstance(tag, Integral) for tag in tags) else None
         self._spans: list[dict[str, Any]] = [
-            {"start": start, "end": end, "label": label, "text": _text_of(source, start, end)}
+            {"start": start, "end": end, "label": label, "text": source.text_of(start, end)}
             for start, end, label in bio_spans([self._name(tag) for tag in tags])
         ]
         super().__init__(source, target, has_work=bool(self._spans))
 
     @classmethod
     def of(cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None) -> "BioTask":
-        source = sentence_of(field_of(row, "source", "tokens"), "source", raw=False)
+        source = sentence_of(field_of(row, "tokens", "source"), "source", raw=False)
         target = sentence_of(field_of(row, "target"), "target", raw=False)
         return cls(source, target, field_of(row, *([column] if column else TAG_COLUMNS)), names)
 
@@ -111,15 +111,11 @@ def _project(
     projector, placed, unplaced = SpanProjector(links, len(target)), [], []
     for span, own, found in zip(spans, words, projector.project_all(words), strict=True):
         if found:
-            text = _text_of(target, found.start, found.end)
+            text = target.text_of(found.start, found.end)
             placed.append(span | found._asdict() | {"text": text, "source_text": span["text"]})
         else:
             unplaced.append(span | {"reason": "collision" if projector.links_of(own).any() else "no links"})
     return sorted(placed, key=lambda span: (span["start"], -span["end"])), unplaced
-
-
-def _text_of(sentence: Sentence, start: int, end: int) -> str:
-    return sentence.text[sentence.offsets[start][0] : sentence.offsets[end - 1][1]]
 
 
 def _is_list(value: Any) -> bool:

@@ -1,8 +1,10 @@
 """Format-string placeholders, which a translation must keep as they are."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+
+from ..links.types import Span
 
 PLACEHOLDER = re.compile(
     r"""
@@ -15,19 +17,21 @@ PLACEHOLDER = re.compile(
 )
 
 
-def find_again(placeholders: Sequence[str], target: str) -> list[tuple[int, int] | None]:
+def find_again(placeholders: Sequence[str], target: str) -> list[Span | None]:
     """
     Where each is in `target`, if it is there. Equal ones match in order, as a format string fills them.
 
     One that is missing takes any placeholder that is left over, since translators turn `{language}` into `{Sprache}`.
     """
-    if not placeholders:
-        return []
-    found: dict[str, deque[tuple[int, int]]] = defaultdict(deque)
-    # By its own text first, since `%s` may have gained neighbours that hide it from the pattern, as in "%sten".
-    own = "|".join(map(re.escape, sorted(set(placeholders), key=len, reverse=True)))
-    for match in re.finditer(f"{own}|(?x:{PLACEHOLDER.pattern})", target):
+    wanted, found = Counter(placeholders), defaultdict[str, deque[Span]](deque)
+    for match in PLACEHOLDER.finditer(target):
         found[match[0]].append(match.span())
+    # `%s` may have gained neighbours that hide it from the pattern, as in "%sten".
+    if hidden := [text for text in sorted(wanted, key=len, reverse=True) if len(found[text]) < wanted[text]]:
+        rest = PLACEHOLDER.sub(lambda match: "\0" * len(match[0]), target)
+        for match in re.finditer("|".join(map(re.escape, hidden)), rest):
+            found[match[0]].append(match.span())
+        found.update({text: deque(sorted(found[text])) for text in hidden})
     places = [found[text].popleft() if found[text] else None for text in placeholders]
-    renamed = iter(sorted(span for text in found.keys() - placeholders for span in found[text]))
+    renamed = iter(sorted(span for text in found.keys() - wanted for span in found[text]))
     return [place or next(renamed, None) for place in places]

@@ -7,11 +7,11 @@ from itertools import accumulate
 import numpy as np
 from icu4py.breakers import WordBreaker
 
-from ..links.types import Link
+from ..links.types import Link, Span
 from ..sentences import Sentence
 from .edges import with_punctuation
 from .placeholders import PLACEHOLDER, find_again
-from .projector import Span, SpanProjector, words_touching
+from .projector import SpanProjector, words_touching
 from .segment import Element, Segment
 
 

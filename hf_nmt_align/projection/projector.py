@@ -7,10 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..links.types import Link
-
-#: Words `start` to `end`, without `end`.
-Span = tuple[int, int]
+from ..links.types import Link, Span
 
 # Chosen on every third sentence of the markup and span sets in benchmarks/projection.py.
 _WEAK_SHARE = 0.7  # a link below this share of its source word's best is, at the edge, mostly an article or particle

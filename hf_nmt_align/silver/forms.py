@@ -41,9 +41,10 @@ def _lemmatizer(language: str) -> Callable[[str], str]:
 def read_lemmas(path: StrPath, encoding: str, word_counts: list[int | None]) -> Iterator[list[str]]:
     """A file with a line for each pair, and on it a lemma for each word. `word_counts` is None for a bad pair."""
     file = TextFile(path, encoding)
-    if (lines := sum(1 for _ in file)) != len(word_counts):
+    filled, lines = file.count()
+    if not filled <= len(word_counts) <= lines:
         raise AlignmentError(f"{file.name} has {lines} lines, but the corpus has {len(word_counts)} pairs.")
-    for number, (line, words) in enumerate(zip(file, word_counts, strict=True), 1):
+    for number, (line, words) in enumerate(zip(file, word_counts, strict=False), 1):
         if words is not None:
             lemmas = Sentence.from_tokenized(line).words
             if len(lemmas) != words:

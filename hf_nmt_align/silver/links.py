@@ -7,13 +7,15 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import __version__
+from ..alignment import Alignment
 from ..cache import cached_json, digest
-from ..errors import AlignmentError, BadPairError
+from ..errors import AlignmentError, BadPairError, OutOfMemoryPairError
+from ..linker import stream
 from ..links.types import Link
 from ..sentences import Item, SentencePair
 from ..text_file import StrPath
 from .forms import read_lemmas, word_normalizer
-from .statistical import MAX_WORDS, statistical_links
+from .statistical import THOT_MAX_WORDS, statistical_links
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,17 @@ def fast_align(items: Iterable[Item]) -> list[list[Link] | BadPairError]:
 
 
 def _within_limit(item: Item) -> Item:
-    if isinstance(item, SentencePair) and (words := max(len(item.source), len(item.translation))) > MAX_WORDS:
+    if isinstance(item, SentencePair) and (words := max(len(item.source), len(item.translation))) > THOT_MAX_WORDS:
         return BadPairError(
-            f"a side has {words} words; the limit for a statistical aligner is {MAX_WORDS}", item.origin
+            f"a side has {words} words; the limit for a statistical aligner is {THOT_MAX_WORDS}", item.origin
         )
     return item
+
+
+def _to_cache(result: Alignment | BadPairError) -> list[Link] | str:
+    if isinstance(result, OutOfMemoryPairError):  # no fault of the pair, so it must not be remembered as one
+        raise result
+    return result.cause if isinstance(result, BadPairError) else result.links
 
 
 def links_from_model(items: Iterable[Item], aligner: Any) -> list[list[Link] | BadPairError]:
@@ -69,8 +77,7 @@ def links_from_model(items: Iterable[Item], aligner: Any) -> list[list[Link] | B
 
     def compute() -> list[Any]:
         with tqdm(total=len(pairs), desc="Aligning", unit=" pairs", disable=None) as bar:
-            results = aligner.stream(pairs, bar.update)
-            return [result.cause if isinstance(result, BadPairError) else result.links for result in results]
+            return list(map(_to_cache, stream(aligner, pairs, bar.update)))
 
     results = iter(cached_json("silver", (__version__, aligner.identity(), text), compute))
 

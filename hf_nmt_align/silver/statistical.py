@@ -14,7 +14,7 @@ from ..links.symmetrize import HEURISTICS, symmetrize
 from ..links.types import Link, swap
 
 STATISTICAL_ALIGNERS = ("fast_align", "eflomal")
-MAX_WORDS = 1023  # thot silently treats a longer sentence as empty
+THOT_MAX_WORDS = 1023  # thot silently treats a longer sentence as empty
 
 _FAST_ALIGN_ITERATIONS = 4  # after a first that `start_training` runs, so fast_align's own five
 

@@ -15,6 +15,7 @@ from ..cache import cached_json, digest
 from ..corpus.bad_pairs import BadPairs
 from ..fitted.examples import Examples
 from ..fitted.fit_explicit import fit_explicit
+from ..linker import stream
 from ..links.decode import decode
 from ..links.types import Link
 from ..methods.attention import all_heads, matrices_by_head
@@ -209,5 +210,5 @@ class Measurements:
 
 
 def _links(aligner: Aligner, pairs: Sequence[SentencePair]) -> Links:
-    results: Iterable[Alignment] = BadPairs(strict=True).skip(aligner.stream(pairs))
+    results: Iterable[Alignment] = BadPairs(strict=True).skip(stream(aligner, pairs))
     return [result.links for result in results]

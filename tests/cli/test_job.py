@@ -1,6 +1,7 @@
 """Long runs: kills, full disks, closed pipes and several processes."""
 
 import errno
+import gzip
 import os
 import random
 import socket
@@ -57,7 +58,7 @@ def test_a_stopped_run_goes_on_to_the_same_output(cli, pairs, marian, tmp_path, 
     arguments, output = (*command, pairs, "--model", marian), tmp_path / "out"
     stopped = cli(*arguments, "-o", output)
     assert stopped.code == 130 and "Traceback" not in stopped.err
-    assert names(tmp_path) == {"out.partial", "out.progress"}
+    assert names(tmp_path) == {"out.partial", "out.partial.json"}
     with (tmp_path / "out.partial").open("a") as partial:
         partial.write("half a li")
 
@@ -85,8 +86,8 @@ def test_other_input_or_settings_are_refused_and_cost_nothing(cli, pairs, marian
     ("file", "content", "cause"),
     [
         ("out.partial", "", "cut short"),
-        ("out.progress", "{", "damaged"),
-        ("out.progress", '{"format_version": 2}', "newer"),
+        ("out.partial.json", "{", "damaged"),
+        ("out.partial.json", '{"format_version": 2}', "newer"),
     ],
 )
 def test_damaged_work_is_not_resumed(cli, pairs, tmp_path, interrupt, file, content, cause):
@@ -132,7 +133,7 @@ def test_a_kill_between_two_renames(cli, pairs, tmp_path, monkeypatch):
 
 
 def test_two_runs_cannot_write_one_file(cli, pairs, tmp_path):
-    with FileLock(tmp_path / "out.lock"):
+    with FileLock(tmp_path / "out.partial.lock"):
         assert "Another run is writing" in cli("filter", pairs, "-o", tmp_path / "out").err
 
 
@@ -180,3 +181,25 @@ def test_two_processes_share_the_work_and_write_what_one_does(cli, pairs, marian
     assert "process 0 has 32;" in run.stdout and "process 1 has 4;" in run.stdout
     assert run.stderr.count("line 71") == 1
     assert (tmp_path / "out").read_text() == cli(*arguments).out
+
+
+def test_a_launched_script_that_runs_the_command_works_alone(pairs):
+    command = [sys.executable, "-m", "hf_nmt_align", "filter", pairs, "--min-score", "0"]
+    run = subprocess.run(
+        [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], timeout=60)", *command],
+        env=os.environ | {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"},
+        capture_output=True,
+        cwd=ROOT,
+    )
+    assert run.stdout.count(b"\n") == 98
+
+
+@pytest.mark.parametrize("command", ["filter", "lexicon"])
+def test_a_gz_name_is_compressed(cli, pairs, tmp_path, command):
+    cli(command, pairs, "-o", tmp_path / "out.gz")
+    assert gzip.decompress((tmp_path / "out.gz").read_bytes()).decode() == cli(command, pairs).out != ""
+
+
+def test_the_partial_file_may_not_be_an_input(cli, write, tmp_path):
+    assert "overwrite the input" in cli("filter", write("out.partial", "a ||| x ||| 0-0\n"), "-o", tmp_path / "out").err
+    assert (tmp_path / "out.partial").read_text() == "a ||| x ||| 0-0\n"

@@ -65,6 +65,7 @@ SOURCES = [
 TARGETS = {
     "singt\nAnna\n\nHallo\n": "singt\tO\nAnna\tB-PER\n\nHallo\tO\n\n",
     "singt Anna\nHallo\n": "singt\tO\nAnna\tB-PER\n\nHallo\tO\n\n",
+    "singt Anna\t\nHallo\n\n": "singt\tO\nAnna\tB-PER\n\nHallo\tO\n\n",
     "singt B-X\nAnna O\n\nHallo O\n": "singt O\nAnna B-PER\n\nHallo O\n\n",
     "# a = 1\n1\tx\tV\n2\tAnna\tN\n\n1\ty\tI\n": "# a = 1\n1\tx\tV\tO\n2\tAnna\tN\tB-PER\n\n1\ty\tI\tO\n\n",
 }
@@ -92,7 +93,7 @@ def test_conll_faults(cli, write):
 
 @pytest.mark.parametrize("target", ["Köln, ja\n", '{"text": "Köln, ja"}\n'])
 def test_span_files(cli, write, target):
-    source = write("a", '{"text": "Yes, Cologne", "label": [[5, 12, "LOC"], [0, 3, "X"]]}\n')
+    source = write("a", '{"text": "Yes, Cologne", "source": "wiki", "label": [[5, 12, "LOC"], [0, 3, "X"]]}\n')
     links = write("c", '{"links": [[2, 0]], "scores": [0.5]}\n')
     run = cli("project", source, write("b", target), "--kind", "spans", "--links", links)
     (span,) = json.loads(run.out)["spans"]

@@ -61,6 +61,8 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
         ("<b>{name}</b> a", "x {name}", "1-0 3-2", "x <b>{name}</b>"),
         ("<b>%s</b> a <i>%s</i>", "%s x %s", "", "<b>%s</b> x <i>%s</i>"),
         ("a <b>{n}</b> b", "x y", "0-0 4-1", "x <b>{n}</b>y"),
+        ("<b>%d</b> a", "5%des x %d", "", "5%des x <b>%d</b>"),
+        ("<b>%d</b> a", "x %dten", "", "x <b>%dten</b>"),
         ("%1$s a", "x", "", "%1$sx"),
         ("100% sure, 50%s", "x", "", "x"),
     ],
@@ -194,6 +196,21 @@ def test_links_that_do_not_fit_are_fatal(cli, write, links, cause):
 
 @pytest.mark.parametrize("method", ["attention", "prediction-difference", "pmi"])
 def test_any_method_will_do(cli, write, marian, method):
-    files = write("a", "the <b>green</b> door\n"), write("b", "la porte verte\n")
-    run = cli("project", *files, "--kind", "markup", "--model", marian, "--method", method)
-    assert run.out.count("<b>") == 1 and run.out.replace("<b>", "").replace("</b>", "") == "la porte verte\n"
+    files = (
+        "project",
+        write("a", "<b>the</b> <u>green</u> <i>door</i>\n"),
+        write("b", "la porte verte\n"),
+        "--kind",
+        "markup",
+    )
+    model = "--model", marian, "--method", method, "--decoder", "map"
+    links = cli("align", write("pairs", cli(*files, "--format", "pairs").out), *model, "--format", "jsonl").out
+    direct = cli(*files, *model, "--format", "jsonl").out
+    assert direct == cli(*files, "--links", write("links", links), "--format", "jsonl").out
+    assert '"placed_by": "links"' in direct
+
+
+def test_a_pair_that_align_found_bad_stays_bad(cli, write):
+    files = write("a", "<b>a</b> b\n" * 2), write("b", "x y\n" * 2)
+    run = cli("project", *files, "--kind", "markup", "--links", write("c", '{"links": [[0, 1]]}\n\n'))
+    assert run.lines == ["x <b>y</b>", ""] and "line 2: the pair has no `links`" in run.err
