@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .alignment import Alignment
+from .corpus.bad_pairs import BadPairs
 from .corpus.inputs import in_kind
-from .errors import AlignmentError
+from .errors import AlignmentError, BadPairError
 from .linker import alignments_of
 
 MIN_SCORE = 0.5
@@ -41,7 +42,9 @@ class Filter:
         }
 
 
-def filter_pairs(pairs: Any, *, align: Any = None, min_score: float = MIN_SCORE, min_coverage: float = 0.0) -> Any:
+def filter_pairs(
+    pairs: Any, *, align: Any = None, min_score: float = MIN_SCORE, min_coverage: float = 0.0, strict: bool = True
+) -> Any:
     """
     For each pair, `keep`, `score`, `source_coverage` and `target_coverage`. See docs/filter.md.
 
@@ -50,5 +53,14 @@ def filter_pairs(pairs: Any, *, align: Any = None, min_score: float = MIN_SCORE,
         align: A word-alignment pipeline. Without one, each pair's own `links` and `scores` are used.
         min_score: Keep a pair if, on each side, the words' best link scores average at least this.
         min_coverage: And if, on each side, at least this share of the words is linked.
+        strict: Refuse a bad pair, such as one with an empty side. If False, warn and drop it with a score of 0.
     """
-    return in_kind(pairs, map(Filter(min_score, min_coverage).judge, alignments_of(pairs, align)))
+    rule, bad_pairs = Filter(min_score, min_coverage), BadPairs(strict)
+
+    def verdict(result: Alignment | BadPairError) -> dict[str, Any]:
+        if isinstance(result, Alignment):
+            return rule.judge(result)
+        bad_pairs.report(result)
+        return {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
+
+    return in_kind(pairs, map(verdict, alignments_of(pairs, align)))

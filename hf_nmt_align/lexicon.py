@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .alignment import Alignment
+from .corpus.bad_pairs import BadPairs
 from .linker import alignments_of
 from .links.phrases import phrase_pairs
 from .sentences import Sentence
@@ -78,4 +79,5 @@ def build_lexicon(
         min_count: Leave out entries that were seen less often.
         lowercase: Count words that differ only in case as one.
     """
-    return list(Lexicon(max_words, min_count, lowercase).entries(alignments_of(pairs, align)))
+    alignments = BadPairs(strict=True).skip(alignments_of(pairs, align))
+    return list(Lexicon(max_words, min_count, lowercase).entries(alignments))

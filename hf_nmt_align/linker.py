@@ -1,15 +1,15 @@
 """Where a job's links come from: a model, or the input itself. Nothing here imports torch or transformers."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
 
 from .alignment import Alignment
-from .corpus.bad_pairs import BadPairs
 from .corpus.columns import Columns
-from .corpus.inputs import is_one_pair, to_pairs
+from .corpus.inputs import is_one_pair, rows_of, to_pair
 from .errors import AlignmentError, BadPairError
 from .links.pharaoh import parse_links
 from .links.types import Link
@@ -65,12 +65,17 @@ def stream(
         yield from linker.align(window, progress)
 
 
-def alignments_of(pairs: Any, align: Any) -> Iterator[Alignment]:
+def alignments_of(pairs: Any, align: Any) -> Iterator[Alignment | BadPairError]:
     """For the `pairs` and `align` arguments of the public functions."""
-    linker = linker_of(align)
     columns = Columns(src_lang=getattr(align, "src_lang", None), tgt_lang=getattr(align, "tgt_lang", None))
-    items = to_pairs([pairs] if is_one_pair(pairs) else pairs, columns, use_links=align is None)
-    return BadPairs(strict=True).skip(stream(linker, items))
+
+    def item(origin: str, row: Any) -> Item:
+        try:
+            return to_pair(row, columns, origin, use_links=align is None)
+        except BadPairError as error:
+            return error
+
+    return stream(linker_of(align), starmap(item, rows_of([pairs] if is_one_pair(pairs) else pairs)))
 
 
 def require_fitting_links(pair: SentencePair) -> None:

@@ -36,9 +36,11 @@ class TextFile:
     A line past the limit is an error or, with `blanks_overlong`, an empty line whose number goes into `overlong`.
     """
 
-    def __init__(self, path: StrPath, encoding: str = "utf-8", blanks_overlong: bool = False) -> None:
+    def __init__(
+        self, path: StrPath, encoding: str = "utf-8", blanks_overlong: bool = False, option: str = "--encoding"
+    ) -> None:
         self.overlong: set[int] = set()
-        self._blanks_overlong = blanks_overlong
+        self._blanks_overlong, self._option = blanks_overlong, option
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = encoding
@@ -100,12 +102,14 @@ class TextFile:
         except UnicodeError as error:
             raise self._encoding_error(self.name) from error
         except LookupError as error:
-            raise AlignmentError(f"Unknown --encoding {self.encoding!r}. Examples: utf-8, utf-16, cp1252.") from error
+            raise AlignmentError(
+                f"Unknown {self._option} {self.encoding!r}. Examples: utf-8, utf-16, cp1252."
+            ) from error
         except (OSError, EOFError, zlib.error) as error:
             raise AlignmentError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
 
     def _encoding_error(self, place: str) -> AlignmentError:
         return AlignmentError(
-            f"{place}: not {self.encoding} text. Name the file's encoding with --encoding (`encoding=` in Python), "
+            f"{place}: not {self.encoding} text. Name the file's encoding with {self._option} (`encoding=` in Python), "
             "for example cp1252 or utf-16."
         )

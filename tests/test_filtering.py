@@ -11,6 +11,7 @@ def test_the_weaker_side_sets_the_score():
     row = {"source": "a b c d", "target": "x y", "links": [[0, 0], [0, 1], [1, 1]], "scores": [1.0, 0.8, 0.6]}
     assert filter_pairs(row) == {"keep": False, "score": 0.4, "source_coverage": 0.5, "target_coverage": 1.0}
     assert filter_pairs(row, min_score=0.4)["keep"] and not filter_pairs(row, min_score=0, min_coverage=0.6)["keep"]
+    assert [verdict["score"] for verdict in filter_pairs([("a", ""), row], strict=False)] == [0, 0.4]
     with pytest.raises(AlignmentError, match="from 0 to 1"):
         filter_pairs(row, min_score=50)
 
@@ -55,3 +56,8 @@ def test_no_output_may_replace_the_input_or_another_output(cli, write, tmp_path)
     assert "same name" in cli("filter", pairs, "--dropped", "-").err
     assert "runs no model" in cli("filter", pairs, "--links", pairs, "--method", "pmi").err
     assert Path(pairs).read_text() == "a ||| x ||| 0-0\n"
+
+
+def test_the_links_have_an_encoding_of_their_own(cli, write):
+    pairs, links = write("pairs", "é ||| x\n".encode("utf-16")), write("links", "0-0\n")
+    assert cli("filter", pairs, "--encoding", "utf-16", "--links", links).out == "é ||| x\n"

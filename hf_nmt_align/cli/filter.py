@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..corpus.verbatim import header_of, verbatim_pairs
-from ..errors import BadPairError
+from ..errors import AlignmentError, BadPairError
 from ..filtering import MIN_SCORE, Filter
 from ..json_lines import json_line
 from ..models.batching import Progress
@@ -34,6 +34,8 @@ def filter_(
 ) -> None:
     """Keep the pairs that translate each other. They are printed as they were read."""
     rule = Filter(min_score, min_coverage)
+    if any(path and path.suffix.lower() == ".parquet" for path in (output, dropped)):
+        raise AlignmentError("The output is text: Parquet rows are written as JSON lines. Name it .jsonl.")
     wanted = [True, dropped is not None, scores is not None]
 
     def per_output(*values: Any) -> list[Any]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ..corpus.bad_pairs import BadPairs
-from ..errors import require_choice
+from ..errors import AlignmentError, require_choice
 from ..json_lines import json_line
 from ..lexicon import COLUMNS, Lexicon
 from ..linker import stream
@@ -30,6 +30,10 @@ def lexicon(
     """Build a dictionary of words and phrases, with counts, probabilities and an example for each."""
     format = format or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "tsv")
     require_choice("format", format, ("tsv", "jsonl"))
+    if output and output.suffix.lower() in (".csv", ".xlsx"):
+        raise AlignmentError(
+            f"A spreadsheet would misread {output}, because the lines are tab-separated. Name it .tsv."
+        )
     refuse_to_overwrite(output, text.input, text.target, links.links, method.corpus)
     bad_pairs = BadPairs(text.strict)
     with open_output(output) as out:

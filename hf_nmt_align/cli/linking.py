@@ -27,9 +27,15 @@ _SAMPLE_SIZE = 100
 class LinkOptions:
     links: Annotated[str | None, Option(help="Use these links, and run no model. JSON lines keep their scores.")] = None
     links_base: Annotated[int, Option(min=0, max=1, help="The index of the first word in those links.")] = 0
+    links_encoding: Annotated[str | None, Option(help="The encoding of those links.")] = None
 
-    def file(self, encoding: str) -> LinkFile | None:
-        return None if self.links is None else LinkFile(TextFile(self.links, encoding), self.links_base)
+    def file(self, encoding: str = "utf-8") -> LinkFile | None:
+        """UTF-8 by default, whatever the text's encoding, because that is what `align` writes."""
+        if self.links is None:
+            return None
+        return LinkFile(
+            TextFile(self.links, self.links_encoding or encoding, option="--links-encoding"), self.links_base
+        )
 
     def refuse_model(self, model: ModelOptions, method: MethodOptions) -> None:
         if self.links and _asks_for_model(model, method):
@@ -45,7 +51,7 @@ class LinkedCorpus:
 
     def __init__(self, text: InputOptions, links: LinkOptions, model: ModelOptions, method: MethodOptions) -> None:
         links.refuse_model(model, method)
-        self.corpus, self._file = text.corpus(link_base=links.links_base), links.file(text.encoding)
+        self.corpus, self._file = text.corpus(link_base=links.links_base), links.file()
         self._given = self._file is not None or (not _asks_for_model(model, method) and self._has_links())
         self.linker: Linker
         if not self._given:

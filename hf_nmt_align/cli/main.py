@@ -48,7 +48,8 @@ class _Messages(logging.Handler):
         from tqdm import tqdm
 
         label = "warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(label + record.getMessage(), file=sys.stderr)  # leaves a progress bar intact
+        write = tqdm.write if sys.stderr.isatty() else print  # the first draws a progress bar again below
+        write(label + record.getMessage(), file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:

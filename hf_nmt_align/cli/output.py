@@ -56,7 +56,7 @@ def refuse_to_overwrite(output: Path | None, *inputs: str | Path | None) -> None
 def progress_bar(total: int, description: str, done: int = 0, hidden: bool = False) -> Any:
     from tqdm import tqdm
 
-    # Outside a terminal the bar is a log, so keep it rare.
-    seconds = 0.2 if sys.stderr.isatty() else 30
-    pace = {"mininterval": seconds, "delay": seconds, "smoothing": 0.05}
+    # Outside a terminal the bar is a log, so keep it rare, and on lines of its own.
+    log = {"mininterval": 30, "delay": 30, "bar_format": "{l_bar}{r_bar}\n"}
+    pace = {"smoothing": 0.05} | ({"mininterval": 0.2} if sys.stderr.isatty() else log)
     return tqdm(total=total, initial=done, desc=description, unit=" pairs", disable=hidden, **pace)

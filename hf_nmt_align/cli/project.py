@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..corpus.bad_pairs import BadPairs
 from ..errors import AlignmentError, BadPairError, require_choice
 from ..json_lines import json_line
 from ..linker import GivenLinks, Linker
@@ -73,12 +74,13 @@ def project(
         files = SpansFiles(*sides, span_column)
     else:
         files = BioFiles(*sides, word_column and word_column - 1, tag_column and tag_column - 1)
-    tasks = FileTasks(files, links.file(encoding))
+    tasks = FileTasks(files, links.file())
     if format == "pairs":
         refuse_to_overwrite(output, source, target, links.links)
-        tasks.check(strict)
+        total, bad_pairs = tasks.check(strict), BadPairs(strict)
         with open_output(output) as stream:
-            stream.writelines(_as_pair(task) + "\n" for task, _ in tasks)
+            stream.writelines(_as_pair(task, bad_pairs) + "\n" for task, _ in tasks)
+        bad_pairs.summarize(total, EMPTY_LINE)
         return
 
     def prepare() -> Job:
@@ -92,7 +94,7 @@ def project(
     inputs = source, target, links.links, method.corpus
     counts = run_job(prepare, inputs, [output], strict=strict, restart=restart, outcome=outcome)
     if counts["problems"]:
-        what = "tag(s) had no anchor" if kind == "markup" else "span(s) could not be placed"
+        what = "tag(s) need a look" if kind == "markup" else "span(s) could not be placed"
         logger.warning("%d %s. JSON lines (--format jsonl) name them all.", counts["problems"], what)
 
 
@@ -108,7 +110,8 @@ def _work(files: ProjectionFiles, linker: Linker, format: str, items: list[Any],
     return written
 
 
-def _as_pair(task: Task | BadPairError) -> str:
+def _as_pair(task: Task | BadPairError, bad_pairs: BadPairs) -> str:
     if isinstance(task, BadPairError):
+        bad_pairs.report(task)
         return ""
     return " ||| ".join(" ".join(side.plain_words) for side in (task.source, task.target))

@@ -12,6 +12,7 @@ from ..text_file import TextFile
 _TAG = re.compile(r"O|[BIESLU]-.+")
 _COMMENT = re.compile(r"#\s*[\w .-]+ = ")
 _NO_TOKEN = re.compile(r"[0-9]+[-.][0-9]+")  # CoNLL-U's ranges and empty nodes
+_HEADER = re.compile(r"(\w+\s+){0,9}(word|token)s?(\s+\w+){0,9}\s+(tag|label|ner|ner_tag)s?", re.IGNORECASE)
 _SPACES = re.compile(" +")
 _SAMPLE_LINES = 2000
 
@@ -30,13 +31,15 @@ class ConllSentence:
 class ConllFile:
     """
     Unless they are given, the words are in the first column, or the second after a running number, and the tags are in
-    the last column that holds only tags.
+    the last column that holds tags.
     """
 
     def __init__(self, file: TextFile, word_column: int | None = None, tag_column: int | None = None) -> None:
         self.file = file
         sample = [line.strip(" \t") for line in islice(file, _SAMPLE_LINES)]
-        tokens = [line for line in sample if line and not line.startswith(("#", "-DOCSTART-"))]
+        tokens = [
+            line for line in sample if line and not (line.startswith(("#", "-DOCSTART-")) or _HEADER.fullmatch(line))
+        ]
         self._separator = "\t" if any("\t" in line for line in tokens) else " "
         rows = list(map(self._cells, tokens))
         widths = Counter(map(len, rows))
@@ -44,12 +47,13 @@ class ConllFile:
         rows = [row for row in rows if len(row) == self._width]
         numbered = self._width > 1 and rows[0][0] in ("0", "1", "1-2") and all(row[0][:1].isdigit() for row in rows)
         self._numbered = numbered and not (self._width == 2 and _holds_tags(rows, 1))
-        self.word_column = int(self._numbered) if word_column is None else word_column
+        self.word_column = int(self._numbered or tag_column == 0) if word_column is None else word_column
         tagged = [k for k in range(self._width) if k != self.word_column and _holds_tags(rows, k)]
-        self.tag_column = max(tagged, default=None) if tag_column is None else tag_column
+        self.tag_columns = [k for k in tagged if any(row[k] != "O" for row in rows)] or tagged
+        self.tag_column = max(self.tag_columns, default=None) if tag_column is None else tag_column
         self.has_columns = self._separator == "\t" or self.tag_column is not None
-        if self.word_column >= self._width:
-            raise AlignmentError(f"{file.name} has {self._width} column(s), so none is number {self.word_column + 1}.")
+        if (last := max(self.word_column, self.tag_column or 0)) >= self._width:
+            raise AlignmentError(f"{file.name} has {self._width} column(s), so none is number {last + 1}.")
 
     def __iter__(self) -> Iterator[ConllSentence]:
         sentence = ConllSentence()
@@ -58,7 +62,7 @@ class ConllFile:
             if not line and sentence.line_number:
                 yield sentence
                 sentence = ConllSentence()
-            elif line and self._is_token(line):
+            elif line and self._is_token(line) and not (number == 1 and _HEADER.fullmatch(line)):
                 sentence.line_number = sentence.line_number or number
                 sentence.rows.append(self._cells(line))
             elif line or sentence.rows:
@@ -87,7 +91,8 @@ class ConllFile:
     def _is_token(self, line: str) -> bool:
         cells = self._cells(line)
         if line.startswith("#"):  # a hashtag has the columns of any other token
-            return len(cells) == self._width and not _COMMENT.match(line)
+            tagged = len(cells) == self._width and (self.tag_column is None or _TAG.fullmatch(cells[self.tag_column]))
+            return bool(tagged) and not _COMMENT.match(line)
         return cells[0] != "-DOCSTART-" and not (self._numbered and _NO_TOKEN.fullmatch(cells[0]))
 
 

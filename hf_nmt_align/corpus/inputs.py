@@ -21,6 +21,7 @@ def combine_sides(source: Any, target: Any) -> Any:
     """`pipe(source, target)` as one argument."""
     if isinstance(source, str) and isinstance(target, str):
         return source, target
+    source, target = (side.tolist() if hasattr(side, "tolist") else side for side in (source, target))  # pandas, NumPy
     if not isinstance(source, list) or not isinstance(target, list):
         raise AlignmentError(
             f"Expected two strings or two lists of sentences, got {type(source).__name__} and {type(target).__name__}."

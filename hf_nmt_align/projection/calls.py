@@ -1,6 +1,6 @@
 """The Python calls. Like the pipeline, each gives a result for a pair, a list for a list, or else an iterator."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..corpus.bad_pairs import BadPairs
@@ -43,9 +43,7 @@ def project_spans(pairs: Any, *, align: Any = None, column: str | None = None) -
     return _project(pairs, align, lambda row: SpansTask.of(row, column))
 
 
-def project_bio(
-    pairs: Any, *, align: Any = None, column: str | None = None, tag_names: Sequence[str] | None = None
-) -> Any:
+def project_bio(pairs: Any, *, align: Any = None, column: str | None = None, tag_names: Any = None) -> Any:
     """
     Carry BIO tags onto the translation's tokens, which are kept as given. See docs/labels.md.
 
@@ -53,11 +51,15 @@ def project_bio(
         pairs: A dict, or many, with the tokens in `source` (or `tokens`) and `target`, and the source's tags.
         align: A word-alignment pipeline. Without one, each pair's own `links` and `scores` are used.
         column: Where the tags are, if not in `tags` or `ner_tags`.
-        tag_names: The names of tags that are numbers. A dataset's `ClassLabel` column knows its own.
+        tag_names: For tags that are numbers: a list, an `id2label` dict or a `ClassLabel`. A dataset knows its own.
     """
     features = getattr(pairs, "features", None) or {}
     feature = next((features[name] for name in ([column] if column else TAG_COLUMNS) if name in features), None)
-    names = tag_names or getattr(getattr(feature, "feature", None), "names", None)
+    given: Any = getattr(feature, "feature", None) if tag_names is None else tag_names
+    if isinstance(given, Mapping):
+        names = [given.get(index, "") for index in range(max(given, default=-1) + 1)]
+    else:
+        names = list(getattr(given, "names", () if tag_names is None else given))
     return _project(pairs, align, lambda row: BioTask.of(row, column, names))
 
 

@@ -1,5 +1,6 @@
 """The two files of `nmt-align project`, for each kind: how they are read, and how a result is written."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,7 +12,9 @@ from ..json_lines import json_line
 from ..text_file import TextFile
 from .labels import BioTask, SpansTask
 from .markup import MarkupTask
-from .task import Task
+from .task import Task, field_of
+
+logger = logging.getLogger(__name__)
 
 _Result = Mapping[str, Any]
 
@@ -58,8 +61,7 @@ class SpansFiles(ProjectionFiles):
 
     def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
         if self._target_is_json:
-            record = _record(target)
-            target = record.get("target", record.get("text"))
+            target = field_of(_record(target), "target", "text")
         return SpansTask.of({**_record(source), **given, "target": target}, self._column)
 
     def text(self, target: str, result: _Result | None) -> str:
@@ -74,6 +76,12 @@ class BioFiles(ProjectionFiles):
             raise AlignmentError(
                 f"{source.name} has no column of BIO tags. Expected a token a line, as in `Paris<TAB>B-LOC`, and an "
                 "empty line after each sentence."
+            )
+        if tag_column is None and len(self._sources.tag_columns) > 1:
+            logger.warning(
+                "%s has tags in several columns. Took number %d; --tag-column chooses another.",
+                source.name,
+                self._sources.tag_column + 1,
             )
         self._tag_column, self._count = self._sources.tag_column, sum(1 for _ in self._sources)
         filled, lines = target.count()

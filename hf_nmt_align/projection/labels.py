@@ -16,17 +16,21 @@ from .task import Task, field_of
 MAX_SPANS = 2048
 TAG_COLUMNS = ("tags", "ner_tags")
 
-_SPAN_COLUMNS = ("spans", "entities", "label")  # as Prodigy, spaCy and doccano name them
+_SPAN_COLUMNS = ("spans", "entities", "ents", "label", "labels")  # as Prodigy, spaCy and doccano name them
+_OFFSET_KEYS = {"start_offset": "start", "end_offset": "end"}
+_SOURCE_ONLY_KEYS = ("token_start", "token_end")
 
 
 class SpansTask(Task):
     """`start` and `end` count characters."""
 
-    def __init__(self, source: Sentence, target: Sentence, spans: Any) -> None:
+    def __init__(self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any]) -> None:
+        """`about` goes into the result as it is."""
         if not _is_list(spans):
             raise BadPairError(f"expected a list of spans, got {spans!r:.60}")
         if len(spans) > MAX_SPANS:
             raise BadPairError(f"there are {len(spans)} spans; the limit is {MAX_SPANS}")
+        self._about = about
         self._spans = [_checked_span(span, source.text) for span in spans]
         super().__init__(source, target, has_work=bool(self._spans))
 
@@ -37,14 +41,15 @@ class SpansTask(Task):
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
 
         sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
-        return cls(*sides, field_of(row, *([column] if column else _SPAN_COLUMNS)))
+        about = {key: row[key] for key in ("id", "meta") if key in row}
+        return cls(*sides, field_of(row, *([column] if column else _SPAN_COLUMNS)), about)
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         words = [words_touching(self.source.offsets, span["start"], span["end"]) for span in self._spans]
         placed, unplaced = _project(self._spans, words, links, self.target)
         for span in placed:
             span["start"], span["end"] = self.target.offsets[span["start"]][0], self.target.offsets[span["end"] - 1][1]
-        return {"text": self.target.text, "spans": placed, "unplaced": unplaced}
+        return {**self._about, "text": self.target.text, "spans": placed, "unplaced": unplaced}
 
 
 class BioTask(Task):
@@ -126,6 +131,8 @@ def _checked_span(span: Any, text: str) -> dict[str, Any]:
     """From `{"start", "end", "label", ...}` or `[start, end, label]`."""
     if _is_list(span) and len(span) in (2, 3):
         span = dict(zip(("start", "end", "label"), span, strict=False))
+    elif isinstance(span, Mapping):
+        span = {_OFFSET_KEYS.get(key, key): value for key, value in span.items() if key not in _SOURCE_ONLY_KEYS}
     start, end = (span.get(key) if isinstance(span, Mapping) else None for key in ("start", "end"))
     if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= int(start) < int(end) <= len(text)):
         raise BadPairError(f"the span {span!r:.80} needs 0 <= start < end <= {len(text)}, counted in characters")

@@ -1,5 +1,6 @@
 """A tagged source and a plain translation give the tagged translation."""
 
+import re
 from collections.abc import Iterator, Mapping
 from html import escape
 from typing import Any
@@ -12,6 +13,7 @@ from .placement import Place, Placement
 from .segment import Element, Segment
 from .task import Task
 
+_LOOKS_LIKE_MARKUP = re.compile(r"</[A-Za-z][\w:.-]*>|<[A-Za-z][\w:.-]* ?/>|&(?:amp|lt|gt|quot|nbsp|#[0-9]+);")
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 
 
@@ -19,7 +21,7 @@ class MarkupTask(Task):
     def __init__(self, source: Any, target: Any, placeholders: bool = True) -> None:
         if not isinstance(source, str) or not isinstance(target, str):
             raise BadPairError("markup is raw text, so the source and the target must be strings")
-        self._markup, self._segment = source, Segment.parse(source, placeholders)
+        self._markup, self._segment = source, Segment.parse(source, target, placeholders)
         text, has_tags = self._segment.text, bool(self._segment.root.children)
         # A segment may be nothing but tags and placeholders, and then its translation is rightly empty.
         only_tags = has_tags and not PLACEHOLDER.sub("", text).strip()
@@ -45,11 +47,21 @@ class MarkupTask(Task):
             "target": "".join(_tagged(root, Place(0, len(text), "whole"), places, text)),
             "elements": elements,
             "unanchored": [element["tag"] for element in elements if element["placed_by"] in _PROBLEMS],
+            "warnings": list(self._warnings(elements)),
         }
 
+    def _warnings(self, elements: list[dict[str, Any]]) -> Iterator[str]:
+        yield from (
+            f"{one['tag']:.60} {_PROBLEMS[one['placed_by']]}" for one in elements if one["placed_by"] in _PROBLEMS
+        )
+        sources, targets = (set(_LOOKS_LIKE_MARKUP.findall(side.text)) for side in (self.source, self.target))
+        if extra := targets - sources:
+            yield f"the target holds {min(extra):.60}, which was escaped as text. Give the target without markup"
+        if lost := sources - targets:
+            yield f"the source holds {min(lost):.60} as text (escaped, or in CDATA), so it was not carried across"
+
     def problems(self, result: Mapping[str, Any]) -> list[str]:
-        elements = result["elements"]
-        return [f"{one['tag']:.60} {_PROBLEMS[one['placed_by']]}" for one in elements if one["placed_by"] in _PROBLEMS]
+        return result["warnings"]
 
 
 def _tagged(element: Element, place: Place, places: Mapping[Element, Place], text: str) -> Iterator[str]:

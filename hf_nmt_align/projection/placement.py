@@ -1,5 +1,6 @@
 """Where each element of a segment goes in its translation. docs/markup.md states the rules."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,6 +14,8 @@ from .edges import with_punctuation
 from .placeholders import PLACEHOLDER, find_again
 from .projector import SpanProjector, words_touching
 from .segment import Element, Segment
+
+_ESCAPE = re.compile(r"""\\[nrtu"'\\]""")  # as in Android, Java and gettext strings
 
 
 @dataclass
@@ -37,7 +40,7 @@ class Placement:
             for element, span in zip(placeholders, found, strict=True)
             if span
         }
-        others = [match.span() for match in PLACEHOLDER.finditer(target.text)]
+        others = [match.span() for pattern in (PLACEHOLDER, _ESCAPE) for match in pattern.finditer(target.text)]
         self._units = _unbreakable_units(target, [*filter(None, found), *others])
         self._words = [target.text[start:end] for start, end in self._units]
         self._projector = SpanProjector(self._unit_links(target, links, placeholders), len(self._units))
@@ -102,9 +105,10 @@ class Placement:
             free[start:end] = False
         wrapped = {}
         for child, span, found in zip(children, spans, projected, strict=True):
-            if found:
+            others = self._projector.targets[~self._projector.links_of(span)]
+            if found and not (child.is_script and ((found.start <= others) & (others < found.end)).any()):
                 spare = free.copy()
-                spare[self._projector.targets[~self._projector.links_of(span)]] = False
+                spare[others] = False
                 start, end = with_punctuation(found[:2], self._words, self._source_words, span, spare.__getitem__)
                 free[start:end], wrapped[child] = False, (start, end)
                 self.places[child] = Place(self._units[start][0], self._units[end - 1][1], "links", found.score)

@@ -10,6 +10,7 @@ from .tags import Token, read_tags
 
 MAX_DEPTH = 200
 
+_SCRIPTS = frozenset({"sub", "sup"})
 _BLOCKS = frozenset({"blockquote", "dd", "div", "dt", "li", "p", "td", "th", *(f"h{n}" for n in range(1, 7))})
 
 
@@ -22,6 +23,7 @@ class Element:
     end: int = 0
     closing: str = ""
     placeholder: str = ""
+    is_script: bool = False  # a superscript or subscript, which must not grow over the word that it is set on
     children: list["Element"] = field(default_factory=list)
 
     def descendants(self) -> Iterator["Element"]:
@@ -39,8 +41,8 @@ class Segment:
     keeps_order: bool = False
 
     @classmethod
-    def parse(cls, markup: str, placeholders: bool = True) -> "Segment":
-        tokens = read_tags(markup)
+    def parse(cls, markup: str, translation: str = "", placeholders: bool = True) -> "Segment":
+        tokens = read_tags(markup, translation)
         text, path, tags = "", [Element("", 0)], list[Token]()
         for token in tokens:
             if token.kind != "text":
@@ -62,7 +64,7 @@ class Segment:
 def _parts_words(tags: list[Token]) -> bool:
     """`one<br/>two` and `one</li><li>two` are two words, but `<u>F</u>ile` is one."""
     kinds = {tag.kind for tag in tags}
-    return "lone" in kinds or len(kinds) > 1 or any(tag.name in _BLOCKS for tag in tags)
+    return "lone" in kinds or len(kinds) > 1 or any(tag.name in _BLOCKS | _SCRIPTS for tag in tags)
 
 
 def _enter(tags: list[Token], path: list[Element], offset: int) -> None:
@@ -72,7 +74,7 @@ def _enter(tags: list[Token], path: list[Element], offset: int) -> None:
             element = path.pop()
             element.closing, element.end = tag.markup, offset
             continue
-        path[-1].children.append(element := Element(tag.markup, offset, offset))
+        path[-1].children.append(element := Element(tag.markup, offset, offset, is_script=tag.name in _SCRIPTS))
         if tag.kind == "open":
             path.append(element)
             if len(path) > MAX_DEPTH + 1:

@@ -22,8 +22,9 @@ _MAY_STAND_ALONE = frozenset(
     | {"dd", "dt", "li", "option", "p", "td", "th", "tr"}
 )
 _CODE_HOLDERS = frozenset({"bpt", "ept", "script", "style"})
-_CODE = re.compile(r"[<>{}\[\]&\\]")
+_CODE = re.compile(r"[<>{}\[\]&\\$%#@_=]|^\s*[A-Z0-9]{2,}\s*$")
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}  # XLIFF's two-part codes
+_ANGULAR_ID = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
 _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
 
 
@@ -72,11 +73,11 @@ class _Tokeniser(HTMLParser):
         raise BadPairError("the source has a DOCTYPE; give inline markup only. Entities are never loaded or expanded")
 
 
-def read_tags(segment: str) -> list[Token]:
+def read_tags(segment: str, translation: str = "") -> list[Token]:
     """The segment's tokens, in which every `open` has a `close`, properly nested."""
     if len(segment) > MAX_CHARACTERS:
         raise BadPairError(f"the source has {len(segment):,} characters; the limit is {MAX_CHARACTERS:,}")
-    return _paired(list(map(_as_two_part_code, _with_code_hidden(_tokenise(segment)))))
+    return _paired(list(map(_as_two_part_code, _with_code_hidden(_tokenise(segment), translation))))
 
 
 def _tokenise(segment: str) -> list[Token]:
@@ -101,7 +102,7 @@ def _tokenise(segment: str) -> list[Token]:
     return tokens
 
 
-def _with_code_hidden(tokens: list[Token]) -> Iterator[Token]:
+def _with_code_hidden(tokens: list[Token], translation: str) -> Iterator[Token]:
     """An element that holds code, such as `<bpt id="1">&lt;b&gt;</bpt>`, becomes one lone tag."""
     ends, next_close = {}, {}
     for index, token in reversed(list(enumerate(tokens))):
@@ -112,7 +113,7 @@ def _with_code_hidden(tokens: list[Token]) -> Iterator[Token]:
     index = 0
     while index < len(tokens):
         token, end = tokens[index], ends.get(index, index)
-        if end > index and _holds_code(token, tokens[index + 1]):
+        if end > index and _holds_code(token, tokens[index + 1].text, translation):
             yield replace(token, kind="lone", markup="".join(part.markup for part in tokens[index : end + 1]))
             index = end
         else:
@@ -120,14 +121,18 @@ def _with_code_hidden(tokens: list[Token]) -> Iterator[Token]:
         index += 1
 
 
-def _holds_code(tag: Token, content: Token) -> bool:
+def _holds_code(tag: Token, content: str, translation: str) -> bool:
     if tag.name == "ph":  # code in XLIFF, but a phrase in DITA
-        return bool(tag.attributes.keys() & {"id", "x", "type"} and _CODE.search(PLACEHOLDER.sub("", content.text)))
+        is_xliff = tag.attributes.keys() & {"id", "x", "type"}
+        return bool(is_xliff and _CODE.search(PLACEHOLDER.sub("", content))) and content not in translation
     return tag.name in _CODE_HOLDERS or (tag.name == "it" and "pos" in tag.attributes)
 
 
 def _as_two_part_code(token: Token) -> Token:
     """`<bx id="1"/>` and `<ex id="1"/>` wrap text as an element does, though either may be in another segment."""
+    if token.kind == "lone" and (half := _ANGULAR_ID.fullmatch(token.attributes.get("id") or "")):
+        kind: Literal["open", "close"] = "open" if half[1] == "START" else "close"
+        return replace(token, kind=kind, name=f"{token.name} {half[2]}", needs_partner=False)
     start = _START_OF.get(token.name, token.name)
     if token.kind != "lone" or start not in _START_OF.values():
         return token

@@ -20,6 +20,7 @@ def test_a_class_label_column_comes_back_as_numbers():
     names = datasets.List(datasets.ClassLabel(names=["O", "B-LOC", "I-LOC"]))
     table = datasets.Dataset.from_list([ROW | {"ner_tags": [1, 0, 0]}]).cast_column("ner_tags", names)
     assert [result["tags"] for result in project_bio(table.rename_column("source", "tokens"))] == [[0, 0, 1, 2]]
+    assert project_bio(table[0], tag_names={0: "O", 1: "B-LOC", 2: "I-LOC"})["tags"] == [0, 0, 1, 2]
     with pytest.raises(BadPairError, match="tag_names"):
         project_bio(table[0])
 
@@ -59,6 +60,8 @@ def test_bad_rows(project, extra, cause):
 SOURCES = [
     "Anna\tB-PER\n#sings\tO\n\nHi\tO\n",
     "\ufeffAnna\tB-PER\t\r\n#sings\tO\r\n \r\n\r\nHi\tO",
+    "word tag\n# newdoc\nAnna B-PER\n#sings O\n\nHi O\n",
+    "1\tAnna\tB-PER\tO\n2\t#sings\tO\tO\n\n1\tHi\tO\tO\n",
     "-DOCSTART- -X- O O\n\nAnna NNP B-NP B-PER\n#sings VB B-VP O\n\nHi UH O O\n\n",
     "# id = 1\n1\tAnna\tB-PER\t-\n2\t#sings\tO\t-\n\n# a note\n1\tHi\tO\t-\n",
 ]
@@ -76,7 +79,7 @@ TARGETS = {
 def test_conll_files(cli, write, source, target):
     files = write("a", source), write("b", target)
     run = cli("project", *files, "--kind", "bio", "--links", write("links", "0-1 1-0\n0-0\n"))
-    assert (run.out, run.err) == (TARGETS[target], "")
+    assert run.out == TARGETS[target] and ("several columns" in run.err if "B-NP" in source else not run.err)
 
 
 def test_conll_faults(cli, write):
@@ -93,7 +96,10 @@ def test_conll_faults(cli, write):
 
 @pytest.mark.parametrize("target", ["Köln, ja\n", '{"text": "Köln, ja"}\n'])
 def test_span_files(cli, write, target):
-    source = write("a", '{"text": "Yes, Cologne", "source": "wiki", "label": [[5, 12, "LOC"], [0, 3, "X"]]}\n')
+    source = write(
+        "a",
+        '{"text": "Yes, Cologne", "source": "wiki", "label": [{"start_offset": 5, "end_offset": 12}, [0, 3, "X"]]}\n',
+    )
     links = write("c", '{"links": [[2, 0]], "scores": [0.5]}\n')
     run = cli("project", source, write("b", target), "--kind", "spans", "--links", links)
     (span,) = json.loads(run.out)["spans"]

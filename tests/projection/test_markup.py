@@ -57,6 +57,12 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
             'y <bpt id="1">&lt;b></bpt>x<ept id="1">&lt;/b></ept><ph id="2">&lt;br/></ph>',
         ),
         ('<ph id="1">a</ph> b', "y x", "0-1 1-0", 'y <ph id="1">x</ph>'),
+        ('<ph id="1">$USER</ph> b', "y", "0-0", '<ph id="1">$USER</ph>y'),
+        ('<ph id="1">API</ph> b', "y API", "0-1", 'y <ph id="1">API</ph>'),
+        ('<x id="START_B_1"/>a<x id="CLOSE_B"/> b', "y x", "0-1 1-0", 'y <x id="START_B_1"/>x<x id="CLOSE_B"/>'),
+        ("m<sup>2</sup> b", "m2 y", "0-0 1-0 2-1", "m2<sup></sup> y"),
+        ("a<sup>1</sup> b", "x 1 y", "0-0 1-1 2-2", "x <sup>1</sup> y"),
+        ("a <b>b</b>", r"x\ny", "1-2", r"x<b>\ny</b>"),
         # Placeholders
         ("<b>{name}</b> a", "x {name}", "1-0 3-2", "x <b>{name}</b>"),
         ("<b>%s</b> a <i>%s</i>", "%s x %s", "", "<b>%s</b> x <i>%s</i>"),
@@ -103,6 +109,12 @@ def test_a_tag_without_an_anchor_is_reported():
 def test_bad_markup(source, cause):
     with pytest.raises(BadPairError, match=cause):
         project(source, "x")
+
+
+def test_markup_that_counts_as_text_is_reported():
+    assert "holds </b> as text" in project("<![CDATA[a <b>b</b>]]>", "x y")["warnings"][0]
+    assert "target holds &amp;" in project("a &amp; b", "x &amp; y")["warnings"][0]
+    assert project("&lt;b/&gt; a", "<b/> x")["warnings"] == []
 
 
 def test_the_deepest_nesting_works():
@@ -155,7 +167,7 @@ def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
     parts = f"w {tree}".split("@")
     source = "".join(f'{part}n="{k}" t="a&amp;b"' for k, part in enumerate(parts[:-1])) + parts[-1]
     target += " z" + " %s" * source.count("%s")
-    sizes = len(Sentence.from_raw(Segment.parse(source).text)), len(Sentence.from_raw(target))
+    sizes = len(Sentence.from_raw(Segment.parse(source, target).text)), len(Sentence.from_raw(target))
     links = data.draw(st.dictionaries(st.tuples(*(st.integers(0, size - 1) for size in sizes)), st.floats(0, 1)))
     row = {"source": source, "target": target, "links": list(links), "scores": list(links.values())}
     tagged = project_markup(row)["target"]
