@@ -1,18 +1,15 @@
 """Run a method over pairs in batches, and choose their links."""
 
-import logging
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import torch
 
 from .alignment import Alignment
 from .cache import digest
-from .errors import BadPairError, OutOfMemoryPairError
+from .errors import BadPairError
 from .links.decode import decode, two_way_scores
 from .links.symmetrize import symmetrize
 from .links.types import swap
@@ -21,14 +18,11 @@ from .methods.contribution import CFT, Contribution, label_words
 from .methods.prediction_difference import PredictionDifference
 from .methods.probe import with_probed_heads
 from .models.batch import EncodedPair
-from .models.batching import CPU_TOKENS, WINDOW, Progress, tight_batches
+from .models.batching import CPU_TOKENS, WINDOW, Progress
+from .models.budget import TokenBudget
 from .models.bundle import Models
 from .sentences import Item, Sentence, SentencePair
 from .settings import METHODS, AlignmentSettings
-
-logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -44,6 +38,7 @@ class Aligner:
     generate_kwargs: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self._budget = TokenBudget(self.max_tokens, many_rows_a_pair=self._occludes)
         if self.settings.method == "attention":
             for head in self.settings.heads or ():
                 self.models.need_translator("The method attention").require_head(head.layer, head.head)
@@ -100,54 +95,11 @@ class Aligner:
             if progress:
                 progress(len(results))
             results.update(
-                zip(encoded, self._in_batches(self._align_batch, list(encoded.values()), progress), strict=True)
+                zip(encoded, self._budget.map(self._align_batch, list(encoded.values()), progress), strict=True)
             )
         forward = {index: result for index, result in results.items() if isinstance(result, Alignment)}
         results.update(zip(forward, map(self._unlink_cft, self._symmetrize(list(forward.values()))), strict=True))
         return [results[index] for index in range(len(items))]
-
-    def _in_batches(
-        self,
-        function: Callable[[list[EncodedPair]], Sequence[T]],
-        pairs: list[EncodedPair],
-        progress: Progress | None = None,
-        share: float = 1,
-    ) -> list[T | BadPairError]:
-        """Results in the order of `pairs`. When the device runs out of memory, batches are halved from then on."""
-        results: dict[int, T | BadPairError] = {}
-        budget = self.max_tokens
-        while waiting := [index for index in range(len(pairs)) if index not in results]:
-            for rows in tight_batches([pairs[index].lengths for index in waiting], int(share * self.max_tokens)):
-                indices = [waiting[row] for row in rows]
-                batch = [pairs[index] for index in indices]
-                done: Sequence[T | BadPairError] | None = None
-                with suppress(torch.OutOfMemoryError):  # once out of this block, the failed pass's tensors are free
-                    done = function(batch)
-                if done is None and (half := self._half_of(batch, share)):
-                    logger.warning("The device ran out of memory. Going on with batches of %d tokens.", half)
-                    self._set_budget(half)
-                    break
-                if done is None:
-                    self._set_budget(budget)  # the fault was this pair's, and the others need not pay for it
-                    done = [
-                        OutOfMemoryPairError("the device has too little memory for this pair", batch[0].pair.origin)
-                    ]
-                results.update(zip(indices, done, strict=True))
-                if progress:
-                    progress(len(batch))
-        return [results[index] for index in range(len(pairs))]
-
-    def _half_of(self, failed: list[EncodedPair], share: float) -> int | None:
-        """The budget to try next, or None if the batch was down to one pair in one row."""
-        row = sum(map(max, zip(*(pair.lengths for pair in failed), strict=True)))
-        if self._occludes and self.max_tokens >= 2 * row:
-            return self.max_tokens // 2
-        return int(len(failed) * row / share) // 2 if len(failed) > 1 else None
-
-    def _set_budget(self, max_tokens: int) -> None:
-        self.max_tokens = max_tokens
-        if isinstance(self.method, PredictionDifference):
-            self.method.max_tokens = max_tokens
 
     def _with_targets(self, items: Sequence[Item]) -> list[Item]:
         completed, waiting = list(items), {}
@@ -167,18 +119,22 @@ class Aligner:
             ]
 
         # Half the budget, because the targets are still to come.
-        for index, pair in zip(waiting, self._in_batches(translate, list(waiting.values()), share=0.5), strict=True):
+        for index, pair in zip(waiting, self._budget.map(translate, list(waiting.values()), share=0.5), strict=True):
             completed[index] = pair
         return completed
 
     def _align_batch(self, pairs: list[EncodedPair]) -> list[Alignment]:
+        if isinstance(self.method, PredictionDifference):
+            self.method.max_tokens = self._budget.tokens
         if not (self.explains or self.settings.unlink_cft):
             return list(map(self._choose_links, pairs, self.method(pairs)))
         if isinstance(self.method, PredictionDifference):  # its matrix is half of the explanation
             contributions = list(map(self.method.contribution, pairs))
             matrices = [contribution.source for contribution in contributions]
         else:
-            explainer = PredictionDifference(self.models.need_translator("CFS and CFT"), self.settings, self.max_tokens)
+            explainer = PredictionDifference(
+                self.models.need_translator("CFS and CFT"), self.settings, self._budget.tokens
+            )
             contributions, matrices = list(map(explainer.contribution, pairs)), self.method(pairs)
         return list(map(self._choose_links, pairs, matrices, contributions))
 
