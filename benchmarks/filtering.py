@@ -41,6 +41,7 @@ if __name__ == "__main__":
         (
             [kind, f"{100 * kept[kind]:.1f}"]
             + [f"{area_under_roc(*both):.3f}" for both in zip(scores["true"], scores[kind], strict=True)]
-            for kind in kinds
+            for kind in list(kinds)[1:]
         ),
     )
+    print(f"True pairs kept: {100 * kept['true']:.1f}%")

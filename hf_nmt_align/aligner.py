@@ -57,6 +57,10 @@ class Aligner:
         return 32 if self._occludes else WINDOW
 
     @property
+    def gives_scores(self) -> bool:
+        return METHODS[self.settings.method].gives_scores
+
+    @property
     def _occludes(self) -> bool:
         """Whether each pair's variants fill batches by themselves."""
         return self.settings.method == "prediction-difference" or self.settings.unlink_cft
@@ -141,7 +145,7 @@ class Aligner:
     def _choose_links(
         self, encoded: EncodedPair, matrix: np.ndarray, contribution: Contribution | None = None
     ) -> Alignment:
-        confidence = np.nan_to_num(matrix) if METHODS[self.settings.method].gives_scores else two_way_scores(matrix)
+        confidence = np.nan_to_num(matrix) if self.gives_scores else two_way_scores(matrix)
         links = decode(matrix, *self.resolved.decoding, confidence)
         return Alignment(
             encoded.pair, links, matrix, confidence, encoded.prefix_words, contribution, self.settings.margin

@@ -10,22 +10,24 @@ from .alignment import Alignment
 from .corpus.bad_pairs import BadPairs
 from .corpus.inputs import in_kind
 from .errors import AlignmentError, BadPairError
-from .linker import alignments_of
+from .linker import Linker, alignments_of, linker_of
 
-MIN_SCORE = 0.5
+# Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
+_MIN_SCORE = 0.5
+_MIN_SHARE = 0.3
 
 
 @dataclass(frozen=True)
 class Filter:
-    min_score: float = MIN_SCORE
-    min_coverage: float = 0.0
+    min_score: float | None
+    min_coverage: float
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+            if not (isinstance(value, Real) and 0 <= float(value) <= 1) and (name, value) != ("min_score", None):
                 raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
 
-    def judge(self, alignment: Alignment) -> dict[str, Any]:
+    def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
         links = np.array(alignment.links, dtype=int).reshape(-1, 2)
         sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
@@ -34,8 +36,10 @@ class Filter:
             best = dict(sorted(zip(words, alignment.scores, strict=True)))
             scores.append(sum(best.values()) / max(size, 1))
             coverages.append(len(best) / max(size, 1))
+        usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
         return {
-            "keep": min(scores) >= self.min_score and min(coverages) >= self.min_coverage,
+            "keep": min(scores) >= (usual if self.min_score is None else self.min_score)
+            and min(coverages) >= self.min_coverage,
             "score": min(scores),
             "source_coverage": coverages[0],
             "target_coverage": coverages[1],
@@ -43,7 +47,7 @@ class Filter:
 
 
 def filter_pairs(
-    pairs: Any, *, align: Any = None, min_score: float = MIN_SCORE, min_coverage: float = 0.0, strict: bool = True
+    pairs: Any, *, align: Any = None, min_score: float | None = None, min_coverage: float = 0.0, strict: bool = True
 ) -> Any:
     """
     For each pair, `keep`, `score`, `source_coverage` and `target_coverage`. See docs/filter.md.
@@ -51,7 +55,8 @@ def filter_pairs(
     Args:
         pairs: A pair, or many, in any form that the pipeline takes.
         align: A word-alignment pipeline. Without one, each pair's own `links` and `scores` are used.
-        min_score: Keep a pair if, on each side, the words' best link scores average at least this.
+        min_score: Keep a pair if, on each side, the words' best link scores average at least this: 0.5, or 0.3
+            for a translation model's own scores.
         min_coverage: And if, on each side, at least this share of the words is linked.
         strict: Refuse a bad pair, such as one with an empty side. If False, warn and drop it with a score of 0.
     """
@@ -59,7 +64,7 @@ def filter_pairs(
 
     def verdict(result: Alignment | BadPairError) -> dict[str, Any]:
         if isinstance(result, Alignment):
-            return rule.judge(result)
+            return rule.judge(result, linker_of(align))
         bad_pairs.report(result)
         return {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
 

@@ -22,6 +22,10 @@ class Linker(Protocol):
     def window(self) -> int:
         """The most pairs to hand to `align` at once."""
 
+    @property
+    def gives_scores(self) -> bool:
+        """Whether a sure link scores near 1. Otherwise scores are shares of a row and a column, and far lower."""
+
     def identity(self) -> object:
         """All that decides the results, besides the pairs."""
 
@@ -33,6 +37,7 @@ class GivenLinks:
     """Takes the links that came with each pair, and their `scores` if it has any. Otherwise every link scores 1."""
 
     window = WINDOW
+    gives_scores = True
 
     def identity(self) -> object:
         return "given links"

@@ -61,3 +61,9 @@ def test_no_output_may_replace_the_input_or_another_output(cli, write, tmp_path)
 def test_the_links_have_an_encoding_of_their_own(cli, write):
     pairs, links = write("pairs", "é ||| x\n".encode("utf-16")), write("links", "0-0\n")
     assert cli("filter", pairs, "--encoding", "utf-16", "--links", links).out == "é ||| x\n"
+
+
+def test_attention_has_a_lower_threshold(t5_french):
+    pair = "I should like to thank him for it.", "Je tiens à l'en remercier."
+    verdict = filter_pairs(pair, align=t5_french)
+    assert 0.3 < verdict["score"] < 0.5 and verdict["keep"]

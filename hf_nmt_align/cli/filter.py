@@ -9,8 +9,9 @@ from typer import Option
 
 from ..corpus.verbatim import header_of, verbatim_pairs
 from ..errors import AlignmentError, BadPairError
-from ..filtering import MIN_SCORE, Filter
+from ..filtering import Filter
 from ..json_lines import json_line
+from ..linker import Linker
 from ..models.batching import Progress
 from .job import Job, Written, run_job
 from .linking import LinkedCorpus, LinkOptions
@@ -25,7 +26,9 @@ def filter_(
     links: LinkOptions,
     model: ModelOptions,
     method: MethodOptions,
-    min_score: Annotated[float, Option(help="The lowest mean link score of the weaker side's words.")] = MIN_SCORE,
+    min_score: Annotated[
+        float | None, Option(help="The lowest mean link score of a side. [default: 0.5 or 0.3, by the method]")
+    ] = None,
     min_coverage: Annotated[float, Option(help="The lowest share of linked words, on either side.")] = 0.0,
     dropped: Annotated[Path | None, Option(help="Write the dropped pairs here, bad ones included.")] = None,
     scores: Annotated[Path | None, Option(help="Write each pair's score and coverage here, as JSON lines.")] = None,
@@ -46,16 +49,16 @@ def filter_(
 
         def work(items: list[Any], progress: Progress) -> list[Written]:
             results = pairs.linker.align([pair for pair, _ in items], progress)
-            return [written(result, row) for result, (_, row) in zip(results, items, strict=True)]
+            return [written(result, row, pairs.linker) for result, (_, row) in zip(results, items, strict=True)]
 
         items, header = zip(pairs, verbatim_pairs(pairs.corpus), strict=False), header_of(pairs.corpus)
         return Job(items, pairs.total, pairs.linker, work, pairs.digest, (rule, wanted), per_output(header, header, ""))
 
-    def written(result: Any, row: str | Mapping[str, Any]) -> Written:
+    def written(result: Any, row: str | Mapping[str, Any], linker: Linker) -> Written:
         line = row if isinstance(row, str) else json_line(row) + "\n"
         if isinstance(result, BadPairError):
             return Written(per_output("", line, "\n"), result)
-        verdict = rule.judge(result)
+        verdict = rule.judge(result, linker)
         lines = (line, "") if verdict["keep"] else ("", line)
         return Written(per_output(*lines, json_line(verdict) + "\n"), counts={"kept": verdict["keep"]})
 
