@@ -14,7 +14,7 @@ def read_parquet(file: TextFile) -> Rows:
     try:
         with pyarrow.parquet.ParquetFile(file.path) as table:
             yield from enumerate((record for batch in table.iter_batches(1024) for record in batch.to_pylist()), 1)
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise AlignmentError(f"Cannot read {file.name} as Parquet: {error}") from error
 
 
