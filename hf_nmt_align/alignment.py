@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,11 @@ class Alignment:
     contribution: Contribution | None = None
     margin: float = 0.0
 
-    @property
+    @cached_property
     def links(self) -> list[Link]:
         return sorted(self.chosen)
 
-    @property
+    @cached_property
     def scores(self) -> list[float]:
         return [float(self.confidence[j, i]) for i, j in self.links]
 

@@ -132,13 +132,13 @@ class SentencePair:
 
     def check_links(self, links: Iterable[Link]) -> None:
         sources, targets = len(self.source), len(self.translation)
-        for i, j in sorted(links):
-            if i >= sources or j >= targets:
-                raise BadPairError(
-                    f"link {i}-{j} is outside the pair, which has {sources} source and {targets} target words. "
-                    "Links are zero-based, source first.",
-                    self.origin,
-                )
+        if outside := [(i, j) for i, j in links if i >= sources or j >= targets]:
+            i, j = min(outside)
+            raise BadPairError(
+                f"link {i}-{j} is outside the pair, which has {sources} source and {targets} target words. "
+                "Links are zero-based, source first.",
+                self.origin,
+            )
 
 
 #: What a corpus holds for each of its pairs.

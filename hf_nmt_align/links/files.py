@@ -45,7 +45,7 @@ class LinkFile:
             if self._is_json and not line.strip():
                 stored = {"links": None}
             kept = stored.keys() & {"links", "scores", "source_words", "target_words"}
-            yield {"links": sorted(links.possible)} | {key: stored[key] for key in kept}
+            yield {"links": links} | {key: stored[key] for key in kept}
 
     def count(self) -> int:
         return self._counts[1]

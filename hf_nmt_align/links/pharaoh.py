@@ -34,6 +34,8 @@ def parse_pharaoh(line: str, base: int = 0) -> GoldLinks:
 
 def parse_links(value: Any, base: int = 0) -> GoldLinks:
     """Read a Pharaoh line or `[[i, j], ...]`, refusing anything that is not a whole, non-negative index."""
+    if isinstance(value, GoldLinks):
+        return value
     if isinstance(value, str):
         return parse_pharaoh(value, base)
     try:
@@ -41,9 +43,13 @@ def parse_links(value: Any, base: int = 0) -> GoldLinks:
     except (TypeError, ValueError):
         raise BadPairError(f"expected links as [[i, j], ...] or 'i-j ...', got {value!r:.60}") from None
     for link in links:
-        if not all(isinstance(index, Integral) and not isinstance(index, bool) and index >= base for index in link):  # type: ignore[operator]
+        if not all(_is_whole(index) and index >= base for index in link):
             raise BadPairError(f"link {list(link)} must hold two whole numbers, each {base} or more")
     return GoldLinks.of((int(i) - base, int(j) - base) for i, j in links)
+
+
+def _is_whole(index: Any) -> bool:
+    return type(index) is int or (isinstance(index, Integral) and not isinstance(index, bool))  # the first is quick
 
 
 def format_pharaoh(links: Iterable[Link]) -> str:

@@ -5,6 +5,7 @@ torch sends float32 matrix products to MKL, which leaves much of an AMD core idl
 the same products in the same precision. Nothing about the model is changed, and other threads are not affected.
 """
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -47,5 +48,9 @@ def _is_faster_here() -> bool:
 
 def fast_linear(device: torch.device) -> AbstractContextManager[Any]:
     """For inference only: the oneDNN product has no gradient."""
+    # oneDNN keeps a kernel for each of the last 1,024 shapes, which is 600 MB over a long corpus. A batch needs only a
+    # few, and these variables, read at its first use, are the only way to say so.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "32")
     usable = device.type == "cpu" and torch.backends.mkldnn.enabled and not torch.is_autocast_enabled("cpu")
     return _OneDnnLinear() if usable and _is_faster_here() else nullcontext()
