@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
 from numbers import Integral
 from typing import Any
 
 from ..errors import BadPairError
 from .types import GoldLinks, Link
 
-_LINK = re.compile(r"([0-9]{1,9})([-p?])([0-9]{1,9})")
+_LINK = re.compile(r"([0-9]{1,9})[-p?]([0-9]{1,9})")
 
 
 def is_pharaoh(text: str) -> bool:
@@ -17,19 +18,22 @@ def is_pharaoh(text: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)  # a corpus repeats a few thousand links millions of times
-def _parse_link(token: str, base: int) -> tuple[Link, bool]:
+def _parse_link(token: str, base: int) -> Link:
     match = _LINK.fullmatch(token)
     if not match:
         raise BadPairError(f"{token[:40]!r} is not a link; expected i-j, ipj or i?j")
-    link = int(match[1]) - base, int(match[3]) - base
+    link = int(match[1]) - base, int(match[2]) - base
     if min(link) < 0:
         raise BadPairError(f"link {token} has index 0, but the links were said to be one-based")
-    return link, match[2] == "-"
+    return link
 
 
 def parse_pharaoh(line: str, base: int = 0) -> GoldLinks:
-    parsed = [_parse_link(token, base) for token in line.split()]
-    return GoldLinks(frozenset(link for link, sure in parsed if sure), frozenset(link for link, _ in parsed))
+    tokens = line.split()
+    links = frozenset(map(_parse_link, tokens, repeat(base)))
+    if "p" not in line and "?" not in line:
+        return GoldLinks(links, links)
+    return GoldLinks(frozenset(_parse_link(token, base) for token in tokens if "-" in token), links)
 
 
 def parse_links(value: Any, base: int = 0) -> GoldLinks:
