@@ -13,8 +13,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ..cache import atomic_path
 from ..errors import AlignmentError, BadPairError, OutOfMemoryPairError
 from ..text_file import is_gzip
@@ -46,6 +44,8 @@ class ResumableFiles:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """The files get their names only if the block succeeds."""
+        from filelock import FileLock, Timeout  # slow to import, and most commands never get here
+
         with ExitStack() as locks:
             for path in self._paths:
                 lock = side_files(path)[2]
