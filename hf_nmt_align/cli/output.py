@@ -57,6 +57,6 @@ def progress_bar(total: int, description: str, done: int = 0, hidden: bool = Fal
     from tqdm import tqdm
 
     # Outside a terminal the bar is a log, so keep it rare, and on lines of its own.
-    log = {"mininterval": 30, "delay": 30, "bar_format": "{l_bar}{r_bar}\n"}
+    log = {"mininterval": 30, "delay": 30, "bar_format": "{desc}: {n}/{total} pairs, {remaining} to go\n"}
     pace = {"smoothing": 0.05} | ({"mininterval": 0.2} if sys.stderr.isatty() else log)
     return tqdm(total=total, initial=done, desc=description, unit=" pairs", disable=hidden, **pace)
