@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from .alignment import Alignment
 from .corpus.bad_pairs import BadPairs
 from .corpus.inputs import in_kind
 from .errors import AlignmentError, BadPairError
 from .linker import Linker, alignments_of, linker_of
+from .links.decode import best_link_scores
 
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
 _MIN_SCORE = 0.5
@@ -29,12 +28,12 @@ class Filter:
 
     def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
-        links = np.array(alignment.links, dtype=int).reshape(-1, 2)
+        by_word = sorted(best_link_scores(alignment.links, alignment.scores).items())
         sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
         scores, coverages = [], []
-        for words, size in zip(links.T.tolist(), sizes, strict=True):
-            best = dict(sorted(zip(words, alignment.scores, strict=True)))
-            scores.append(sum(best.values()) / max(size, 1))
+        for side, size in enumerate(sizes):
+            best = [score for word, score in by_word if word[0] == side]
+            scores.append(sum(best) / max(size, 1))
             coverages.append(len(best) / max(size, 1))
         usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
         return {
@@ -60,11 +59,11 @@ def filter_pairs(
         min_coverage: And if, on each side, at least this share of the words is linked.
         strict: Refuse a bad pair, such as one with an empty side. If False, warn and drop it with a score of 0.
     """
-    rule, bad_pairs = Filter(min_score, min_coverage), BadPairs(strict)
+    rule, linker, bad_pairs = Filter(min_score, min_coverage), linker_of(align), BadPairs(strict)
 
     def verdict(result: Alignment | BadPairError) -> dict[str, Any]:
         if isinstance(result, Alignment):
-            return rule.judge(result, linker_of(align))
+            return rule.judge(result, linker)
         bad_pairs.report(result)
         return {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
 

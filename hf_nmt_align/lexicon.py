@@ -26,9 +26,9 @@ COLUMNS = (
 
 @dataclass(frozen=True)
 class Lexicon:
-    max_words: int = 3
-    min_count: int = 1
-    lowercase: bool = False
+    max_words: int
+    min_count: int
+    lowercase: bool
 
     def __post_init__(self) -> None:
         require_count("max_words", self.max_words)

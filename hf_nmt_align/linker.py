@@ -12,7 +12,7 @@ from .corpus.columns import Columns
 from .corpus.inputs import is_one_pair, rows_of, to_pair
 from .errors import AlignmentError, BadPairError
 from .links.pharaoh import parse_links
-from .links.types import GoldLinks, Link
+from .links.types import Link
 from .models.batching import WINDOW, Progress, windows
 from .sentences import MAX_WORDS, Item, SentencePair
 
@@ -87,7 +87,7 @@ def require_fitting_links(pair: SentencePair) -> None:
     """Links for other words would be wrong without looking it."""
     for side, sentence in (("source", pair.source), ("target", pair.translation)):
         words = pair.record.get(f"{side}_words")
-        if isinstance(words, list) and words not in (sentence.words, sentence.plain_words):
+        if isinstance(words, list) and words != sentence.words and words != sentence.plain_words:
             raise BadPairError(
                 f"the links were made for the {side} words {words!r:.60}, not for {sentence.words!r:.60}", pair.origin
             )
@@ -110,12 +110,7 @@ def _as_alignment(pair: SentencePair) -> Alignment:
 
 def _stored_scores(pair: SentencePair) -> dict[Link, float]:
     links, scores = pair.record.get("links"), pair.record.get("scores")
-    if (
-        scores is None
-        or isinstance(links, GoldLinks)
-        or not isinstance(links, list | tuple)
-        or parse_links(links) != pair.gold
-    ):
+    if scores is None or not isinstance(links, list | tuple) or parse_links(links) != pair.gold:
         return {}  # or they are the scores of other links
     fits = isinstance(scores, list | tuple) and len(scores) == len(links)
     if not (fits and all(isinstance(score, Real) and 0 <= float(score) <= 1 for score in scores)):

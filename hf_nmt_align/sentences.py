@@ -49,7 +49,7 @@ class Sentence:
     def from_tokenized(cls, text: str) -> "Sentence":
         """Split at ASCII spaces and tabs only, as fast_align does."""
         _check_text(text)
-        return cls.from_words(_TOKEN.findall(text))
+        return cls.from_words(split_at_spaces(text))
 
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Sentence":
@@ -143,6 +143,10 @@ class SentencePair:
 
 #: What a corpus holds for each of its pairs.
 Item = SentencePair | BadPairError
+
+
+def split_at_spaces(text: str) -> list[str]:
+    return _TOKEN.findall(text)
 
 
 def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:

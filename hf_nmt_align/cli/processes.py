@@ -36,8 +36,7 @@ class Processes:
         """This process's share of its machine's accelerators, or None to leave the choice to transformers."""
         import torch
 
-        accelerator = torch.accelerator.current_accelerator(check_available=True)
-        if self.count == 1 or accelerator is None:
+        if self.count == 1 or (accelerator := torch.accelerator.current_accelerator(check_available=True)) is None:
             return None
         return f"{accelerator.type}:{self.local_index % torch.accelerator.device_count()}"
 

@@ -9,6 +9,7 @@ from ..errors import AlignmentError, BadPairError, require_choice
 from ..links.pharaoh import format_pharaoh
 from ..links.symmetrize import HEURISTICS
 from ..settings import METHODS
+from .job import EMPTY_LINE
 from .options import InputOptions, MethodOptions, ModelOptions, Output, check_then_load, with_option_groups
 from .output import open_output, refuse_to_overwrite
 
@@ -54,4 +55,4 @@ def silver(
         stream.writelines(
             "\n" if isinstance(links, BadPairError) else f"{format_pharaoh(links)}\n" for links in results
         )
-    bad_pairs.summarize(len(results), "were bad and got an empty line")
+    bad_pairs.summarize(len(results), EMPTY_LINE)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ..errors import AlignmentError
+from ..sentences import split_at_spaces
 from ..text_file import TextFile
 
 _TAG = re.compile(r"O|[BIESLU]-.+")
@@ -106,7 +107,7 @@ class SentenceLines:
 
     def __iter__(self) -> Iterator[ConllSentence]:
         for number, line in enumerate(self.file, 1):
-            yield ConllSentence(number, [[word] for word in line.replace("\t", " ").split(" ") if word])
+            yield ConllSentence(number, [[word] for word in split_at_spaces(line)])
 
     def retagged(self, sentence: ConllSentence, tags: Sequence[str]) -> str:
         return "".join(f"{word}\t{tag}\n" for word, tag in zip(sentence.column(0), tags, strict=True)) + "\n"

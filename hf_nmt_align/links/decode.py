@@ -52,10 +52,15 @@ def links_where(chosen: np.ndarray) -> set[Link]:
     return set(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
-def pair_score(links: Iterable[Link], scores: Iterable[float], words: int) -> float:
-    """The mean, over all `words` of both sides, of each word's best link score. An unlinked word scores 0."""
+def best_link_scores(links: Iterable[Link], scores: Iterable[float]) -> dict[tuple[int, int], float]:
+    """Of each linked word, by (side, index), where side 0 is the source."""
     best: dict[tuple[int, int], float] = {}
     for link, score in zip(links, scores, strict=True):
         for word in enumerate(link):
             best[word] = max(score, best.get(word, 0.0))
-    return sum(best.values()) / words
+    return best
+
+
+def pair_score(links: Iterable[Link], scores: Iterable[float], words: int) -> float:
+    """The mean, over all `words` of both sides, of each word's best link score. An unlinked word scores 0."""
+    return sum(best_link_scores(links, scores).values()) / words
