@@ -29,3 +29,10 @@ def test_out_of_memory_halves_the_batch(marian, caplog, method):
     with_memory(align, longest - 2)
     with pytest.raises(BadPairError, match="item 3: the device has too little memory"):
         align(PAIRS)
+
+
+def test_calibration_halves_its_batches_too(marian, caplog):
+    roomy, tight = (pipeline("word-alignment", model=marian) for _ in range(2))
+    expected = roomy.calibrate(PAIRS).heads  # the probe's choice is cached from here on
+    with_memory(tight, 2 * len(tight.tokenizer(PAIRS[3][0]).input_ids))
+    assert tight.calibrate(PAIRS).heads == expected and "ran out of memory" in caplog.text

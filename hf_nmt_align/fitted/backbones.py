@@ -32,14 +32,21 @@ def checksum(model: Any) -> str:
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()[:16]
 
 
-def describe(model: Any) -> dict[str, str | None]:
-    name, revision = model.name_or_path, None
+def describe(backbone: Backbone) -> dict[str, str | None]:
+    name, revision = backbone.model.name_or_path, None
     if name and Path(name).is_dir():
         name = str(Path(name).resolve())
     elif re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
-        cached = try_to_load_from_cache(name, "config.json")
-        revision = Path(cached).parent.name if isinstance(cached, str) else "main"  # downloads are filed by commit
-    return {"name": name, "revision": revision, "checksum": checksum(model)}
+        revision = _loaded_revision(name, backbone.tokenizer)
+    return {"name": name, "revision": revision, "checksum": checksum(backbone.model)}
+
+
+def _loaded_revision(name: str, tokenizer: Any) -> str:
+    """A model forgets its revision. But downloads are filed by commit, and its tokenizer keeps their paths."""
+    files = [*tokenizer.init_kwargs.values(), *getattr(tokenizer, "spm_files", ())]  # the second are Marian's
+    files = files if tokenizer.name_or_path == name else []
+    paths = (Path(file) for file in [*files, try_to_load_from_cache(name, "config.json")] if isinstance(file, str))
+    return next((path.parent.name for path in paths if path.parent.parent.name == "snapshots"), "main")
 
 
 def load_backbone(name: str, role: str, device: Any, revision: str | None = None) -> Backbone:

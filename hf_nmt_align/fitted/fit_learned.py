@@ -15,7 +15,8 @@ from ..methods.attention import all_heads
 from ..methods.learned import LinkHead
 from ..methods.link_features import LinkFeatures
 from ..models.batch import EncodedPair
-from ..models.batching import CPU_TOKENS, length_batches, map_batches
+from ..models.batching import CPU_TOKENS, length_batches
+from ..models.budget import TokenBudget
 from ..models.bundle import Models
 from .head import AlignmentHead, AlignmentHeadConfig
 
@@ -63,7 +64,7 @@ def examples_of(
         return examples
 
     with models.inference(), tqdm(total=len(pairs), desc="Reading", unit=" pairs", disable=None) as bar:
-        return map_batches(featurize, pairs, CPU_TOKENS, bar.update)
+        return TokenBudget(CPU_TOKENS).map_all(featurize, pairs, bar.update)
 
 
 def _batches(examples: Sequence[Example]) -> list[Example]:

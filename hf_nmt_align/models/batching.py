@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
-
-if TYPE_CHECKING:  # jobs on ready-made links use `windows`, and must not import torch
-    from .batch import EncodedPair
 
 T = TypeVar("T")
 Progress = Callable[[int], object]
@@ -74,18 +71,3 @@ def tight_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> list[l
         return split(longer) + split(shorter)
 
     return split(np.arange(len(sides)))
-
-
-def map_batches(
-    function: Callable[[list["EncodedPair"]], Sequence[T]],
-    pairs: Sequence["EncodedPair"],
-    max_tokens: int,
-    progress: Progress | None = None,
-) -> list[T]:
-    """Apply `function` to batches sorted by length, and give its results in the order of `pairs`."""
-    results: dict[int, T] = {}
-    for indices in tight_batches([pair.lengths for pair in pairs], max_tokens):
-        results.update(zip(indices, function([pairs[k] for k in indices]), strict=True))
-        if progress:
-            progress(len(indices))
-    return [results[k] for k in range(len(pairs))]

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import torch
 
+from ..corpus.bad_pairs import BadPairs
 from ..errors import BadPairError, OutOfMemoryPairError
 from .batch import EncodedPair
 from .batching import Progress, tight_batches
@@ -53,6 +54,15 @@ class TokenBudget:
                 if progress:
                     progress(len(batch))
         return [results[index] for index in range(len(pairs))]
+
+    def map_all(
+        self,
+        function: Callable[[list[EncodedPair]], Sequence[T]],
+        pairs: Sequence[EncodedPair],
+        progress: Progress | None = None,
+    ) -> list[T]:
+        """As `map`, but a pair that does not fit alone is raised."""
+        return list(BadPairs(strict=True).skip(self.map(function, pairs, progress)))
 
     def _half_of(self, failed: list[EncodedPair], share: float) -> int | None:
         """The budget to try next, or None if the batch was down to one pair in one row."""

@@ -37,7 +37,7 @@ class Checkpoint:
             self.backbones = {
                 role: load_recorded(record, role, model.device, places.get(role)) for role, record in records.items()
             }
-            records.update({role: describe(self.backbones[role].model) for role in places.keys() & records.keys()})
+            records.update({role: describe(self.backbones[role]) for role in places.keys() & records.keys()})
         else:
             role = "encoder" if model.config.model_type in ENCODERS else "translator"
             self.backbones = {role: _as_backbone(model, tokenizer, dtype, role)}
@@ -68,7 +68,7 @@ class Checkpoint:
 
     def adopt(self, head: AlignmentHead) -> None:
         """Take on a head that has just been fitted on these backbones."""
-        head.config.backbones = {role: describe(backbone.model) for role, backbone in self.backbones.items()}
+        head.config.backbones = {role: describe(backbone) for role, backbone in self.backbones.items()}
         self.head = head
 
     def save(self, folder: Path, name: str, settings: AlignmentSettings, shim: bool, **options: Any) -> None:

@@ -13,8 +13,8 @@ from ..errors import AlignmentError
 from ..fitted.fit import FitPlan, fit_head
 from ..methods.attention import all_heads, matrices_by_head
 from ..methods.calibrate import Calibration, calibrate_by_agreement, calibrate_on_gold
-from ..models.batching import Progress, map_batches
-from ..models.translator import inference
+from ..models.batching import Progress
+from ..models.budget import TokenBudget
 from ..sentences import Item
 from ..settings import require_count
 from .base import PairPipeline, columns_of
@@ -51,13 +51,9 @@ class WordAlignmentPipeline(PairPipeline):
 
         start = Aligner(self._aligner.models, self._settings.override(method="attention"), max_tokens).resolved
         heads = all_heads(translator)
-        with inference(self.model):
-            matrices = map_batches(
-                partial(matrices_by_head, translator, heads=heads, full_context=start.full_context),
-                encoded,
-                max_tokens,
-                progress,
-            )
+        by_head = partial(matrices_by_head, translator, heads=heads, full_context=start.full_context)
+        with self._aligner.models.inference():
+            matrices = TokenBudget(max_tokens).map_all(by_head, encoded, progress)
         choice = heads, start.heads or (), start.decoding[1]
         result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
         self._settings = replace(start, heads=result.heads, decoder="two-way", threshold=result.threshold)

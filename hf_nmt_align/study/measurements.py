@@ -24,7 +24,7 @@ from ..methods.pmi import PMI, model_free_contributions
 from ..methods.prediction_difference import PredictionDifference
 from ..metrics.aer import LinkCounts
 from ..models.batch import EncodedPair
-from ..models.batching import map_batches
+from ..models.budget import TokenBudget
 from ..sentences import SentencePair
 from ..settings import AlignmentSettings
 from ..silver.links import fast_align
@@ -95,6 +95,7 @@ class Measurements:
         kept = {field: getattr(own, field) for field in ("heads", "full_context", "decoder", "threshold")}
         self.aligner = Aligner(aligner.models, AlignmentSettings(**kept), aligner.max_tokens)
         self.translator = aligner.models.need_translator("The study")
+        self._budget = TokenBudget(aligner.max_tokens)
         self._identity = aligner.models.fingerprint(), self.translator.prompt
 
     def _per_pair(
@@ -110,7 +111,7 @@ class Measurements:
 
         def compute(part: Sequence[SentencePair]) -> list[Any]:
             with self.aligner.models.inference():
-                return map_batches(function, list(map(self.aligner.models.encode, part)), self.aligner.max_tokens)
+                return self._budget.map_all(function, list(map(self.aligner.models.encode, part)))
 
         values = []
         with tqdm(total=len(pairs), desc=f"{self.name}, {kind}", unit=" pairs", disable=None, delay=1) as bar:

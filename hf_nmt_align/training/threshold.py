@@ -6,7 +6,8 @@ from functools import partial
 from ..links.types import GoldLinks
 from ..methods.attention import matrices_by_head
 from ..methods.calibrate import best_threshold
-from ..models.batching import CPU_TOKENS, map_batches
+from ..models.batching import CPU_TOKENS
+from ..models.budget import TokenBudget
 from ..models.translator import inference
 from ..settings import AlignmentSettings
 from .collator import DataCollatorForAlignment
@@ -28,7 +29,7 @@ def with_fitted_threshold(
         matrices_by_head, collator.translator, heads=settings.heads or (), full_context=settings.full_context
     )
     with inference(collator.translator.model):
-        matrices = map_batches(lambda batch: [matrix.mean(0) for matrix in by_head(batch)], pairs, CPU_TOKENS)
+        matrices = TokenBudget(CPU_TOKENS).map_all(lambda batch: [matrix.mean(0) for matrix in by_head(batch)], pairs)
     return replace(
         settings, threshold=best_threshold(matrices, [GoldLinks.of(encoded.pair.silver or ()) for encoded in pairs])
     )

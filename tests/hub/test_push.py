@@ -105,3 +105,15 @@ def test_a_head_is_pushed_alone_and_finds_its_backbone(hub, repo, method):
     assert sorted(files) == ["README.md", "config.json", "model.safetensors"]
     assert json.loads(files["config.json"])["backbones"]["translator"]["revision"] == hub.commit("me/trained")
     assert hub.run(snippet(files) + "print(align._aligner.resolved.method)").splitlines()[-1] == method
+
+
+def test_a_head_records_the_revision_that_was_loaded(hub, tmp_path):
+    code = f"""
+import hf_nmt_align, transformers
+align = transformers.pipeline("word-alignment", model="me/trained", revision="v1")
+align.fit([{{"source": "a b", "target": "x y", "links": "0-0"}}], "explicit")
+align.save_pretrained({str(tmp_path)!r})
+"""
+    hub.run(code)  # in an empty cache, which never learns what `main` is
+    record = json.loads((tmp_path / "config.json").read_text())["backbones"]["translator"]
+    assert record["revision"] == hub.commit("me/trained")

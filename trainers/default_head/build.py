@@ -64,6 +64,6 @@ if __name__ == "__main__":
     training = list(examples)
     training += map(models.encode, list(with_untranslated_text([encoded.pair for encoded in training])))
     head = fit_learned(models, training, examples.held_out, start=None, epochs=None, seed=0)
-    head.config.backbones = {"encoder": describe(backbone.model)}
+    head.config.backbones = {"encoder": describe(backbone)}
     save_checkpoint(options.output, head, None, settings, shim=False)
     print(examples.report(Aligner(Models(encoder=models.encoder, head=head), settings)))
