@@ -15,7 +15,7 @@ from transformers import pipeline
 
 from hf_nmt_align import project_bio, project_markup
 from hf_nmt_align.corpus.conll import ConllFile
-from hf_nmt_align.projection.labels import bio_spans
+from hf_nmt_align.projection.bio import bio_spans
 from hf_nmt_align.projection.projector import words_touching
 from hf_nmt_align.sentences import Sentence
 from hf_nmt_align.text_file import TextFile

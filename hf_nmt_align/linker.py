@@ -11,7 +11,7 @@ from .alignment import Alignment
 from .corpus.columns import Columns
 from .corpus.inputs import is_one_pair, rows_of, to_pair
 from .errors import AlignmentError, BadPairError
-from .links.pharaoh import parse_links
+from .links.pharaoh import links_in_order, parse_links
 from .links.types import Link
 from .models.batching import WINDOW, Progress, windows
 from .sentences import MAX_WORDS, Item, SentencePair
@@ -88,8 +88,9 @@ def require_fitting_links(pair: SentencePair) -> None:
     for side, sentence in (("source", pair.source), ("target", pair.translation)):
         words = pair.record.get(f"{side}_words")
         if isinstance(words, list) and words != sentence.words and words != sentence.plain_words:
+            cause = f"the links were made for the {side} words {words!r:.60}, not for {sentence.words!r:.60}"
             raise BadPairError(
-                f"the links were made for the {side} words {words!r:.60}, not for {sentence.words!r:.60}", pair.origin
+                cause + ("" if sentence.raw else ". If `align` had --raw, give it here too"), pair.origin
             )
     pair.check_links(pair.reference.possible if pair.reference else ())
 
@@ -110,9 +111,10 @@ def _as_alignment(pair: SentencePair) -> Alignment:
 
 def _stored_scores(pair: SentencePair) -> dict[Link, float]:
     links, scores = pair.record.get("links"), pair.record.get("scores")
-    if scores is None or not isinstance(links, list | tuple) or parse_links(links) != pair.gold:
+    if scores is None or not isinstance(links, str | Sequence | np.ndarray) or parse_links(links) != pair.gold:
         return {}  # or they are the scores of other links
-    fits = isinstance(scores, list | tuple) and len(scores) == len(links)
+    ordered = links_in_order(links)
+    fits = isinstance(scores, Sequence | np.ndarray) and len(scores) == len(ordered)
     if not (fits and all(isinstance(score, Real) and 0 <= float(score) <= 1 for score in scores)):
         raise BadPairError("`scores` must hold a number from 0 to 1 for each link", pair.origin)
-    return {(i, j): float(score) for (i, j), score in zip(links, scores, strict=True)}
+    return dict(zip(ordered, map(float, scores), strict=True))

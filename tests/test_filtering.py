@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import datasets
+import numpy as np
 import pytest
 
 from hf_nmt_align import AlignmentError, filter_pairs
@@ -14,6 +15,13 @@ def test_the_weaker_side_sets_the_score():
     assert [verdict["score"] for verdict in filter_pairs([("a", ""), row], strict=False)] == [0, 0.4]
     with pytest.raises(AlignmentError, match="from 0 to 1"):
         filter_pairs(row, min_score=50)
+
+
+@pytest.mark.parametrize("links", ["1-1 0-0", ["1-1", "0-0"], [[1, 1], [0, 0]], np.array([[1, 1], [0, 0]])])
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_scores_count_in_any_form(links, kind):
+    row = {"source": "a b", "target": "x y", "links": links, "scores": kind([0.2, 0.4])}
+    assert filter_pairs(row)["score"] == pytest.approx(0.3)
 
 
 def test_the_default_drops_wrong_and_truncated_pairs(default_aligner):

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from ..cache import digest
+from ..corpus.bad_pairs import SAMPLE_SIZE
 from ..errors import AlignmentError
 from ..linker import GivenLinks, Linker, require_fitting_links
 from ..links.files import LinkFile
@@ -19,8 +20,6 @@ from ..text_file import TextFile
 from .options import InputOptions, MethodOptions, ModelOptions, check_then_load
 
 logger = logging.getLogger(__name__)
-
-_SAMPLE_SIZE = 100
 
 
 @dataclass
@@ -69,7 +68,9 @@ class LinkedCorpus:
                 require_fitting_links(pair)
 
     def _has_links(self) -> bool:
-        return any(isinstance(pair, SentencePair) and pair.reference for pair in islice(self.corpus, _SAMPLE_SIZE))
+        """A stray third cell, such as `1990-1995`, is not enough."""
+        linked = [bool(pair.reference) for pair in islice(self.corpus, SAMPLE_SIZE) if isinstance(pair, SentencePair)]
+        return sum(linked) > len(linked) / 10
 
     def __iter__(self) -> Iterator[Item]:
         records: Iterable[dict[str, object] | None] = self._file.records() if self._file else repeat(None)

@@ -11,6 +11,22 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_WARNINGS = 20
+SAMPLE_SIZE = 100  # of the pairs or lines that show what a file is like
+
+
+def check_items(items: Iterable[T | BadPairError], strict: bool) -> tuple[int, list[T], BadPairError | None]:
+    """How many items there are, the first good ones and the first bad one. With `strict`, a bad one is raised."""
+    total, first_fault = 0, None
+    sample: list[T] = []
+    for item in items:
+        total += 1
+        if not isinstance(item, BadPairError):
+            sample += [item] * (len(sample) < SAMPLE_SIZE)
+        elif strict:
+            raise item
+        else:
+            first_fault = first_fault or item
+    return total, sample, first_fault
 
 
 class Warnings:

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 
 from ..errors import AlignmentError
 from ..sentences import split_at_spaces
 from ..text_file import TextFile
+from .lines import json_record
 
 _TAG = re.compile(r"O|[BIESLU]-.+")
 _COMMENT = re.compile(r"#\s*[\w .-]+ = ")
 _NO_TOKEN = re.compile(r"[0-9]+[-.][0-9]+")  # CoNLL-U's ranges and empty nodes
 _HEADER = re.compile(r"(\w+\s+){0,9}(word|token)s?(\s+\w+){0,9}\s+(tag|label|ner|ner_tag)s?", re.IGNORECASE)
+_MISC, _MISC_TAG = 9, re.compile(r"(?:^|\|)(?:NER?|ner|name)=([^|]+)")  # where CoNLL-U keeps entity tags
 _SPACES = re.compile(" +")
 _SAMPLE_LINES = 2000
 
@@ -49,9 +51,17 @@ class ConllFile:
         numbered = self._width > 1 and rows[0][0] in ("0", "1", "1-2") and all(row[0][:1].isdigit() for row in rows)
         self._numbered = numbered and not (self._width == 2 and _holds_tags(rows, 1))
         self.word_column = int(self._numbered or tag_column == 0) if word_column is None else word_column
-        tagged = [k for k in range(self._width) if k != self.word_column and _holds_tags(rows, k)]
-        self.tag_columns = [k for k in tagged if any(row[k] != "O" for row in rows)] or tagged
-        self.tag_column = max(self.tag_columns, default=None) if tag_column is None else tag_column
+        self.labels = {  # of each column of tags
+            k: Counter(row[k][2:] for row in rows if row[k] != "O")
+            for k in range(self._width)
+            if k != self.word_column and _holds_tags(rows, k)
+        }
+        in_use = [k for k, labels in self.labels.items() if labels] or self.labels
+        self.tag_column = max(in_use, default=None) if tag_column is None else tag_column
+        self._is_conllu = self._numbered and self._width == 10 and not self.labels and tag_column is None
+        self.has_tags = self.tag_column is not None or (
+            self._is_conllu and any(_MISC_TAG.search(row[_MISC]) for row in rows)
+        )
         self.has_columns = self._separator == "\t" or self.tag_column is not None
         if (last := max(self.word_column, self.tag_column or 0)) >= self._width:
             raise AlignmentError(f"{file.name} has {self._width} column(s), so none is number {last + 1}.")
@@ -71,15 +81,30 @@ class ConllFile:
         if sentence.line_number:
             yield sentence
 
-    def retagged(self, sentence: ConllSentence, tags: Sequence[str]) -> str:
-        """The sentence as it was read, with `tags` in its tag column or, if it had none, in a new last one."""
-        position, remaining = self._width if self.tag_column is None else self.tag_column, iter(tags)
+    def tags(self, sentence: ConllSentence) -> list[str]:
+        if self.tag_column is not None:
+            return sentence.column(self.tag_column)
+        return [found[1] if (found := _MISC_TAG.search(cell)) else "O" for cell in sentence.column(_MISC)]
+
+    def column_for(self, labels: Collection[str]) -> int | None:
+        """The column that new tags replace: that with most of their `labels`, or else an empty one."""
+        shared = {k: sum(own[label] for label in labels) for k, own in self.labels.items()}
+        fitting = [k for k, own in self.labels.items() if shared[k] or not own]
+        return max(fitting, key=lambda k: (shared[k], k), default=None)
+
+    def retagged(self, sentence: ConllSentence, tags: Sequence[str], column: int | None) -> str:
+        """The sentence as it was read, with `tags` in `column`. Without one, in a new last one or CoNLL-U's MISC."""
+        position, remaining = self._width if column is None else column, iter(tags)
         separator = "\t" if self._width == 1 else self._separator
 
         def line(row: list[str] | str) -> str:
             if isinstance(row, str):
                 return row
-            rest = row[position + (self.tag_column is not None) :]
+            if self._is_conllu:
+                notes = [note for note in "".join(row[_MISC:]).split("|") if note not in ("", "_")]
+                notes = [*filterfalse(_MISC_TAG.match, notes), f"NER={next(remaining)}"]
+                return separator.join([*row[:_MISC], "|".join(notes)])
+            rest = row[position + (column is not None) :]
             return separator.join([*row[:position], *["_"] * (position - len(row)), next(remaining), *rest])
 
         return "".join(f"{line(row)}\n" for row in sentence.rows) + "\n"
@@ -107,12 +132,16 @@ class SentenceLines:
 
     def __iter__(self) -> Iterator[ConllSentence]:
         for number, line in enumerate(self.file, 1):
+            if line.startswith('{"') and isinstance(json_record(line), dict):
+                raise AlignmentError(f"{self.file.name} holds JSON lines. Expected CoNLL, or tokenised sentences.")
             yield ConllSentence(number, [[word] for word in split_at_spaces(line)])
 
-    def retagged(self, sentence: ConllSentence, tags: Sequence[str]) -> str:
+    def retagged(self, sentence: ConllSentence, tags: Sequence[str], column: int | None) -> str:
         return "".join(f"{word}\t{tag}\n" for word, tag in zip(sentence.column(0), tags, strict=True)) + "\n"
 
 
 def _holds_tags(rows: Sequence[list[str]], position: int) -> bool:
-    """Nearly all, so that one misspelt tag is reported at its own line."""
-    return sum(bool(_TAG.fullmatch(row[position])) for row in rows) > 0.7 * len(rows)
+    """Nearly all cells must, so that one misspelt tag is reported at its own line. Many `O`s are not enough."""
+    others = [row[position] for row in rows if row[position] != "O"]
+    misfits = sum(not _TAG.fullmatch(cell) for cell in others)
+    return misfits < 0.3 * len(rows) and misfits <= len(others) / 2

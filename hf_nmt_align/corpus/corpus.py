@@ -12,6 +12,7 @@ from ..errors import AlignmentError, BadPairError, require_choice
 from ..sentences import SentencePair, looks_unsegmented
 from ..text_file import OVERLONG, StrPath, TextFile
 from . import arrow, lines, tables
+from .bad_pairs import SAMPLE_SIZE, check_items
 from .columns import Columns
 from .records import as_records, pair_from_record
 
@@ -20,7 +21,6 @@ logger = logging.getLogger(__name__)
 INPUT_FORMATS = ("bars", "tsv", "csv", "jsonl", "parquet", "dataset")
 
 _FORMATS_BY_SUFFIX = {".tsv": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".json": "jsonl", ".parquet": "parquet"}
-_SAMPLE_SIZE = 100
 
 
 class Corpus:
@@ -114,19 +114,8 @@ class Corpus:
 
     def check(self, strict: bool = False) -> int:
         """Read everything once and return the number of pairs, good and bad. With `strict`, a bad one is raised."""
-        total = good = 0
-        first_fault, sample = None, []
-        for item in self:
-            total += 1
-            if isinstance(item, SentencePair):
-                good += 1
-                if good <= _SAMPLE_SIZE:
-                    sample.append(item)
-            elif strict:
-                raise item
-            else:
-                first_fault = first_fault or item
-        if not good:
+        total, sample, first_fault = check_items(self, strict)
+        if not sample:
             advice = (
                 " To choose the columns of a table, use --source-column and --target-column."
                 if self.format in ("tsv", "csv", "jsonl", "parquet")
@@ -144,7 +133,7 @@ class Corpus:
 def _guess_format(file: TextFile, need_target: bool) -> str:
     if file.suffix in _FORMATS_BY_SUFFIX:
         return _FORMATS_BY_SUFFIX[file.suffix]
-    top = list(islice(filter(None, (line.strip(" \t") for line in file)), _SAMPLE_SIZE))
+    top = list(islice(filter(None, (line.strip(" \t") for line in file)), SAMPLE_SIZE))
     votes = {
         "jsonl": sum(line.startswith("{") and line.endswith("}") and '":' in line for line in top),
         "bars": sum("|||" in line for line in top),

@@ -1,7 +1,7 @@
 """The input forms of a Python call."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import AlignmentError, BadPairError, EmptyPairError
@@ -14,14 +14,19 @@ from .records import as_records, pair_from_record
 def is_one_pair(inputs: Any) -> bool:
     if isinstance(inputs, tuple):
         return len(inputs) == 2 and all(isinstance(side, str | list) for side in inputs)
-    return isinstance(inputs, str | Mapping)
+    return isinstance(inputs, str | Mapping) or _is_pandas_row(inputs)
+
+
+def _is_pandas_row(item: Any) -> bool:
+    """A Series is otherwise a column of sentences."""
+    return getattr(item, "ndim", 0) == 1 and hasattr(item, "to_dict") and "target" in item
 
 
 def combine_sides(source: Any, target: Any) -> Any:
     """`pipe(source, target)` as one argument."""
     if isinstance(source, str) and isinstance(target, str):
         return source, target
-    source, target = (side.tolist() if hasattr(side, "tolist") else side for side in (source, target))  # pandas, NumPy
+    source, target = map(_as_list, (source, target))
     if not isinstance(source, list) or not isinstance(target, list):
         raise AlignmentError(
             f"Expected two strings or two lists of sentences, got {type(source).__name__} and {type(target).__name__}."
@@ -34,11 +39,20 @@ def combine_sides(source: Any, target: Any) -> Any:
     return list(zip(source, target, strict=True))
 
 
+def _as_list(side: Any) -> Any:
+    """From a column of pandas, NumPy or `datasets`."""
+    if hasattr(side, "tolist"):
+        return side.tolist()
+    return list(side) if isinstance(side, Sequence) and not isinstance(side, str) else side
+
+
 def as_record(item: Any, origin: str = "") -> Mapping[str, Any]:
     if isinstance(item, str):
         return {"source": item}
     if isinstance(item, tuple) and len(item) == 2:
         return {"source": item[0], "target": item[1]}
+    if _is_pandas_row(item):
+        return item.to_dict()
     if not isinstance(item, Mapping):
         raise BadPairError(f"expected a dict, a (source, target) tuple or a string, got {item!r:.60}", origin)
     return item

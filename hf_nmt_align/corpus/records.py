@@ -1,6 +1,6 @@
 """Turn one record (a dict from a file, a dataset or a pipeline call) into a sentence pair."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
 from typing import Any
 
@@ -65,7 +65,8 @@ def _fields(record: Record, columns: Columns, need_target: bool) -> dict[str, An
 def _could_be_links(value: Any) -> bool:
     if isinstance(value, str):
         return is_pharaoh(" ".join(value.split()[:1]))
-    return isinstance(value, Sequence | np.ndarray) and not any(isinstance(item, str) for item in value)
+    is_list = isinstance(value, Sequence | Set | np.ndarray)
+    return is_list and all(is_pharaoh(item) for item in value if isinstance(item, str))
 
 
 def _translation_fields(translation: Record, columns: Columns) -> dict[str, Any]:

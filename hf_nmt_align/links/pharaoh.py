@@ -42,6 +42,8 @@ def parse_links(value: Any, base: int = 0) -> GoldLinks:
         return value
     if isinstance(value, str):
         return parse_pharaoh(value, base)
+    if isinstance(value, list) and all(isinstance(link, str) for link in value):
+        return parse_pharaoh(" ".join(value), base)
     try:
         links = [(i, j) for i, j in value]
     except (TypeError, ValueError):
@@ -50,6 +52,12 @@ def parse_links(value: Any, base: int = 0) -> GoldLinks:
         if not all(_is_whole(index) and index >= base for index in link):
             raise BadPairError(f"link {list(link)} must hold two whole numbers, each {base} or more")
     return GoldLinks.of((int(i) - base, int(j) - base) for i, j in links)
+
+
+def links_in_order(value: Any) -> list[Link]:
+    """Of what `parse_links` has accepted, since the scores beside them have that order."""
+    links = value.split() if isinstance(value, str) else value
+    return [_parse_link(link, 0) if isinstance(link, str) else (int(link[0]), int(link[1])) for link in links]
 
 
 def _is_whole(index: Any) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from ..corpus.bad_pairs import BadPairs
+from ..corpus.bad_pairs import SAMPLE_SIZE, BadPairs
 from ..corpus.inputs import as_record, combine_sides, in_kind, is_one_pair, rows_of
-from ..errors import BadPairError
+from ..errors import AlignmentError, BadPairError
 from ..linker import linker_of
 from ..models.batching import windows
 from .labels import TAG_COLUMNS, BioTask, SpansTask
 from .markup import MarkupTask
-from .task import Task, field_of, run_tasks
+from .task import Task, field_of, run_tasks, warn_if_unsegmented
 
 _Row = Mapping[str, Any]
 
@@ -55,12 +55,20 @@ def project_bio(pairs: Any, *, align: Any = None, column: str | None = None, tag
     """
     features = getattr(pairs, "features", None) or {}
     feature = next((features[name] for name in ([column] if column else TAG_COLUMNS) if name in features), None)
-    given: Any = getattr(feature, "feature", None) if tag_names is None else tag_names
-    if isinstance(given, Mapping):
-        names = [given.get(index, "") for index in range(max(given, default=-1) + 1)]
-    else:
-        names = list(getattr(given, "names", () if tag_names is None else given))
+    names = _names_of(feature if tag_names is None else tag_names)
     return _project(pairs, align, lambda row: BioTask.of(row, column, names))
+
+
+def _names_of(given: Any) -> list[str]:
+    """From a list, `id2label` (whose keys are strings in JSON), `label2id`, or a `ClassLabel` or list of them."""
+    if isinstance(given, Mapping):
+        pairs = [(key, name) if isinstance(name, str) else (name, key) for key, name in given.items()]
+        if not all(str(index).isdecimal() for index, _ in pairs):
+            raise AlignmentError(f"`tag_names` must map numbers to tags, or tags to numbers, got {given!r:.60}.")
+        by_index = {int(index): name for index, name in pairs}
+        return [by_index.get(index, "") for index in range(max(by_index, default=-1) + 1)]
+    given = getattr(given, "feature", given)
+    return list(given if isinstance(given, Iterable) else getattr(given, "names", ()))
 
 
 def _project(pairs: Any, align: Any, make_task: Callable[[_Row], Task]) -> Any:
@@ -75,7 +83,9 @@ def _project(pairs: Any, align: Any, make_task: Callable[[_Row], Task]) -> Any:
         return made
 
     def results(rows: Iterable[tuple[str, Any]]) -> Iterator[dict[str, Any]]:
-        for window in windows(task(*row) for row in rows):
+        for number, window in enumerate(windows(task(*row) for row in rows)):
+            if not number:
+                warn_if_unsegmented(window[:SAMPLE_SIZE])
             yield from BadPairs(strict=True).skip(run_tasks(window, linker))
 
     return in_kind(pairs, results([("", pairs)] if is_one_pair(pairs) else rows_of(pairs)))

@@ -1,5 +1,6 @@
 """Punctuation at the edge of a tag. Links say little about it, and readers notice it at once."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from ..links.types import Span
@@ -39,3 +40,20 @@ def with_punctuation(
     if (spare(start - 1), spare(end)) in _NAME_BRACKETS and not quoted_in_source:
         return start - 1, end + 1
     return start, end
+
+
+def border(words: Sequence[str], offsets: Sequence[Span], start: int, end: int) -> int:
+    """
+    Where to divide the words from `start` up to `end` between the blocks before and after them.
+
+    Closing punctuation ends the first block. Without any, it gets only attached words, such as particles.
+    """
+    closing = [
+        k
+        for k in range(start - 1, end)
+        if _is_punctuation(words[k]) and unicodedata.category(words[k][0]) not in ("Ps", "Pi")
+    ]
+    cut = closing[0] + 1 if closing else start
+    while cut < end and (cut in closing if closing else offsets[cut][0] == offsets[cut - 1][1]):
+        cut += 1
+    return cut

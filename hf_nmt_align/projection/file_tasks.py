@@ -6,12 +6,13 @@ from itertools import repeat
 from typing import Any
 
 from ..cache import digest
+from ..corpus.bad_pairs import check_items
 from ..errors import AlignmentError, BadPairError
 from ..linker import require_fitting_links
 from ..links.files import LinkFile
 from ..sentences import SentencePair
 from .files import ProjectionFiles
-from .task import Task
+from .task import Task, warn_if_unsegmented
 
 
 @dataclass
@@ -33,20 +34,19 @@ class FileTasks:
                 yield BadPairError(error.cause, origin), target
 
     def check(self, strict: bool) -> int:
-        total, faults = self.files.count(), 0
+        total = self.files.count()
         if self.links:
             self.links.expect(total, self.files.source.name)
-        first_fault = None
-        for task, _ in self:
-            if isinstance(task, BadPairError):
-                if strict:
-                    raise task
-                faults, first_fault = faults + 1, first_fault or task
-            elif self.links and isinstance(pair := task.pair(), SentencePair):
-                require_fitting_links(pair)
-        if faults == total:
+        _, sample, first_fault = check_items((self._checked(task) for task, _ in self), strict)
+        if not sample:
             raise AlignmentError(f"No valid pair. {first_fault}." if total else f"{self.files.source.name} is empty.")
+        warn_if_unsegmented(sample)
         return total
+
+    def _checked(self, task: Task | BadPairError) -> Task | BadPairError:
+        if self.links and isinstance(task, Task) and isinstance(pair := task.pair(), SentencePair):
+            require_fitting_links(pair)
+        return task
 
     def digest(self) -> str:
         files = self.files.source, self.files.target, self.links and self.links.file

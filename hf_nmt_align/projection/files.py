@@ -3,6 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from ..corpus.conll import ConllFile, ConllSentence, SentenceLines
@@ -10,7 +11,7 @@ from ..corpus.lines import json_record, require_equal_counts
 from ..errors import AlignmentError, BadPairError
 from ..json_lines import json_line
 from ..text_file import TextFile
-from .labels import BioTask, SpansTask
+from .labels import BioTask, SpansTask, span_columns
 from .markup import MarkupTask
 from .task import Task, field_of
 
@@ -55,14 +56,30 @@ class MarkupFiles(ProjectionFiles):
 class SpansFiles(ProjectionFiles):
     def __init__(self, source: TextFile, target: TextFile, column: str | None) -> None:
         super().__init__(source, target)
-        self._column = column
-        first = next((line for line in target if line.strip()), "")
-        self._target_is_json = isinstance(json_record(first), dict) and first.strip() != "{}"
+        first_source, first_target = (next((line for line in file if line.strip()), "") for file in (source, target))
+        if first_source.lstrip().startswith("["):
+            raise AlignmentError(f"{source.name} holds a JSON array. Expected JSON lines, with one object a line.")
+        self._target_is_json = isinstance(json_record(first_target), dict) and first_target.strip() != "{}"
+        # Some tools leave the key out where there are no spans. That is no fault if other records have it.
+        records = (record for record in map(json_record, source) if isinstance(record, dict))
+        keys = (key for record in records for key in (record.keys() & {column} if column else span_columns(record)))
+        self._column, self._no_spans = column, dict.fromkeys(islice(keys, 1))
+        self._ids_agree = True
 
     def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+        record = _record(source)
         if self._target_is_json:
-            target = field_of(_record(target), "target", "text")
-        return SpansTask.of({**_record(source), **given, "target": target}, self._column)
+            translated = _record(target)
+            target, ids = (
+                field_of(translated, "target", "translation", "text"),
+                (record.get("id"), translated.get("id")),
+            )
+            if self._ids_agree and None not in ids and ids[0] != ids[1]:
+                self._ids_agree = False
+                logger.warning(
+                    "The source with id %r has the target with id %r. Lines are paired by their order.", *ids
+                )
+        return SpansTask.of({**self._no_spans, **record, **given, "target": target}, self._column)
 
     def text(self, target: str, result: _Result | None) -> str:
         return f"{json_line(result)}\n" if result else "\n"
@@ -72,18 +89,23 @@ class BioFiles(ProjectionFiles):
     def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None) -> None:
         super().__init__(source, target)
         self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
-        if self._sources.tag_column is None:
+        if not self._sources.has_tags:
             raise AlignmentError(
                 f"{source.name} has no column of BIO tags. Expected a token a line, as in `Paris<TAB>B-LOC`, and an "
                 "empty line after each sentence."
             )
-        if tag_column is None and len(self._sources.tag_columns) > 1:
+        if tag_column is None and len(self._sources.labels) > 1:
             logger.warning(
                 "%s has tags in several columns. Took number %d; --tag-column chooses another.",
                 source.name,
-                self._sources.tag_column + 1,
+                (self._sources.tag_column or 0) + 1,
             )
-        self._tag_column, self._count = self._sources.tag_column, sum(1 for _ in self._sources)
+        labels: set[str] = set()
+        self._count = 0
+        for sentence in self._sources:
+            labels.update(tag[2:] for tag in self._sources.tags(sentence))
+            self._count += 1
+        self._replaced = targets.column_for(labels)
         filled, lines = target.count()
         self._targets: ConllFile | SentenceLines = targets
         if not targets.has_columns and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
@@ -100,11 +122,11 @@ class BioFiles(ProjectionFiles):
 
     def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
         words = source.column(self._sources.word_column), target.column(self._targets.word_column)
-        return BioTask.of({"source": words[0], "target": words[1], "tags": source.column(self._tag_column)})
+        return BioTask.of({"source": words[0], "target": words[1], "tags": self._sources.tags(source)})
 
     def text(self, target: ConllSentence, result: _Result | None) -> str:
         # A bad pair keeps its tokens, or the file would fall out of step with its source.
-        return self._targets.retagged(target, result["tags"] if result else ["O"] * len(target.rows))
+        return self._targets.retagged(target, result["tags"] if result else ["O"] * len(target.rows), self._replaced)
 
 
 def _record(line: str) -> Any:

@@ -10,13 +10,14 @@ from ..corpus.records import sentence_of
 from ..errors import BadPairError
 from ..links.types import Link, Span
 from ..sentences import Sentence
+from .bio import bio_spans, bio_tags, scheme_of
 from .projector import SpanProjector, words_touching
 from .task import Task, field_of
 
 MAX_SPANS = 2048
 TAG_COLUMNS = ("tags", "ner_tags")
+SPAN_COLUMNS = ("spans", "entities", "ents", "label", "labels")  # as Prodigy, spaCy and doccano name them
 
-_SPAN_COLUMNS = ("spans", "entities", "ents", "label", "labels")  # as Prodigy, spaCy and doccano name them
 _OFFSET_KEYS = {"start_offset": "start", "end_offset": "end"}
 _SOURCE_ONLY_KEYS = ("token_start", "token_end")
 
@@ -26,6 +27,7 @@ class SpansTask(Task):
 
     def __init__(self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any]) -> None:
         """`about` goes into the result as it is."""
+        spans = [] if spans is None else spans
         if not _is_list(spans):
             raise BadPairError(f"expected a list of spans, got {spans!r:.60}")
         if len(spans) > MAX_SPANS:
@@ -41,8 +43,8 @@ class SpansTask(Task):
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
 
         sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
-        about = {key: row[key] for key in ("id", "meta") if key in row}
-        return cls(*sides, field_of(row, *([column] if column else _SPAN_COLUMNS)), about)
+        about = {key: row[key] for key in ("id", "meta", "answer") if key in row}
+        return cls(*sides, field_of(row, *([column] if column else span_columns(row) or SPAN_COLUMNS)), about)
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         words = [words_touching(self.source.offsets, span["start"], span["end"]) for span in self._spans]
@@ -59,9 +61,11 @@ class BioTask(Task):
         if not _is_list(tags) or len(tags) != len(source):
             raise BadPairError(f"expected a tag for each of the {len(source)} source words, got {tags!r:.60}")
         self._names = names if any(isinstance(tag, Integral) for tag in tags) else None
+        tags = [self._name(tag) for tag in tags]
+        self._scheme = scheme_of(tags)
         self._spans: list[dict[str, Any]] = [
             {"start": start, "end": end, "label": label, "text": source.text_of(start, end)}
-            for start, end, label in bio_spans([self._name(tag) for tag in tags])
+            for start, end, label in bio_spans(tags)
         ]
         super().__init__(source, target, has_work=bool(self._spans))
 
@@ -81,10 +85,8 @@ class BioTask(Task):
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         words = [(span["start"], span["end"]) for span in self._spans]
         placed, unplaced = _project(self._spans, words, links, self.target)
-        tags = ["O"] * len(self.target)
-        for span in placed:
-            start, end, label = span["start"], span["end"], span["label"]
-            tags[start:end] = [f"B-{label}", *[f"I-{label}"] * (end - start - 1)]
+        spans = ((span["start"], span["end"], span["label"]) for span in placed)
+        tags = bio_tags(spans, len(self.target), self._scheme)
         return {"tokens": self.target.words, "tags": self._as_given(tags), "spans": placed, "unplaced": unplaced}
 
     def _as_given(self, tags: list[str]) -> list[str] | list[int]:
@@ -95,18 +97,9 @@ class BioTask(Task):
         return list(map(self._names.index, tags))
 
 
-def bio_spans(tags: Sequence[str]) -> list[tuple[int, int, str]]:
-    """(start, end, label) in words. An `I-` that continues nothing starts a span, as in IOB1 and for conlleval."""
-    spans: list[tuple[int, int, str]] = []
-    for index, tag in enumerate(tags):
-        kind, label = tag[:2], tag[2:]
-        if tag == "O":
-            continue
-        if kind not in ("B-", "I-") or not label:
-            raise BadPairError(f"{tag!r:.40} is not a BIO tag; expected O, B-LABEL or I-LABEL")
-        continues = kind == "I-" and spans and spans[-1][1:] == (index, label)
-        spans.append((spans.pop()[0] if continues else index, index + 1, label))
-    return spans
+def span_columns(row: Mapping[str, Any]) -> list[str]:
+    """The usual columns in which the row has any spans. An export often has an empty one beside them."""
+    return [name for name in SPAN_COLUMNS if _is_list(row.get(name)) and any(not isinstance(x, str) for x in row[name])]
 
 
 def _project(
@@ -114,7 +107,8 @@ def _project(
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """The placed spans in target order, counted in words, and the others as they were, with the reason."""
     projector, placed, unplaced = SpanProjector(links, len(target)), [], []
-    for span, own, found in zip(spans, words, projector.project_all(words), strict=True):
+    extents = [(span["start"], span["end"]) for span in spans]  # two character spans may touch one word, yet be apart
+    for span, own, found in zip(spans, words, projector.project_all(words, extents=extents), strict=True):
         if found:
             text = target.text_of(found.start, found.end)
             placed.append(span | found._asdict() | {"text": text, "source_text": span["text"]})
@@ -133,8 +127,12 @@ def _checked_span(span: Any, text: str) -> dict[str, Any]:
         span = dict(zip(("start", "end", "label"), span, strict=False))
     elif isinstance(span, Mapping):
         span = {_OFFSET_KEYS.get(key, key): value for key, value in span.items() if key not in _SOURCE_ONLY_KEYS}
+        if _is_list(labels := span.get("labels")) and len(labels) == 1:  # Label Studio
+            span.setdefault("label", labels[0])
     start, end = (span.get(key) if isinstance(span, Mapping) else None for key in ("start", "end"))
-    if not (isinstance(start, Integral) and isinstance(end, Integral) and 0 <= int(start) < int(end) <= len(text)):
+    if not (isinstance(start, Integral) and isinstance(end, Integral)):
+        raise BadPairError(f"expected [start, end, label] or a dict of those, with integer offsets, got {span!r:.80}")
+    if not 0 <= int(start) < int(end) <= len(text):
         raise BadPairError(f"the span {span!r:.80} needs 0 <= start < end <= {len(text)}, counted in characters")
     covered = text[int(start) : int(end)]
     if span.get("text") not in (None, covered):

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from html import escape
 from typing import Any
 
 from ..errors import BadPairError
 from ..links.types import Link
 from ..sentences import Sentence
-from .placeholders import PLACEHOLDER
+from .placeholders import ESCAPE, PLACEHOLDER
 from .placement import Place, Placement
 from .segment import Element, Segment
 from .task import Task
 
 _LOOKS_LIKE_MARKUP = re.compile(r"</[A-Za-z][\w:.-]*>|<[A-Za-z][\w:.-]* ?/>|&(?:amp|lt|gt|quot|nbsp|#[0-9]+);")
+_ENTITY = re.compile(r"&[A-Za-z][\w.-]*;")
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 
 
@@ -25,7 +27,7 @@ class MarkupTask(Task):
         text, has_tags = self._segment.text, bool(self._segment.root.children)
         # A segment may be nothing but tags and placeholders, and then its translation is rightly empty.
         only_tags = has_tags and not PLACEHOLDER.sub("", text).strip()
-        super().__init__(Sentence.from_raw(text), Sentence.from_raw(target), has_tags, may_be_empty=only_tags)
+        super().__init__(_words_of(text), _words_of(target), has_tags, may_be_empty=only_tags)
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         root, text = self._segment.root, self.target.text
@@ -54,6 +56,11 @@ class MarkupTask(Task):
         yield from (
             f"{one['tag']:.60} {_PROBLEMS[one['placed_by']]}" for one in elements if one["placed_by"] in _PROBLEMS
         )
+        for one in elements:
+            if one["tag"].startswith("<ph id=") and one["placed_by"] == "links" and one["text"] != one["source_text"]:
+                yield f"{one['tag']:.60} was taken to hold text, not code: {one['source_text']!r:.40} is translated"
+        if unknown := set(_ENTITY.findall(self._markup)) & set(_ENTITY.findall(self.source.text)) - {"&amp;"}:
+            yield f"the entity {min(unknown):.60} is not one of HTML's, so it counts as text"
         sources, targets = (set(_LOOKS_LIKE_MARKUP.findall(side.text)) for side in (self.source, self.target))
         if extra := targets - sources:
             yield f"the target holds {min(extra):.60}, which was escaped as text. Give the target without markup"
@@ -62,6 +69,13 @@ class MarkupTask(Task):
 
     def problems(self, result: Mapping[str, Any]) -> list[str]:
         return result["warnings"]
+
+
+def _words_of(text: str) -> Sentence:
+    """The Unicode words, but the aligner is shown `Note` and not `nNote` after the backslash of an escape."""
+    sentence, escapes = Sentence.from_raw(text), {match.start() + 1: match.end() for match in ESCAPE.finditer(text)}
+    offsets = ((escapes[start] if escapes.get(start, end) < end else start, end) for start, end in sentence.offsets)
+    return replace(sentence, offsets=tuple(offsets))
 
 
 def _tagged(element: Element, place: Place, places: Mapping[Element, Place], text: str) -> Iterator[str]:

@@ -1,21 +1,18 @@
 """Where each element of a segment goes in its translation. docs/markup.md states the rules."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 from icu4py.breakers import WordBreaker
 
 from ..links.types import Link, Span
 from ..sentences import Sentence
-from .edges import with_punctuation
-from .placeholders import PLACEHOLDER, find_again
+from .edges import border, with_punctuation
+from .placeholders import ESCAPE, PLACEHOLDER, find_again
 from .projector import SpanProjector, words_touching
 from .segment import Element, Segment
-
-_ESCAPE = re.compile(r"""\\[nrtu"'\\]""")  # as in Android, Java and gettext strings
 
 
 @dataclass
@@ -33,14 +30,18 @@ class Placement:
 
     def __init__(self, segment: Segment, source: Sentence, target: Sentence, links: Mapping[Link, float]) -> None:
         self._segment, self._source, self._source_words = segment, source, source.words
+        self._text = target.text
         placeholders = [element for element in segment.root.descendants() if element.placeholder]
+        for element in placeholders:  # their braces are no punctuation, to be matched at a tag's edge
+            for index in range(*self._span(element)):
+                self._source_words[index] = "placeholder"
         found = find_again([element.placeholder for element in placeholders], target.text)
         self.places = {
             element: Place(*span, "kept" if target.text[slice(*span)] == element.placeholder else "renamed")
             for element, span in zip(placeholders, found, strict=True)
             if span
         }
-        others = [match.span() for pattern in (PLACEHOLDER, _ESCAPE) for match in pattern.finditer(target.text)]
+        others = [match.span() for pattern in (PLACEHOLDER, ESCAPE) for match in pattern.finditer(target.text)]
         self._units = _unbreakable_units(target, [*filter(None, found), *others])
         self._words = [target.text[start:end] for start, end in self._units]
         self._projector = SpanProjector(self._unit_links(target, links, placeholders), len(self._units))
@@ -98,7 +99,7 @@ class Placement:
             self.places[child] = Place(room.start, room.end, "guess" if room.by == "guess" else "whole", room.score)
             return {child: units}
 
-        projected = self._projector.project_all(spans, units, apart=True)
+        projected = self._projector.project_all(spans, units)
         free = np.zeros(len(self._units), dtype=bool)
         free[slice(*units)] = True
         for start, end, _ in filter(None, projected):
@@ -112,15 +113,30 @@ class Placement:
                 start, end = with_punctuation(found[:2], self._words, self._source_words, span, spare.__getitem__)
                 free[start:end], wrapped[child] = False, (start, end)
                 self.places[child] = Place(self._units[start][0], self._units[end - 1][1], "links", found.score)
+        outside = set(range(*everything)).difference(*(range(*self._span(child)) for child in wrapped))
+        if wrapped and not outside and all(child.is_block for child in wrapped):
+            return self._fill(wrapped, units)
         return wrapped
+
+    def _fill(self, blocks: Mapping[Element, Span], units: Span) -> dict[Element, Span]:
+        """Share out the words that lie between and around the blocks, since the source has none there."""
+        order = sorted(blocks, key=blocks.__getitem__)
+        borders = [border(self._words, self._units, blocks[one][1], blocks[other][0]) for one, other in pairwise(order)]
+        filled = dict(zip(order, pairwise([units[0], *borders, units[1]]), strict=True))
+        for block, (start, end) in filled.items():
+            self.places[block].start, self.places[block].end = self._units[start][0], self._units[end - 1][1]
+        return filled
 
     def _offset_by_position(self, child: Element, parent: Element, room: Place, gaps: np.ndarray) -> int:
         span, around = self._span(child), self._span(parent)
         if span[0] <= around[0] or span[1] >= around[1]:
             return room.start if span[0] <= around[0] else room.end
         follows_word = not self._segment.text[child.start - 1].isspace()
-        gap = int(self._projector.best_gaps(span, gaps)[0 if follows_word else -1])
-        first, last = np.flatnonzero(gaps)[[0, -1]]
+        best, (first, last) = self._projector.best_gaps(span, gaps).tolist(), np.flatnonzero(gaps)[[0, -1]]
+        for gap in best if not follows_word else ():  # stripping a tag from between two spaces leaves them both
+            if first < gap < last and self._text[self._units[gap - 1][1] : self._units[gap][0]] == "  ":
+                return self._units[gap][0] - 1
+        gap = best[0 if follows_word else -1]
         if gap in (first, last):  # a sibling that wraps the whole room may also hold the space at its edges
             return room.start if gap == first else room.end
         return self._units[gap - 1][1] if follows_word else self._units[gap][0]

@@ -64,12 +64,12 @@ class SpanProjector:
         return Projected(start, end, float(2 * recall * precision / (recall + precision)))
 
     def project_all(
-        self, spans: Sequence[Span], within: Span | None = None, apart: bool = False
+        self, spans: Sequence[Span], within: Span | None = None, extents: Sequence[Span] | None = None
     ) -> list[Projected | None]:
         """
         The best-scoring span chooses first, and the others take the best of what is left.
 
-        Spans that overlap in the source may overlap in the target, unless they must stay `apart`.
+        Two may overlap in the target only if their `extents` in the source are given, and overlap.
         """
         everywhere = np.zeros(self.target_words, dtype=bool)
         everywhere[slice(*within) if within else slice(None)] = True
@@ -78,7 +78,7 @@ class SpanProjector:
         for k in sorted(wishes, key=lambda k: -wishes[k].score):
             free = everywhere.copy()
             for other, (start, end, _) in placed.items():
-                if apart or spans[other][1] <= spans[k][0] or spans[k][1] <= spans[other][0]:
+                if extents is None or extents[other][1] <= extents[k][0] or extents[k][1] <= extents[other][0]:
                     free[start:end] = False
             if found := self.project(spans[k], free):
                 placed[k] = found

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from ..errors import BadPairError
-from .placeholders import PLACEHOLDER
+from .placeholders import find_placeholders
 from .tags import Token, read_tags
 
 MAX_DEPTH = 200
@@ -24,6 +24,7 @@ class Element:
     closing: str = ""
     placeholder: str = ""
     is_script: bool = False  # a superscript or subscript, which must not grow over the word that it is set on
+    is_block: bool = False  # a cell, a list item or a sentence, between which no text belongs
     children: list["Element"] = field(default_factory=list)
 
     def descendants(self) -> Iterator["Element"]:
@@ -51,7 +52,7 @@ class Segment:
             joined = text[-1:].strip() and token.text[:1].isalnum()
             _enter(tags, path, len(text))
             text += " " if joined and _parts_words(tags) else ""
-            for match in PLACEHOLDER.finditer(token.text) if placeholders else ():
+            for match in find_placeholders(token.text, translation) if placeholders else ():
                 start, end = (len(text) + offset for offset in match.span())
                 path[-1].children.append(Element(escape(match[0], quote=False), start, end, placeholder=match[0]))
             text, tags = text + token.text, []
@@ -61,10 +62,14 @@ class Segment:
         return cls(text, path[0], keeps_order=len(set(halves)) < len(halves))
 
 
+def _is_block(tag: Token) -> bool:
+    return tag.name in _BLOCKS or tag.attributes.get("mtype") == "seg"
+
+
 def _parts_words(tags: list[Token]) -> bool:
     """`one<br/>two` and `one</li><li>two` are two words, but `<u>F</u>ile` is one."""
     kinds = {tag.kind for tag in tags}
-    return "lone" in kinds or len(kinds) > 1 or any(tag.name in _BLOCKS | _SCRIPTS for tag in tags)
+    return "lone" in kinds or len(kinds) > 1 or any(_is_block(tag) or tag.name in _SCRIPTS for tag in tags)
 
 
 def _enter(tags: list[Token], path: list[Element], offset: int) -> None:
@@ -74,7 +79,8 @@ def _enter(tags: list[Token], path: list[Element], offset: int) -> None:
             element = path.pop()
             element.closing, element.end = tag.markup, offset
             continue
-        path[-1].children.append(element := Element(tag.markup, offset, offset, is_script=tag.name in _SCRIPTS))
+        element = Element(tag.markup, offset, offset, is_script=tag.name in _SCRIPTS, is_block=_is_block(tag))
+        path[-1].children.append(element)
         if tag.kind == "open":
             path.append(element)
             if len(path) > MAX_DEPTH + 1:

@@ -21,8 +21,9 @@ _MAY_STAND_ALONE = frozenset(
     {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
     | {"dd", "dt", "li", "option", "p", "td", "th", "tr"}
 )
-_CODE_HOLDERS = frozenset({"bpt", "ept", "script", "style"})
-_CODE = re.compile(r"[<>{}\[\]&\\$%#@_=]|^\s*[A-Z0-9]{2,}\s*$")
+_CODE_HOLDERS = frozenset({"bpt", "ept", "ut", "script", "style"})
+_CODE = re.compile(r"[<>{}\[\]&\\$%#@_=]|^\s*(?:[A-Z0-9]{2,}|[a-z]+[A-Z]\w*|:\w+:)\s*$")
+_NUMBERED_TAG = re.compile(r"(</?)([0-9]{1,4})( ?/?>)")  # as in Lingui and react-i18next
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}  # XLIFF's two-part codes
 _ANGULAR_ID = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
 _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
@@ -82,8 +83,9 @@ def read_tags(segment: str, translation: str = "") -> list[Token]:
 
 def _tokenise(segment: str) -> list[Token]:
     tokeniser, end_mark = _Tokeniser(), "<end/>"
+    lettered = _NUMBERED_TAG.sub(lambda tag: tag[1] + "n" * len(tag[2]) + tag[3], segment)  # a name needs a letter
     try:
-        tokeniser.feed(segment + end_mark)  # only a tag or comment that is cut off can swallow the mark
+        tokeniser.feed(lettered + end_mark)  # only a tag or comment that is cut off can swallow the mark
     except BadPairError:
         raise
     except (AssertionError, ValueError):  # how it refuses an unknown `<![`, and a character number of 5,000 digits
@@ -96,6 +98,8 @@ def _tokenise(segment: str) -> list[Token]:
     for (_, token), start, end in zip(tokeniser.found, starts, starts[1:], strict=False):
         if cdata := _CDATA.fullmatch(segment, start, end):
             token = Token("text", text=cdata[1])
+        elif numbered := _NUMBERED_TAG.fullmatch(segment, start, end):
+            token = replace(token, name=numbered[2])
         elif token.kind == "lone" and not token.name and not segment.startswith(("<!--", "<?"), start):
             raise BadPairError(f"in the source, {segment[start:end]:.60} is not an inline tag with an ASCII name")
         tokens.append(replace(token, markup=segment[start:end]))
@@ -123,7 +127,7 @@ def _with_code_hidden(tokens: list[Token], translation: str) -> Iterator[Token]:
 
 def _holds_code(tag: Token, content: str, translation: str) -> bool:
     if tag.name == "ph":  # code in XLIFF, but a phrase in DITA
-        is_xliff = tag.attributes.keys() & {"id", "x", "type"}
+        is_xliff = tag.attributes.keys() & {"id", "x", "type"} or content.startswith("{\\")  # the second is RTF in TMX
         return bool(is_xliff and _CODE.search(PLACEHOLDER.sub("", content))) and content not in translation
     return tag.name in _CODE_HOLDERS or (tag.name == "it" and "pos" in tag.attributes)
 

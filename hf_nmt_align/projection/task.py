@@ -1,7 +1,8 @@
 """One pair's projection, in two halves with the aligner between them, so that many pairs can share a batch."""
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..errors import BadPairError, EmptyPairError
@@ -9,7 +10,11 @@ from ..linker import Linker
 from ..links.pharaoh import parse_links
 from ..links.types import Link
 from ..models.batching import Progress
-from ..sentences import Sentence, SentencePair
+from ..sentences import Sentence, SentencePair, looks_unsegmented
+
+logger = logging.getLogger(__name__)
+
+_LINK_COLUMNS = ("links", "gold_links", "alignment", "silver_links")
 
 
 class Task(ABC):
@@ -34,7 +39,7 @@ class Task(ABC):
 
     def pair(self) -> SentencePair | BadPairError:
         try:
-            gold = None if self.given.get("links") is None else parse_links(self.given["links"])
+            gold = next((parse_links(links) for links in map(self.given.get, _LINK_COLUMNS) if links is not None), None)
         except BadPairError as error:
             return BadPairError(error.cause, self.origin)
         return SentencePair(self.source, self.target, self.origin, gold, record=self.given).settled()
@@ -45,6 +50,14 @@ def field_of(row: Mapping[str, Any], *names: str) -> Any:
         if name in row:
             return row[name]
     raise BadPairError(f"no {' or '.join(map(repr, names))} among the columns {list(row)!r:.200}")
+
+
+def warn_if_unsegmented(tasks: Iterable[Task]) -> None:
+    if looks_unsegmented(task.target for task in tasks if not task.target.raw):
+        logger.warning(
+            "The target looks like text written without spaces, so whole phrases will get one tag. "
+            "Split it into tokens first, or project character spans."
+        )
 
 
 def run_tasks(

@@ -40,6 +40,13 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
         ("<u>F</u>ile menu", "Menü Datei", "0-1 1-0", "Menü <u>Datei</u>"),
         ("a<br>b", "w x y z", "0-0 0-1 1-3", "w x<br> y z"),
         ("<li>a</li><li>b</li>", "x y", "0-0 1-1", "<li>x</li> <li>y</li>"),
+        ("a <img/> b", "x  y", "0-0 1-1", "x <img/> y"),
+        ("<0>a</0> <12/>b", "y x", "0-1 1-0", "y <0>x</0><12/>"),
+        # Blocks leave no text between them
+        ("<td>a</td><td>b</td>", "le x la y z", "0-1 1-3", "<td>le x</td> <td>la y z</td>"),
+        ("<p>a</p><p>b</p>", "x w ! (v, y", "0-0 1-6", "<p>x w !</p> <p>(v, y</p>"),
+        ("<li>a</li><li>b</li>", "名前は価格", "0-0 1-2", "<li>名前は</li><li>価格</li>"),
+        ("c <li>a</li>", "z le x", "0-0 1-2", "z le <li>x</li>"),
         ("<link>a</link> <!-- <b> -->b", "x y", "0-0 1-1", "<link>x</link> <!-- <b> -->y"),
         ("<b><![CDATA[a]]></b> b", "y x", "0-1 1-0", "y <b>x</b>"),
         ("a <b>b <i>c</i></b>", "z y x", "0-2 1-1 2-0", "<b><i>z</i> y</b> x"),
@@ -58,6 +65,8 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
         ),
         ('<ph id="1">a</ph> b', "y x", "0-1 1-0", 'y <ph id="1">x</ph>'),
         ('<ph id="1">$USER</ph> b', "y", "0-0", '<ph id="1">$USER</ph>y'),
+        ('<ph id="1">userName</ph> b', "y", "0-0", '<ph id="1">userName</ph>y'),
+        (r"<ph>{\b}</ph>a<ut>}</ut>", "x", "0-0", r"<ph>{\b}</ph>x<ut>}</ut>"),
         ('<ph id="1">API</ph> b', "y API", "0-1", 'y <ph id="1">API</ph>'),
         ('<x id="START_B_1"/>a<x id="CLOSE_B"/> b', "y x", "0-1 1-0", 'y <x id="START_B_1"/>x<x id="CLOSE_B"/>'),
         ("m<sup>2</sup> b", "m2 y", "0-0 1-0 2-1", "m2<sup></sup> y"),
@@ -65,12 +74,19 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
         ("a <b>b</b>", r"x\ny", "1-2", r"x<b>\ny</b>"),
         # Placeholders
         ("<b>{name}</b> a", "x {name}", "1-0 3-2", "x <b>{name}</b>"),
+        ("a <b>{name}</b>", "x, {name}!", "0-0", "x, <b>{name}</b>!"),
         ("<b>%s</b> a <i>%s</i>", "%s x %s", "", "<b>%s</b> x <i>%s</i>"),
         ("a <b>{n}</b> b", "x y", "0-0 4-1", "x <b>{n}</b>y"),
         ("<b>%d</b> a", "5%des x %d", "", "5%des x <b>%d</b>"),
         ("<b>%d</b> a", "x %dten", "", "x <b>%dten</b>"),
         ("%1$s a", "x", "", "%1$sx"),
         ("100% sure, 50%s", "x", "", "x"),
+        ("<b>%d</b>%% a", "%%%d x", "", "%%<b>%d</b> x"),
+        ("<b>%1</b> a <i>%2</i>", "%2 x %1", "", "<i>%2</i> x <b>%1</b>"),
+        ("%5 indirim", "5% off", "", "5% off"),
+        ("a <b>{0,number}</b> b", "x {0,number} y", "2-2", "x <b>{0,number}</b> y"),
+        ("<b>%s</b> a <i>%s</i>", "%2$s x %1$s", "", "<i>%2$s</i> x <b>%1$s</b>"),
+        ("<b>{}</b> a <i>{:d}</i>", "{1:d} x {0}", "", "<i>{1:d}</i> x <b>{0}</b>"),
     ],
 )
 def test_with_given_links(source, target, links, expected):
@@ -115,6 +131,13 @@ def test_markup_that_counts_as_text_is_reported():
     assert "holds </b> as text" in project("<![CDATA[a <b>b</b>]]>", "x y")["warnings"][0]
     assert "target holds &amp;" in project("a &amp; b", "x &amp; y")["warnings"][0]
     assert project("&lt;b/&gt; a", "<b/> x")["warnings"] == []
+    assert "&brand; is not one of HTML's" in project("&brand; a", "&brand; x")["warnings"][0]
+    assert "text, not code" in project('<ph id="1">name</ph> a', "du x", "0-0 1-1")["warnings"][0]
+
+
+def test_an_escape_does_not_hide_the_word_after_it(default_aligner):
+    result = project_markup(r"Tap <b>Save</b>\u00A0now", r"Jetzt\u00A0Speichern tippen", align=default_aligner)
+    assert result["target"] == r"Jetzt<b>\u00A0Speichern</b> tippen"
 
 
 def test_the_deepest_nesting_works():
@@ -142,9 +165,10 @@ PIECES = [
     " %s ",
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+names = st.sampled_from(["g", "p"])
 trees = st.recursive(
     texts.map(escape) | st.just("<x @/>"),
-    lambda inner: st.lists(inner | inner.map("<g @>{}</g>".format), max_size=4).map("".join),
+    lambda inner: st.lists(inner | st.builds("<{0} @>{1}</{0}>".format, names, inner), max_size=4).map("".join),
     max_leaves=12,
 )
 
@@ -164,7 +188,7 @@ def outline(xml):
 @settings(max_examples=400)
 @given(trees, texts, st.data())
 def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
-    parts = f"w {tree}".split("@")
+    parts = f"{tree}{data.draw(st.sampled_from([' w', '<p @>w</p>']))}".split("@")
     source = "".join(f'{part}n="{k}" t="a&amp;b"' for k, part in enumerate(parts[:-1])) + parts[-1]
     target += " z" + " %s" * source.count("%s")
     sizes = len(Sentence.from_raw(Segment.parse(source, target).text)), len(Sentence.from_raw(target))

@@ -25,8 +25,8 @@ def test_the_better_span_wins_a_word_and_the_other_takes_what_is_left():
 
 
 def test_nested_spans_may_share_words():
-    assert runs([(0, 1), (1, 0)], [(0, 2), (1, 2)]) == [(0, 2), (0, 1)]
-    assert runs([(0, 1), (1, 0)], [(0, 2), (1, 2)], apart=True) == [(0, 2), None]
+    assert runs([(0, 1), (1, 0)], [(0, 2), (1, 2)], extents=[(0, 9), (5, 9)]) == [(0, 2), (0, 1)]
+    assert runs([(0, 1), (1, 0)], [(0, 2), (1, 2)]) == [(0, 2), None]
 
 
 def test_the_score_is_the_harmonic_mean_of_both_sides():
