@@ -78,11 +78,12 @@ class Aligner:
     def method(self) -> Method:
         return build_method(self.models, self.resolved, self.max_tokens, self.corpus)
 
-    def identity(self) -> tuple[object, ...]:
-        """All that decides the results, as a cache key."""
+    def identity(self) -> dict[str, object]:
+        """All that decides the results, by name."""
         counted = (self.corpus or ()) if self.settings.samples or self.settings.method == "pmi" else ()
         text = digest((pair.source, pair.target, pair.reference) for pair in counted)
-        return self.models.fingerprint(), self.resolved, text, self.reverse and self.reverse.identity()
+        reverse = self.reverse and self.reverse.identity()
+        return {"model": self.models.fingerprint(), **vars(self.resolved), "corpus": text, "reverse direction": reverse}
 
     def align(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         """One result an item, in order. A pair without a target is translated first."""

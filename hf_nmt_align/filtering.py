@@ -26,6 +26,10 @@ class Filter:
             if not (isinstance(value, Real) and 0 <= float(value) <= 1) and (name, value) != ("min_score", None):
                 raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
 
+    def least_score(self, linker: Linker) -> float:
+        usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
+        return usual if self.min_score is None else self.min_score
+
     def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
         by_word = sorted(best_link_scores(alignment.links, alignment.scores).items())
@@ -35,10 +39,8 @@ class Filter:
             best = [score for word, score in by_word if word[0] == side]
             scores.append(sum(best) / max(size, 1))
             coverages.append(len(best) / max(size, 1))
-        usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
         return {
-            "keep": min(scores) >= (usual if self.min_score is None else self.min_score)
-            and min(coverages) >= self.min_coverage,
+            "keep": min(scores) >= self.least_score(linker) and min(coverages) >= self.min_coverage,
             "score": min(scores),
             "source_coverage": coverages[0],
             "target_coverage": coverages[1],

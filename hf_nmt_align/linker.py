@@ -26,8 +26,8 @@ class Linker(Protocol):
     def gives_scores(self) -> bool:
         """Whether a sure link scores near 1. Otherwise scores are shares of a row and a column, and far lower."""
 
-    def identity(self) -> object:
-        """All that decides the results, besides the pairs."""
+    def identity(self) -> dict[str, object]:
+        """All that decides the results, besides the pairs, under names that a user would know."""
 
     def align(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         """One result an item, in order."""
@@ -39,8 +39,8 @@ class GivenLinks:
     window = WINDOW
     gives_scores = True
 
-    def identity(self) -> object:
-        return "given links"
+    def identity(self) -> dict[str, object]:
+        return {"model": None}
 
     def align(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         results: list[Alignment | BadPairError] = []

@@ -1,6 +1,6 @@
-"""A text file that can be read more than once, be it a path, a gzip file, a pipe or standard input."""
+"""A text file that can be read more than once, be it a path, a compressed file, a pipe or standard input."""
 
-import gzip
+import errno
 import hashlib
 import os
 import re
@@ -8,25 +8,21 @@ import shutil
 import sys
 import tempfile
 import weakref
-import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
+from .compression import READ_ERRORS, SUFFIXES, content_suffix, opener_for
 from .errors import AlignmentError
 
 StrPath = str | os.PathLike[str]
 
 MAX_LINE = 32_000_000  # a JSON line with its matrix can have millions
 OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
+NO_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
-
-
-def is_gzip(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
 
 
 class TextFile:
@@ -44,8 +40,7 @@ class TextFile:
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = encoding
-        self.gzipped = is_gzip(self._given)
-        self.suffix = (self._given.with_suffix("") if self.gzipped else self._given).suffix.lower()
+        self.suffix = content_suffix(self._given)
 
     @cached_property
     def path(self) -> Path:
@@ -59,7 +54,8 @@ class TextFile:
                 with os.fdopen(descriptor, "wb") as spool:
                     shutil.copyfileobj(stream, spool)
         except OSError as error:
-            raise AlignmentError(f"Cannot read {self.name}: {error.strerror}.") from error
+            place = f" into {tempfile.gettempdir()} (TMPDIR)" if error.errno in NO_SPACE else ""
+            raise AlignmentError(f"Cannot read {self.name}{place}: {error.strerror}.") from error
         return Path(copy)
 
     def count(self) -> tuple[int, int]:
@@ -86,8 +82,7 @@ class TextFile:
 
     def _decoded_lines(self) -> Iterator[str | None]:
         """None stands for a line past the limit, which is never held whole."""
-        opener: Any = gzip.open if self.gzipped else open
-        open_text = partial(opener, self.path, "rt", encoding=self.encoding, errors="surrogateescape")
+        open_text = partial(opener_for(self._given), self.path, "rt", encoding=self.encoding, errors="surrogateescape")
         try:
             with open_text(newline="\n") as stream:
                 first = stream.readline(MAX_LINE)
@@ -105,11 +100,11 @@ class TextFile:
             raise AlignmentError(
                 f"Unknown {self._option} {self.encoding!r}. Examples: utf-8, utf-16, cp1252."
             ) from error
-        except (OSError, EOFError, zlib.error) as error:
+        except READ_ERRORS as error:
             raise AlignmentError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
 
     def _encoding_error(self, place: str) -> AlignmentError:
         return AlignmentError(
             f"{place}: not {self.encoding} text. Name the file's encoding with {self._option} (`encoding=` in Python), "
-            "for example cp1252 or utf-16."
+            f"for example cp1252 or utf-16. Archives and spreadsheets are not read, apart from files named {SUFFIXES}."
         )

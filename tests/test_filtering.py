@@ -75,3 +75,8 @@ def test_attention_has_a_lower_threshold(t5_french):
     pair = "I should like to thank him for it.", "Je tiens à l'en remercier."
     verdict = filter_pairs(pair, align=t5_french)
     assert 0.3 < verdict["score"] < 0.5 and verdict["keep"]
+
+
+def test_one_stray_cell_does_not_pass_for_links(cli, write):
+    run = cli("filter", write("a.tsv", "war\tKrieg\t1990-1995\n" + "dog\tHund\n" * 19))
+    assert run.out.count("Hund") == 19 and "Using the links" not in run.err

@@ -33,7 +33,7 @@ def align(
         corpus,
         lambda: method.load_aligner(model, text, corpus),
         lambda result: json_line(result.to_dict(matrix)) if format == "jsonl" else format_pharaoh(result.links),
-        (format, matrix),
+        {"format": format, "matrix": matrix},
         output,
         restart,
         method.corpus,

@@ -37,7 +37,7 @@ def explain(
         corpus,
         lambda: model.load("word-contribution", text, **options)._aligner,
         lambda result: json_line(result.to_dict(matrix)),
-        ("explain", matrix),
+        {"format": "explain", "matrix": matrix},
         output,
         restart,
         occlusion.corpus,

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..corpus.verbatim import header_of, verbatim_pairs
-from ..errors import AlignmentError, BadPairError
+from ..errors import BadPairError
 from ..filtering import Filter
 from ..json_lines import json_line
 from ..linker import Linker
@@ -16,8 +16,16 @@ from ..models.batching import Progress
 from .job import Job, Written, run_job
 from .linking import LinkedCorpus, LinkOptions
 from .options import InputOptions, MethodOptions, ModelOptions, Output, Restart, with_option_groups
+from .output import JSON_SUFFIXES, refuse_misleading_name
 
 logger = logging.getLogger(__name__)
+
+_JSON_LINES = "JSON lines", *JSON_SUFFIXES
+_CONTENT: dict[str | None, tuple[str, ...]] = {  # of the output, by the input's format
+    "bars": ("`source ||| target` lines", ".txt"),
+    "csv": ("CSV rows", ".csv"),
+    **dict.fromkeys(("tsv", "parallel"), ("tab-separated lines", ".tsv")),
+}
 
 
 @with_option_groups
@@ -37,22 +45,25 @@ def filter_(
 ) -> None:
     """Keep the pairs that translate each other. They are printed as they were read."""
     rule = Filter(min_score, min_coverage)
-    if any(path and path.suffix.lower() == ".parquet" for path in (output, dropped)):
-        raise AlignmentError("The output is text: Parquet rows are written as JSON lines. Name it .jsonl.")
+    refuse_misleading_name(scores, *_JSON_LINES)
     wanted = [True, dropped is not None, scores is not None]
 
     def per_output(*values: Any) -> list[Any]:
         return [value for value, is_wanted in zip(values, wanted, strict=True) if is_wanted]
 
     def prepare() -> Job:
-        pairs = LinkedCorpus(text, links, model, method)
+        corpus = text.corpus(link_base=links.links_base)
+        for path in (output, dropped):
+            refuse_misleading_name(path, *_CONTENT.get(corpus.format, _JSON_LINES))
+        pairs = LinkedCorpus(corpus, text, links, model, method)
 
         def work(items: list[Any], progress: Progress) -> list[Written]:
             results = pairs.linker.align([pair for pair, _ in items], progress)
             return [written(result, row, pairs.linker) for result, (_, row) in zip(results, items, strict=True)]
 
         items, header = zip(pairs, verbatim_pairs(pairs.corpus), strict=False), header_of(pairs.corpus)
-        return Job(items, pairs.total, pairs.linker, work, pairs.digest, (rule, wanted), per_output(header, header, ""))
+        options = {"min_score": rule.least_score(pairs.linker), "min_coverage": min_coverage, "output files": wanted}
+        return Job(items, pairs.total, pairs.linker, work, pairs.digest, options, per_output(header, header, ""))
 
     def written(result: Any, row: str | Mapping[str, Any], linker: Linker) -> Written:
         line = row if isinstance(row, str) else json_line(row) + "\n"

@@ -1,5 +1,6 @@
 """Run a command that writes something for each pair: in windows, over all processes, and from where it last stopped."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,6 +19,8 @@ from ..models.batching import Progress
 from .output import is_standard_output, open_output, progress_bar, refuse_to_overwrite, replaceable_file
 from .processes import Processes
 from .resume import ResumableFiles, side_files
+
+logger = logging.getLogger(__name__)
 
 EMPTY_LINE = "were bad and got an empty line"
 
@@ -41,7 +44,7 @@ class Job:
     linker: Linker
     work: Callable[[list[Any], Progress], list[Written]]
     input_digest: Callable[[], str]
-    options: object  # all else that decides the text
+    options: Mapping[str, object]  # all else that decides the text
     headers: Sequence[str] = ()
 
     @property
@@ -50,8 +53,8 @@ class Job:
         return min(max(_MIN_WINDOW, math.ceil(self.total / _MIN_WINDOWS)), self.linker.window)
 
     def made_from(self, strict: bool) -> dict[str, str]:
-        settings = digest([self.linker.identity(), self.options, strict])
-        return {"input": self.input_digest(), "settings": settings, "software": __version__}
+        settings = {**self.linker.identity(), **self.options, "strict": strict, "release": __version__}
+        return {"input": self.input_digest()} | {name: digest([value]) for name, value in settings.items()}
 
 
 @dataclass
@@ -76,6 +79,21 @@ class _Streams:
         self.counts += counts
 
 
+class _WatchedFiles:
+    def __init__(self, names: Iterable[str | None]) -> None:
+        self._stamps = {path: _stamp(path) for path in map(Path, filter(None, names)) if path.is_file()}
+
+    def require_unchanged(self) -> None:
+        for path, stamp in self._stamps.items():
+            if _stamp(path) != stamp:
+                raise AlignmentError(f"{path} changed during the run.")
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 def run_job(
     prepare: Callable[[], Job],
     inputs: Sequence[str | None],
@@ -87,10 +105,11 @@ def run_job(
 ) -> Counter[str]:
     """`prepare` checks the input and loads the model. The main process gets the counts of the whole input."""
     processes = Processes.launched()
-    if processes.count > 1 and "-" in inputs:
-        raise AlignmentError("Several processes cannot share standard input. Name a file.")
+    if processes.count > 1 and any(name in ("-", "/dev/stdin") or Path(name).is_fifo() for name in inputs if name):
+        raise AlignmentError("Several processes cannot share standard input or a pipe. Name a file.")
+    watched = _WatchedFiles(inputs)
     output = _choose_output(inputs, outputs, strict) if processes.is_main else _Streams((), False)
-    with output.opened():
+    with processes.tidy_when_terminated(), output.opened():
         job = prepare()
         made_from = job.made_from(strict) if processes.count > 1 or isinstance(output, ResumableFiles) else {}
         with processes.connected():
@@ -98,7 +117,7 @@ def run_job(
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(output, ResumableFiles):
                 output.start(made_from, restart)
-            bad_pairs = _work_through(job, output, processes, strict)
+            bad_pairs = _work_through(job, output, processes, watched, strict)
         if processes.is_main and output.counts["pairs"] != job.total:
             raise AlignmentError(f"The input had {job.total} pairs, but it changed during the run.")
     bad_pairs.count = output.counts["bad"]
@@ -115,15 +134,22 @@ def _choose_output(
         refuse_to_overwrite(path, *inputs)
     if len(set(written)) < len(written) or sum(map(is_standard_output, outputs)) > 1:
         raise AlignmentError("Two outputs have the same name.")
-    return ResumableFiles(files) if len(files) == len(outputs) else _Streams(outputs, hold=strict)
+    if len(files) == len(outputs):
+        return ResumableFiles(files)
+    if replaceable_file(outputs[0]):
+        logger.warning("If this run is stopped it cannot be resumed, because not all of its outputs are files.")
+    return _Streams(outputs, hold=strict)
 
 
-def _work_through(job: Job, output: ResumableFiles | _Streams, processes: Processes, strict: bool) -> BadPairs:
+def _work_through(
+    job: Job, output: ResumableFiles | _Streams, processes: Processes, watched: _WatchedFiles, strict: bool
+) -> BadPairs:
     done = processes.share(output.counts["pairs"])[0]
     items, size = islice(job.items, done, None), job.window
     bad_pairs, warnings, headers = BadPairs(strict), Warnings(), () if done else job.headers
     with progress_bar(job.total, "Aligning", done, hidden=not processes.is_main) as bar:
         while turn := list(islice(items, size * processes.count)):
+            watched.require_unchanged()
             own = turn[size * processes.index :][:size]
             results = [result for part in processes.share(job.work(own, bar.update)) for result in part]
             bar.update(len(turn) - len(own))

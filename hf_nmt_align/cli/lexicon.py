@@ -5,14 +5,14 @@ from typing import Annotated
 from typer import Option
 
 from ..corpus.bad_pairs import BadPairs
-from ..errors import AlignmentError, require_choice
+from ..errors import require_choice
 from ..json_lines import json_line
 from ..lexicon import COLUMNS, Lexicon
 from ..linker import stream
 from ..reports.spreadsheet import tsv_line
 from .linking import LinkedCorpus, LinkOptions
 from .options import InputOptions, MethodOptions, ModelOptions, Output, with_option_groups
-from .output import open_output, progress_bar, refuse_to_overwrite
+from .output import JSON_SUFFIXES, is_named_json, open_output, progress_bar, refuse_misleading_name, refuse_to_overwrite
 
 
 @with_option_groups
@@ -28,16 +28,16 @@ def lexicon(
     output: Output = None,
 ) -> None:
     """Build a dictionary of words and phrases, with counts, probabilities and an example for each."""
-    format = format or ("jsonl" if output and output.suffix.lower() == ".jsonl" else "tsv")
+    format = format or ("jsonl" if is_named_json(output) else "tsv")
     require_choice("format", format, ("tsv", "jsonl"))
-    if output and output.suffix.lower() in (".csv", ".xlsx"):
-        raise AlignmentError(
-            f"A spreadsheet would misread {output}, because the lines are tab-separated. Name it .tsv."
-        )
+    if format == "tsv":
+        refuse_misleading_name(output, "tab-separated lines", ".tsv")
+    else:
+        refuse_misleading_name(output, "JSON lines", *JSON_SUFFIXES)
     refuse_to_overwrite(output, text.input, text.target, links.links, method.corpus)
     bad_pairs = BadPairs(text.strict)
     with open_output(output) as out:
-        pairs = LinkedCorpus(text, links, model, method)
+        pairs = LinkedCorpus(text.corpus(link_base=links.links_base), text, links, model, method)
         with progress_bar(pairs.total, "Aligning") as bar:
             results = stream(pairs.linker, pairs, bar.update)
             entries = Lexicon(max_words, min_count, lowercase).entries(bad_pairs.skip(results))

@@ -10,6 +10,7 @@ from typer import Option
 
 from ..cache import digest
 from ..corpus.bad_pairs import SAMPLE_SIZE
+from ..corpus.corpus import Corpus
 from ..errors import AlignmentError
 from ..linker import GivenLinks, Linker, require_fitting_links
 from ..links.files import LinkFile
@@ -48,9 +49,11 @@ def _asks_for_model(model: ModelOptions, method: MethodOptions) -> bool:
 class LinkedCorpus:
     """A checked corpus, and the `linker` that gives its links."""
 
-    def __init__(self, text: InputOptions, links: LinkOptions, model: ModelOptions, method: MethodOptions) -> None:
+    def __init__(
+        self, corpus: Corpus, text: InputOptions, links: LinkOptions, model: ModelOptions, method: MethodOptions
+    ) -> None:
         links.refuse_model(model, method)
-        self.corpus, self._file = text.corpus(link_base=links.links_base), links.file()
+        self.corpus, self._file = corpus, links.file()
         self._given = self._file is not None or (not _asks_for_model(model, method) and self._has_links())
         self.linker: Linker
         if not self._given:

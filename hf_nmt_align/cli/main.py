@@ -24,6 +24,8 @@ from .symmetrize import symmetrize
 from .train import train
 from .view import view
 
+_SHARED_COMMANDS = ("align", "explain", "filter", "project", "train")
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (align, score, symmetrize, project, lexicon, filter_, calibrate, silver, fit, explain, study, view):
     app.command(command.__name__.rstrip("_"), no_args_is_help=True)(command)
@@ -38,9 +40,13 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Word alignment with Hugging Face models."""
+    if context.invoked_subcommand not in _SHARED_COMMANDS and not Processes.launched().is_main:
+        print(f"`{context.invoked_subcommand}` runs in the first process only.", file=sys.stderr)
+        raise typer.Exit
 
 
 class _Messages(logging.Handler):

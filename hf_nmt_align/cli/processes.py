@@ -1,6 +1,9 @@
 """The processes that `accelerate launch` or `torchrun` started for one command."""
 
 import os
+import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -48,11 +51,26 @@ class Processes:
             return
         from torch import distributed
 
-        distributed.init_process_group("gloo", timeout=_PATIENCE)
+        try:
+            distributed.init_process_group("gloo", timeout=_PATIENCE)
+        except (ValueError, RuntimeError) as error:
+            raise AlignmentError(f"Process {self.index} of {self.count} cannot join the others: {error}") from error
         try:
             yield
         finally:
             distributed.destroy_process_group()
+
+    @contextmanager
+    def tidy_when_terminated(self) -> Iterator[None]:
+        """Remove temporary files on a scheduler's SIGTERM. A process that waits for others would not see a handler."""
+        if self.count > 1 or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGTERM, before)
 
     def share(self, value: T) -> list[T]:
         """Every process's `value`, in their order. All must call this together."""

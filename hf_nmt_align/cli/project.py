@@ -29,7 +29,7 @@ from .options import (
     TargetLanguage,
     with_option_groups,
 )
-from .output import open_output, refuse_to_overwrite
+from .output import is_named_json, open_output, refuse_to_overwrite
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +48,12 @@ def project(
     src_lang: SourceLanguage = None,
     tgt_lang: TargetLanguage = None,
     format: Annotated[
-        str, Option(help="text; jsonl, with scores; or pairs, the words that --links count, with no model.")
-    ] = "text",
+        str | None,
+        Option(
+            help="text; jsonl, with scores; or pairs, the words that --links count, with no model. "
+            "[default: text; jsonl for -o NAME.jsonl]"
+        ),
+    ] = None,
     placeholders: Annotated[bool, Option(help="markup: carry {name} and %s too.")] = True,
     word_column: Annotated[int | None, Option(min=1, help="bio: SOURCE's column of words, from 1.")] = None,
     tag_column: Annotated[int | None, Option(min=1, help="bio: SOURCE's column of tags, from 1.")] = None,
@@ -61,6 +65,7 @@ def project(
 ) -> None:
     """Carry tags or labels into the translation."""
     require_choice("kind", kind, KINDS)
+    format = format or ("jsonl" if is_named_json(output) else "text")
     require_choice("format", format, FORMATS)
     links.refuse_model(model, method)
     used = {"markup": not placeholders, "bio": word_column or tag_column, "spans": span_column}
@@ -87,7 +92,14 @@ def project(
         total = tasks.check(strict)
         text = InputOptions(source, target, src_lang, tgt_lang, raw=kind != "bio", encoding=encoding)
         linker = GivenLinks() if links.links else method.load_aligner(model, text, TaskPairs(tasks))
-        options = kind, format, placeholders, word_column, tag_column, span_column, encoding, links.links_base
+        options = {
+            "kind": kind,
+            "format": format,
+            "placeholders": placeholders,
+            "columns": (word_column, tag_column, span_column),
+            "encoding": encoding,
+            "links_base": links.links_base,
+        }
         return Job(tasks, total, linker, partial(_work, files, linker, format), tasks.digest, options)
 
     outcome = "were bad and got only O tags" if (kind, format) == ("bio", "text") else EMPTY_LINE

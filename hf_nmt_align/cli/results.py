@@ -1,6 +1,6 @@
 """The commands that print one line for each pair of a corpus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ def print_results(
     corpus: Corpus,
     load_aligner: Callable[[], Any],
     to_line: Callable[[Alignment], str],
-    line_options: object,
+    line_options: Mapping[str, object],
     output: Path | None,
     restart: bool,
     *other_inputs: str | None,

@@ -12,7 +12,7 @@ def read_parquet(file: TextFile) -> Rows:
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(file.path) as table:
+        with pyarrow.parquet.ParquetFile(file.path, pre_buffer=False) as table:  # or it keeps all that it has read
             yield from enumerate((record for batch in table.iter_batches(1024) for record in batch.to_pylist()), 1)
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise AlignmentError(f"Cannot read {file.name} as Parquet: {error}") from error
@@ -24,9 +24,11 @@ def open_dataset(name: str, config: str | None, split: str | None) -> Any:
 
     saved = any(Path(name, marker).is_file() for marker in ("state.json", "dataset_dict.json"))
     try:
-        dataset = datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config)
+        is_csv = not saved and datasets.load_dataset_builder(name, config).name == "csv"
+        options = {"na_filter": False} if is_csv else {}  # `null` and `NA` are words
+        dataset = datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config, **options)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
-        raise AlignmentError(f"Cannot load the dataset {name}: {error}") from error
+        raise AlignmentError(f"Cannot load the dataset {name}: {error.__cause__ or error}") from error
     return choose_split(dataset, split, name)
 
 

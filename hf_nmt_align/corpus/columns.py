@@ -38,12 +38,14 @@ class Columns:
             given = named.get(field)
             if positions := [folded.index(name) for name in ([_fold(given)] if given else defaults) if name in folded]:
                 found[field] = positions[0]
+        by_language = {}
         for field, code in (("source", self.src_lang), ("target", self.tgt_lang)):
-            if code and field not in found and not named[field]:
+            if code and not named[field] and not found.keys() >= {"source", "target"}:
                 languages = [language_in_heading(heading.strip()) for heading in headings]
                 if match := find_language(code, filter(None, languages)):
-                    found[field] = languages.index(match)
-        return found
+                    by_language[field] = languages.index(match)
+        # Beside both languages, a lone `source` column says where the pair came from.
+        return found | by_language if len(by_language) == 2 else by_language | found
 
     def locate_by_number(self) -> dict[str, int] | None:
         source, target = self.source or "", self.target or ""

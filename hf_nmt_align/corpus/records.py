@@ -54,7 +54,8 @@ def _fields(record: Record, columns: Columns, need_target: bool) -> dict[str, An
     for side in ("source", "target"):
         if f"{side}_words" in record and isinstance(fields.get(side), str):  # one of our own results
             fields |= {side: record[f"{side}_words"], f"raw_{side}": fields[side]}
-    if "source" not in fields and isinstance(record.get("translation"), Mapping):
+    has_pair = "source" in fields and ("target" in fields or bool(columns.source))  # a lone `source` is provenance
+    if not has_pair and isinstance(record.get("translation"), Mapping):
         fields |= _translation_fields(record["translation"], columns)
     for side in ("source", "target") if need_target else ("source",):
         if side not in fields:

@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 
@@ -18,6 +19,12 @@ logger = logging.getLogger(__name__)
 _Cells = Iterator[tuple[int, list[str] | BadPairError]]
 
 _TOP_ROWS = 20  # how far down to look for the header and the separator
+_USUAL_HEADERS = {
+    *((first, "translation") for first in ("original", "text", "sentence", "source")),
+    *((f"{name}1", f"{name}2") for name in ("sentence", "text")),
+    ("input", "output"),
+    ("0", "1"),  # pandas' own
+}
 _EXCEL_SEPARATOR = re.compile(r"sep=(.)")
 
 
@@ -26,7 +33,15 @@ def read_tsv(file: TextFile, columns: Columns) -> Rows:
     first = next((line for line in file if line.strip()), "").split("\t")
     if first[0].startswith('"') and _header([cell.strip('"') for cell in first], columns):
         return _records(_csv_cells(file, "\t"), "\t", file.name, columns)
-    return _records(((number, line.split("\t")) for number, line in enumerate(file, 1)), "\t", file.name, columns)
+    rows = ((number, list(map(_unquoted, line.split("\t")))) for number, line in enumerate(file, 1))
+    return _records(rows, "\t", file.name, columns)
+
+
+def _unquoted(cell: str) -> str:
+    """pandas and Excel quote a cell that has a quote in it, and double that one. No sentence looks like the result."""
+    inside = cell[1:-1]
+    is_quoted = cell[:1] == cell[-1:] == '"' and '""' in inside and '"' not in inside.replace('""', "")
+    return inside.replace('""', '"') if is_quoted else cell
 
 
 def read_csv(file: TextFile, columns: Columns) -> Rows:
@@ -44,7 +59,9 @@ def _csv_cells(file: TextFile, separator: str) -> _Cells:
             return
         except csv.Error as error:
             if reader.line_num > number:  # the rows it swallowed cannot be told apart any more
-                raise AlignmentError(f"{file.name}, line {number}: a quoted cell is never closed ({error}).") from None
+                raise AlignmentError(
+                    f"{file.name}, line {number}: a quoted cell is never closed, or too long ({error})."
+                ) from None
             yield number, BadPairError(f"not valid CSV ({error})")
         else:
             if number > 1 or not _EXCEL_SEPARATOR.fullmatch(separator.join(cells)):
@@ -58,10 +75,10 @@ def _choose_separator(file: TextFile, columns: Columns) -> str:
         return declared[1]
 
     def fit(separator: str) -> tuple[bool, int]:
-        try:
-            rows = list(csv.reader(top, delimiter=separator, skipinitialspace=True))
-        except csv.Error:
-            return False, 0
+        reader, rows = csv.reader(top, delimiter=separator, skipinitialspace=True), []
+        for _ in top:
+            with suppress(csv.Error):  # one bad row says nothing of the separator
+                rows.append(next(reader, []))
         pairs = sum(isinstance(record_from_fields(row, separator), dict) for row in rows)
         return any(_header(row, columns) for row in rows), pairs
 
@@ -73,6 +90,9 @@ def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
     found = columns.locate(cells)
     if "source" in found and "target" in found:
         return found
+    names = [cell.strip().lower().replace("_", "").replace(" ", "") for cell in cells]
+    if not (columns.source or columns.target) and tuple(filter(None, names)) in _USUAL_HEADERS:
+        return dict(zip(("source", "target"), map(names.index, filter(None, names)), strict=True))
     languages = [position for position, cell in enumerate(cells) if language_in_heading(cell.strip())]
     if len(languages) == 3 and cells[languages[0]].strip().lower() in ("id", "no"):  # Indonesian, Norwegian, or not
         languages = languages[1:]
@@ -86,24 +106,27 @@ def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
 
 
 @cache  # a file is read more than once
-def _report_guess(name: str, source: str, target: str) -> None:
+def _report_guess(name: str, number: int, source: str, target: str) -> None:
     logger.warning(
-        "Took the first row of %s as a header, with %r as the source and %r as the target.", name, source, target
+        "Took line %d of %s as a header, with %r as the source and %r as the target.", number, name, source, target
     )
 
 
 def _records(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
     top = list(islice(rows, _TOP_ROWS))
     positions, width = columns.locate_by_number(), None
-    for index, (_, cells) in enumerate(top):
+    wide_rows = 0  # above a header there are only titles, of which one may have a date or the like beside it
+    for index, (number, cells) in enumerate(top):
         if isinstance(cells, BadPairError):
             continue
-        if header := _header(cells, columns) or (_header(cells, Columns()) if positions else None):
-            if positions is None and not columns.locate(cells).keys() >= {"source", "target"}:
-                _report_guess(name, cells[header["source"]], cells[header["target"]])
+        is_named = columns.locate(cells).keys() >= {"source", "target"}
+        header = _header(cells, columns) or (_header(cells, Columns()) if positions else None)
+        if header and (is_named or not wide_rows):
+            if wide_rows or (positions is None and not is_named):
+                _report_guess(name, number, cells[header["source"]], cells[header["target"]])
             positions, width, top = positions or header, len(cells), top[index + 1 :]
             break
-        if sum(bool(cell.strip()) for cell in cells) > 1:  # data; only titles and blank rows may precede a header
+        if (wide_rows := wide_rows + (sum(bool(cell.strip()) for cell in cells) > 1)) > 1:
             break
     if positions is None and (columns.source or columns.target):
         raise AlignmentError(

@@ -1,12 +1,16 @@
 """Long runs: kills, full disks, closed pipes and several processes."""
 
+import bz2
 import errno
 import gzip
+import lzma
 import os
 import random
+import signal
 import socket
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -72,12 +76,13 @@ def test_other_input_or_settings_are_refused_and_cost_nothing(cli, pairs, marian
     arguments = "align", pairs, "-o", tmp_path / "out", "--model"
     cli(*arguments, marian)
     saved = (tmp_path / "out.partial").read_text()
-    for other in ([marian, "--threshold", 0.1], [marian, "--format", "jsonl"], [tiny_folder("bart")]):
+    others = {"threshold": [marian, "--threshold", 0.1], "format": [marian, "--format", "jsonl"]}
+    for name, other in (others | {"model": [tiny_folder("bart")]}).items():
         refused = cli(*arguments, *other)
-        assert refused.code == 1 and "other settings" in refused.err and "--restart" in refused.err
-    assert "other input" in cli(*arguments, marian, "--raw").err
+        assert refused.code == 1 and f"differs in its {name}" in refused.err and "--restart" in refused.err
+    assert "its input" in cli(*arguments, marian, "--raw").err
     Path(pairs).write_text(Path(pairs).read_text().replace("door", "open"))
-    assert "other input" in cli(*arguments, marian).err
+    assert "its input" in cli(*arguments, marian).err
     assert (tmp_path / "out.partial").read_text() == saved
     assert cli(*arguments, marian, "--restart").code == 0 and names(tmp_path) == {"out"}
 
@@ -86,9 +91,11 @@ def test_other_input_or_settings_are_refused_and_cost_nothing(cli, pairs, marian
     ("file", "content", "cause"),
     [
         ("out.partial", "", "cut short"),
+        ("out.partial", "another run's text\n" * 999, "changed"),
         ("out.partial.json", "{", "damaged"),
         ("out.partial.json", '{"format_version": 2}', "newer"),
     ],
+    ids=range(4),
 )
 def test_damaged_work_is_not_resumed(cli, pairs, tmp_path, interrupt, file, content, cause):
     arguments = "filter", pairs, "--min-score", 0, "-o", tmp_path / "out"
@@ -99,10 +106,10 @@ def test_damaged_work_is_not_resumed(cli, pairs, tmp_path, interrupt, file, cont
 
 @pytest.mark.parametrize("writes", range(1, 16))
 def test_a_full_disk_loses_nothing_at_any_write(cli, pairs, tmp_path, monkeypatch, writes):
-    append, count = resume._append, iter(range(1, 99))
+    append, calls = resume._append, count(1)
 
     def failing(path, text):
-        if next(count) == writes:
+        if next(calls) == writes:
             append(path, text[: len(text) // 2])
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return append(path, text)
@@ -195,9 +202,66 @@ def test_a_launched_script_that_runs_the_command_works_alone(pairs):
 
 
 @pytest.mark.parametrize("command", ["filter", "lexicon"])
-def test_a_gz_name_is_compressed(cli, pairs, tmp_path, command):
-    cli(command, pairs, "-o", tmp_path / "out.gz")
-    assert gzip.decompress((tmp_path / "out.gz").read_bytes()).decode() == cli(command, pairs).out != ""
+@pytest.mark.parametrize(("name", "codec"), [("out.gz", gzip), ("out.bz2", bz2), ("out.xz", lzma)])
+def test_an_output_is_compressed_by_its_name_and_keeps_its_permissions(cli, pairs, tmp_path, command, name, codec):
+    (output := tmp_path / name).touch(0o600)
+    cli(command, pairs, "-o", output)
+    assert codec.decompress(output.read_bytes()).decode() == cli(command, pairs).out != ""
+    assert output.stat().st_mode & 0o777 == 0o600
+
+
+def test_an_outputs_name_fits_its_content(cli, pairs, tmp_path):
+    for command, name in (("filter", "a.tsv"), ("filter", "a.xlsx"), ("lexicon", "a.csv.gz")):
+        assert "would be misread" in cli(command, pairs, "-o", tmp_path / name).err
+    assert not names(tmp_path)
+    cli("lexicon", pairs, "-o", tmp_path / "a.jsonl.gz")
+    assert gzip.decompress((tmp_path / "a.jsonl.gz").read_bytes()).startswith(b'{"source"')
+
+
+def during_the_second_window(monkeypatch, event):
+    align, windows = GivenLinks.align, count(1)
+
+    def disturbed(*arguments):
+        if next(windows) == 2:
+            event()
+        return align(*arguments)
+
+    monkeypatch.setattr(GivenLinks, "align", disturbed)
+
+
+@pytest.mark.parametrize("name", ["out.partial", "pairs"])
+def test_a_file_that_changes_during_the_run(cli, pairs, tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    during_the_second_window(monkeypatch, lambda: path.write_text(path.read_text().replace("door", "gates")))
+    run = cli("filter", pairs, "--min-score", 0, "-o", tmp_path / "out")
+    assert run.code == 1 and "changed during the run" in run.err and "out" not in names(tmp_path)
+
+
+def test_sigterm_leaves_nothing_of_a_run_that_cannot_resume(cli, pairs, tmp_path, monkeypatch):
+    during_the_second_window(monkeypatch, lambda: signal.raise_signal(signal.SIGTERM))
+    run = cli("filter", pairs, "-o", tmp_path / "out", "--dropped", os.devnull)
+    assert run.code == 143 and "cannot be resumed" in run.err and not names(tmp_path)
+
+
+def test_a_descriptor_is_appended_to(cli, write):
+    with Path(write("log", "earlier\n")).open("a") as log:
+        cli("filter", write("a", "a ||| x ||| 0-0\n"), "-o", f"/dev/fd/{log.fileno()}")
+    assert Path(log.name).read_text() == "earlier\na ||| x ||| 0-0\n"
+
+
+def test_a_datasets_own_file_is_not_overwritten(cli, write, tmp_path):
+    table = write("train.csv", "source,target\nnull,NA\n")
+    assert "overwrite the input" in cli("align", tmp_path, "--method", "pmi", "-o", table).err
+    assert cli("align", tmp_path, "--method", "pmi").lines == ["0-0"]
+
+
+def test_under_a_launcher_one_process_runs_a_command_that_is_not_shared(cli, pairs, monkeypatch):
+    for name, value in {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("MASTER_ADDR", raising=False)
+    run = cli("lexicon", pairs)
+    assert (run.code, run.out) == (0, "")
+    assert "cannot join the others" in cli("filter", pairs).err
 
 
 def test_the_partial_file_may_not_be_an_input(cli, write, tmp_path):

@@ -70,3 +70,8 @@ def test_symmetrize_equals_atools(cli, data, heuristic):
         cli("symmetrize", folder / "forward", folder / "reverse", "--heuristic", heuristic).out
         == (folder / heuristic).read_text()
     )
+
+
+def test_a_tables_header_is_no_sentence(cli, write):
+    run = cli("score", write("gold.tsv", "Source\tTarget\tLinks\na\tx\t0-0\n"), write("links", "0-0\n"), "--json")
+    assert json.loads(run.out)["aer"] == 0

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 
 import datasets
 import pytest
@@ -33,6 +35,8 @@ def read(*paths, **options):
         ("a.txt", BARS.encode("cp1252"), {"encoding": "cp1252"}),
         ("a.txt", BARS.encode("utf-16"), {"encoding": "utf-16"}),
         ("a.txt.gz", gzip.compress(BARS.encode()), {}),
+        ("a.txt.bz2", bz2.compress(BARS.encode()), {}),
+        ("a.csv.xz", lzma.compress(CSV.encode()), {}),
         ("a.txt", TSV, {}),
         ("a.TSV", TSV.replace("\n", "\t\t\r\n"), {}),
         ("a.tsv", "My corpus\t\n\n Source \tTARGET\n" + TSV, {}),
@@ -43,6 +47,15 @@ def read(*paths, **options):
         ("a.csv", CSV, {}),
         ("a.csv", "\ufeffsource,target\r\n" + CSV.replace("\n", "\r\n"), {}),
         ("a.csv", "Export, May;\nsrc;tgt\n" + TSV.replace("\t", ";"), {}),
+        ("a.csv", "Export,2024-01-01\nsource,target\n" + CSV, {}),
+        ("a.csv", "Original,Translation\n" + CSV, {}),
+        ("a.csv", ",0,1\n0,red wine,vin rouge\n1,the café,le café\n", {}),
+        ("a.csv", "source,en,fr\nweb,red wine,vin rouge\nweb,the café,le café\n", EN_FR),
+        (
+            "a",
+            "".join(f'{{"source": "web", "translation": {{"fr": "{fr}", "en": "{en}"}}}}\n' for en, fr in PAIRS),
+            EN_FR,
+        ),
         ("a.csv", "sep=;\n" + TSV.replace("\t", ";"), {}),
         ("a.csv", 'id,en,fr\n1,"red\nwine", "vin rouge"\n2,the café,le café\n', {}),
         ("a.csv", "text,translated\n" + CSV, {"columns": Columns("Text", "Translated")}),
@@ -81,6 +94,7 @@ def test_only_a_newline_ends_a_line(write, character):
 
 def test_cells_stay_text(write):
     assert read(write("a.tsv", '"Yes\tnull\nNA\t007\n')) == [('"Yes', "null"), ("NA", "007")]
+    assert read(write("a.tsv", '"Say ""hi"""\t"Hi"\n"a" "b"\t""x""\n')) == [('Say "hi"', '"Hi"'), ('"a" "b"', '""x""')]
     assert read(write("a.csv", '"""Yes, he said",null\nNA,007\n')) == [('"Yes, he said', "null"), ("NA", "007")]
 
 
@@ -92,6 +106,7 @@ def test_cells_stay_text(write):
         ("a.txt", "a ||| x\na ||| b ||| c\nb ||| y", "3 fields"),
         ("a.txt", "a ||| x\nalone\nb ||| y", "no '|||'"),
         ("a.csv", 'a,x\n"q" r,s\nb,y', "not valid CSV"),
+        ("a.csv", "a,x\nq\rr,s\nb,y", "not valid CSV"),
         ("a.csv", "a,x\none, two,three\nb,y", "3 fields"),
         *(
             ("a.jsonl", f'{{"src": "a", "tgt": "x"}}\n{line}\n{{"src": "b", "tgt": "y"}}', cause)
@@ -115,9 +130,10 @@ def test_a_bad_pair_keeps_its_place(write, name, content, cause):
         ("a.tsv", "1\ta\tb\n", "--source-column"),
         ("a.csv", 'a,x\n"b,y\nc,z\n', "line 2: a quoted cell is never closed"),
         ("a.gz", gzip.compress(BARS.encode())[:-9], "Cannot read"),
+        ("a.xz", BARS, "Cannot read"),
         ("a.parquet", "text", "as Parquet"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_fault_of_the_file_is_fatal(write, name, content, cause):
     with pytest.raises(AlignmentError, match=cause):
