@@ -71,14 +71,16 @@ def product_peak() -> float:
 def needed_gflop(align: Any, pairs: Pairs) -> float:
     """Of the linear layers alone, when each pair is run by itself and so has no padding."""
     products = []
+    align(pairs[0])  # the copy probe is no part of it
 
     def count(module: torch.nn.Module, inputs: Any, _output: Any) -> None:
-        if isinstance(module, torch.nn.Linear):
-            products.append(inputs[0].numel() * module.out_features)
+        products.append(inputs[0].numel() * module.out_features)
 
-    with torch.nn.modules.module.register_module_forward_hook(count):
-        for pair in pairs:
-            align(pair)
+    for model in align._aligner.models.modules():
+        for module in filter(lambda module: isinstance(module, torch.nn.Linear), model.modules()):
+            module.register_forward_hook(count)
+    for pair in pairs:
+        align(pair)
     return 2 * sum(products) / 1e9
 
 

@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager
 import torch
 from torch import Tensor
 
-from .families import CrossAttention
+from .blocks import Attention
 from .hooks import recording
 
 
 class AttentionRecorder:
-    def __init__(self, layers: Sequence[CrossAttention], wanted: Collection[int]) -> None:
+    def __init__(self, layers: Sequence[Attention], wanted: Collection[int]) -> None:
         self._layers = layers
         self._modules = {(layer, part): getattr(layers[layer], part) for layer in wanted for part in ("query", "key")}
         self._projections: dict[tuple[int, str], Tensor] = {}

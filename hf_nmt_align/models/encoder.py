@@ -1,6 +1,7 @@
 """Hidden states of both sentences from one multilingual encoder."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,9 +13,10 @@ from ..languages import is_one_language
 from ..sentences import SentencePair
 from . import families
 from .batch import EncodedPair, pad
+from .blocks import Stack
 from .hooks import recording
-from .packed import packed_states
-from .pieces import Pieces, WordTokenizer
+from .packed import can_pack, packed_states
+from .pieces import WordTokenizer
 from .prompts import build_prompt, special_frames
 from .translator import Translator
 
@@ -29,8 +31,8 @@ class Encoder:
     def __init__(self, model: Any, tokenizer: Any, frames: tuple[_Frame, _Frame] | None = None) -> None:
         """`frames` are the ids before and after a source and a target, if not the tokenizer's usual ones."""
         self.model = model
-        self._stack, self._blocks = families.encoder_stack(model)
-        self.depth, self.width = len(self._blocks), model.config.hidden_size
+        self._stack = Stack(families.encoder_module(model))
+        self.depth, self.width = len(self._stack.layers), model.config.hidden_size
         self.max_pieces = families.max_pieces(model.config)
         self._words = WordTokenizer(tokenizer)
         self._frames = frames or (special_frames(tokenizer)[:2],) * 2
@@ -64,22 +66,15 @@ class Encoder:
     def states(self, pairs: Sequence[EncodedPair], layers: Sequence[int]) -> list[tuple[Tensor, Tensor]]:
         """For each pair, the source's and the target's (layers, pieces, width). No later layer is run."""
         sentences = [side for pair in pairs for side in (pair.source, pair.target)]
-        run = self._run_packed if self.model.config.model_type in families.ENCODERS else self._run_padded
-        found = run(sentences, layers)
-        return list(zip(found[::2], found[1::2], strict=True))
-
-    def _inputs(self, sentences: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
         ids = pad([sentence.ids for sentence in sentences], self.model.config.pad_token_id, self.model.device)
-        return ids, pad([[1] * len(sentence) for sentence in sentences], 0, self.model.device).bool()
-
-    def _run_packed(self, sentences: Sequence[Pieces], layers: Sequence[int]) -> Sequence[Tensor]:
-        states = list(islice(packed_states(self._stack, self._blocks, *self._inputs(sentences)), max(layers) + 1))
-        return torch.stack([states[layer] for layer in layers]).float().split(list(map(len, sentences)), 1)
-
-    def _run_padded(self, sentences: Sequence[Pieces], layers: Sequence[int]) -> Sequence[Tensor]:
-        ids, mask = self._inputs(sentences)
-        seen: dict[int, Any] = {}
-        with recording({layer: self._blocks[max(layer - 1, 0)] for layer in layers}, seen, True, inputs_of={0}):
-            self._stack(input_ids=ids, attention_mask=mask)
-        states = torch.stack([seen[layer] for layer in layers], 1).float()
-        return [own[:, : len(sentence)] for own, sentence in zip(states, sentences, strict=True)]
+        mask = pad([[1] * len(sentence) for sentence in sentences], 0, self.model.device).bool()
+        run = partial(self._stack.module, input_ids=ids, attention_mask=mask)
+        states: dict[int, Tensor] = {}
+        if can_pack(self._stack):
+            states.update(enumerate(islice(packed_states(self._stack, run, mask), max(layers) + 1)))
+        else:
+            with recording({k: self._stack.layers[max(k - 1, 0)] for k in layers}, states, True, inputs_of={0}):
+                run()
+            states = {layer: padded[mask] for layer, padded in states.items()}
+        found = torch.stack([states[layer] for layer in layers]).float().split(list(map(len, sentences)), 1)
+        return list(zip(found[::2], found[1::2], strict=True))

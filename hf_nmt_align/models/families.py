@@ -1,9 +1,6 @@
-"""The supported model families, and where each keeps its parts."""
+"""The supported model families, and what sets them apart."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-from torch import nn
+from typing import Any
 
 from ..errors import AlignmentError
 
@@ -18,13 +15,6 @@ FAMILIES = {
 ENCODERS = {"bert": "BERT (LaBSE, mBERT)", "xlm-roberta": "XLM-R"}
 
 _RELATIVE_POSITION_LIMIT = 2048  # T5 has no limit of its own, but attention needs memory in the square of the length
-
-
-class CrossAttention(NamedTuple):
-    query: nn.Module
-    key: nn.Module
-    heads: int
-    scaling: float
 
 
 def require_translation_model(model: Any) -> None:
@@ -45,23 +35,12 @@ def is_t5(config: Any) -> bool:
     return config.model_type in ("t5", "mt5")
 
 
-def cross_attention_layers(model: Any) -> list[CrossAttention]:
-    decoder = model.get_decoder()
-    if is_t5(model.config):
-        modules = [block.layer[1].EncDecAttention for block in decoder.block]
-        return [CrossAttention(module.q, module.k, module.n_heads, 1.0) for module in modules]
-    modules = [layer.encoder_attn for layer in decoder.layers]
-    return [CrossAttention(module.q_proj, module.k_proj, module.num_heads, module.scaling) for module in modules]
-
-
-def encoder_stack(model: Any) -> tuple[nn.Module, Sequence[nn.Module]]:
-    """The module that takes the ids, and its blocks."""
+def encoder_module(model: Any) -> Any:
     if model.config.model_type in ENCODERS:
-        return model.base_model, model.base_model.encoder.layer
+        return model.base_model
     if model.config.model_type not in FAMILIES or not model.config.is_encoder_decoder:
         raise AlignmentError(f"The encoder must be one of {', '.join(ENCODERS.values())}, or a translation model.")
-    stack = model.get_encoder()
-    return stack, stack.block if is_t5(model.config) else stack.layers
+    return model.get_encoder()
 
 
 def max_pieces(config: Any) -> int:

@@ -6,24 +6,71 @@ the same products in the same precision. Nothing about the model is changed, and
 """
 
 import os
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
+from torch.overrides import TorchFunctionMode, wrap_torch_function
+from torch.utils.weak import WeakTensorKeyDictionary
+
+from .hooks import is_untouched
 
 _LEAST_PRODUCT = 1 << 24  # multiplications; below this, setting up a kernel costs more than it saves
+_MOST_COPIED = 1 << 29  # bytes: enough for LaBSE's eight layers and for t5-small
+_USUAL_ROWS = 1024
+_FUSED = {"ReLU": ("relu", ""), "GELUActivation": ("gelu", "none"), "SiLU": ("swish", "")}
+
+
+class _Reordered(NamedTuple):
+    stamp: Tensor  # of the weights that it was made from
+    weight: Tensor
+
+
+_reordered, _lock = WeakTensorKeyDictionary(), threading.Lock()
+
+
+def _in_onednn_order(weight: Tensor) -> Tensor:
+    """A copy that saves oneDNN from reordering the weights for every product. It is kept for as long as they are."""
+    # A tensor's version would miss an edit through `.data`, so add up the bits of each row and of each column.
+    bits = weight.detach().view(torch.int32)
+    stamp = torch.cat([bits.sum(axis, dtype=torch.int32) for axis in (0, 1)])
+    with _lock:
+        kept = _reordered.get(weight)
+        if kept is None and sum(other.nbytes for other in [weight, *_reordered]) > _MOST_COPIED:
+            return weight
+        if kept is None or not kept.stamp.equal(stamp):
+            kept = _Reordered(stamp, torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS))
+            _reordered[weight] = kept
+    return kept.weight
+
+
+@wrap_torch_function(lambda states, *_: (states,))
+def _activated_linear(states: Tensor, weight: Tensor, bias: Tensor | None, activation: Any) -> Tensor:
+    return activation(nn.functional.linear(states, weight, bias))
+
+
+def activated(layer: Any, activation: Any, states: Tensor) -> Tensor:
+    """`activation(layer(states))`. Under `fast_linear`, in one pass over the memory if oneDNN knows the activation."""
+    if type(activation).__name__ in _FUSED and type(layer) is nn.Linear and is_untouched(layer):
+        return _activated_linear(states, layer.weight, layer.bias, activation)
+    return activation(layer(states))
 
 
 class _OneDnnLinear(TorchFunctionMode):
+    def __init__(self) -> None:
+        self._weight = cache(_in_onednn_order)  # each is checked once for the whole block
+
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
-        if func is nn.functional.linear and len(args) == 3 and _suits(*args[:2]):
-            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+        if func in (nn.functional.linear, _activated_linear) and len(args) >= 3 and _suits(*args[:2]):
+            states, weight, bias, *activation = args
+            name, variant = _FUSED[type(activation[0]).__name__] if activation else ("none", "")
+            return torch.ops.mkldnn._linear_pointwise(states, self._weight(weight), bias, name, [], variant)
         return func(*args, **(kwargs or {}))
 
 
@@ -31,6 +78,7 @@ def _suits(states: Tensor, weight: Tensor) -> bool:
     return (
         not torch.is_grad_enabled()
         and type(weight) is nn.Parameter  # not a quantised one
+        and weight.is_contiguous()
         and states.is_cpu
         and states.dtype == weight.dtype == torch.float32
         and states.numel() * len(weight) >= _LEAST_PRODUCT

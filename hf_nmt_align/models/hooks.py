@@ -15,6 +15,11 @@ class _Finished(Exception):
     """Ends a forward pass that has given all that is needed."""
 
 
+def is_untouched(module: nn.Module) -> bool:
+    """Whether a call would run its class's `forward` and nothing else."""
+    return not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
+
+
 @contextmanager
 def recording(
     modules: Mapping[K, nn.Module], seen: dict[K, Tensor], stop_early: bool = False, inputs_of: Collection[K] = ()
@@ -22,15 +27,16 @@ def recording(
     """Put each module's output (or input) into `seen`. With `stop_early`, leave the block once all are there."""
     thread = threading.get_ident()
 
-    def keep(name: K, _module: nn.Module, inputs: Any, output: Any) -> None:
+    def keep(name: K, _module: nn.Module, *inputs_and_output: Any) -> None:
         if threading.get_ident() != thread:  # another thread is using the same model
             return
-        value = inputs if name in inputs_of else output
+        value = inputs_and_output[-1]
         seen[name] = value[0] if isinstance(value, tuple) else value  # under checkpointing, a hook must do no math
         if stop_early and len(seen) == len(modules):
             raise _Finished
 
     with ExitStack() as hooks, suppress(_Finished):
         for name, module in modules.items():
-            hooks.enter_context(module.register_forward_hook(partial(keep, name)))
+            register = module.register_forward_pre_hook if name in inputs_of else module.register_forward_hook
+            hooks.enter_context(register(partial(keep, name)))
         yield

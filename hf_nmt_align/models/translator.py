@@ -5,6 +5,7 @@ import logging
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -15,13 +16,16 @@ from ..errors import AlignmentError
 from ..sentences import Sentence, SentencePair
 from . import families
 from .batch import Batch, EncodedPair, pad
+from .blocks import Stack, cross_attention_layers
 from .cross_attention import AttentionRecorder
+from .packed import can_pack, last_states
 from .pieces import Pieces, WordTokenizer
 from .prompts import build_prompt
 
 logger = logging.getLogger(__name__)
 
 _LOGITS_AT_ONCE = 1 << 23  # 32 MB
+_LEAST_ROWS = 128  # with fewer, the time goes on reading a large vocabulary's weights again and again
 
 
 @contextmanager
@@ -59,7 +63,7 @@ class Translator:
         self.model, self.tokenizer = model, tokenizer
         self.given_prefix, self.pad_id = prefix, model.config.pad_token_id
         self.prompt = build_prompt(model, tokenizer, src_lang, tgt_lang, prefix)
-        self.layers = families.cross_attention_layers(model)
+        self.layers = cross_attention_layers(model)
         self.max_pieces = families.max_pieces(model.config)
         self._source_words = WordTokenizer(tokenizer)
         # Only Marian has a second vocabulary, and M2M100 refuses `text_target` until it is given a language.
@@ -111,7 +115,9 @@ class Translator:
 
     def run_encoder(self, embeddings: Tensor, source_mask: Tensor) -> Tensor:
         """(batch, source pieces, width) -> the same"""
-        return self.model.get_encoder()(inputs_embeds=embeddings, attention_mask=source_mask).last_hidden_state
+        stack = Stack(self.model.get_encoder())
+        run = partial(stack.module, inputs_embeds=embeddings, attention_mask=source_mask)
+        return last_states(stack, run, source_mask) if can_pack(stack) else run().last_hidden_state
 
     def run_decoder(
         self,
@@ -119,24 +125,30 @@ class Translator:
         encoded: Tensor,
         source_mask: Tensor,
         target_mask: Tensor | None = None,
+        full_context: bool = False,
         cache: Any = None,
     ) -> Tensor:
-        """(batch, steps, width) -> the same. The default mask is the causal one, which also hides right padding."""
-        return self.model.get_decoder()(
+        """(batch, steps, width) -> the same. `target_mask` is False on padding, if there is any."""
+        stack = Stack(self.model.get_decoder())
+        real_steps = source_mask.new_ones(embeddings.shape[:2]) if target_mask is None else target_mask
+        run = partial(
+            stack.module,
             inputs_embeds=embeddings,
-            attention_mask=target_mask,
+            attention_mask=full_context_mask(real_steps, self.model) if full_context else None,
             encoder_hidden_states=encoded,
             encoder_attention_mask=source_mask,
             cache=cache,
             use_cache=cache is not None,
-        ).last_hidden_state
+        )
+        if cache is None and can_pack(stack):
+            return last_states(stack, run, real_steps, (encoded, source_mask), causal=not full_context)
+        return run().last_hidden_state
 
     def run(self, batch: Batch, full_context: bool = False) -> tuple[Tensor, Tensor]:
         """The last states of the encoder and the decoder, with the given target forced."""
         encoded = self.run_encoder(self.embed_source(batch.source_ids), batch.source_mask)
         inputs = self.embed_target(self.decoder_inputs(batch.target_ids))
-        mask = full_context_mask(batch.target_mask, self.model) if full_context else None
-        return encoded, self.run_decoder(inputs, encoded, batch.source_mask, mask)
+        return encoded, self.run_decoder(inputs, encoded, batch.source_mask, batch.target_mask, full_context)
 
     def decoder_cache(self, embeddings: Tensor, encoded: Tensor, source_mask: Tensor) -> Any:
         """The decoder's keys and values for one pair, for `continue_decoder`."""
@@ -168,7 +180,7 @@ class Translator:
         head = self.model.get_output_embeddings()
         if getattr(self.model.config, "scale_decoder_outputs", False):
             states = states * states.shape[-1] ** -0.5
-        rows = max(1, _LOGITS_AT_ONCE // head.out_features)
+        rows = max(_LEAST_ROWS, _LOGITS_AT_ONCE // head.out_features)
         parts = []
         for some_states, some_ids in zip(states.split(rows), ids.split(rows), strict=True):
             logits = head(some_states).float()

@@ -2,21 +2,65 @@
 
 import pytest
 import torch
-from transformers import AutoModel
+from transformers import AutoModel, AutoTokenizer
+from transformers.activations import ACT2FN
 
-from hf_nmt_align.models import fast_linear
-from hf_nmt_align.models.packed import packed_states
+from hf_nmt_align.models import encoder, fast_linear, packed, translator
+from hf_nmt_align.models.blocks import Stack
+from hf_nmt_align.sentences import Sentence, SentencePair
+
+from .. import tiny
+
+PAIRS = [
+    SentencePair(Sentence.from_tokenized(source), Sentence.from_tokenized(target))
+    for source, target in [("the green door is open", "Tür"), ("door", "die grüne Tür ist offen")]
+]
+
+
+def with_random_norms(model):
+    """A new model's norms are all alike, and its biases 0, so one in the wrong place would go unseen."""
+    torch.manual_seed(0)
+    for weights in model.parameters():
+        if weights.ndim == 1:
+            weights.data += 0.2 * torch.randn_like(weights)
+    return model
 
 
 @pytest.mark.parametrize("kind", ["bert", "xlm-roberta"])
+@pytest.mark.parametrize("packs", [True, False])
 @torch.no_grad()
-def test_packed_states(tiny_folder, kind):
-    model = AutoModel.from_pretrained(tiny_folder(kind))
-    mask = torch.arange(6) < torch.tensor([[3], [6], [1]])
-    ids = torch.arange(5, 23).view(3, 6).masked_fill(~mask, model.config.pad_token_id)
-    expected = model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
-    for packed, padded in zip(packed_states(model, model.encoder.layer, ids, mask), expected, strict=True):
-        torch.testing.assert_close(packed, padded[mask])
+def test_an_encoders_states(tiny_folder, kind, packs, monkeypatch):
+    model = with_random_norms(AutoModel.from_pretrained(tiny_folder(kind)))
+    assert packed.can_pack(Stack(model))
+    monkeypatch.setattr(encoder, "can_pack", lambda _: packs)
+    own = encoder.Encoder(model, AutoTokenizer.from_pretrained(tiny_folder(kind)))
+    pairs = list(map(own.encode, PAIRS))
+    for pair, (states, _) in zip(pairs, own.states(pairs, range(own.depth + 1)), strict=True):
+        expected = model(input_ids=torch.tensor([pair.source.ids]), output_hidden_states=True).hidden_states
+        torch.testing.assert_close(states, torch.cat(expected))
+
+
+@pytest.mark.parametrize("full_context", [False, True])
+@torch.no_grad()
+def test_a_translators_states(tiny_folder, family, full_context, monkeypatch):
+    model, tokenizer = tiny.load(tiny_folder(family))
+    own = translator.Translator(with_random_norms(model), tokenizer, "en", "de")
+    assert packed.can_pack(Stack(model.get_encoder())) and packed.can_pack(Stack(model.get_decoder()))
+    batch = own.batch(list(map(own.encode, PAIRS)))
+    found = own.run(batch, full_context)
+    monkeypatch.setattr(translator, "can_pack", lambda _: False)
+    masks = batch.source_mask, batch.target_mask
+    for states, expected, mask in zip(found, own.run(batch, full_context), masks, strict=True):
+        torch.testing.assert_close(states[mask], expected[mask], atol=1e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_a_users_hook_is_not_bypassed(marian):
+    own = translator.Translator(*tiny.load(marian))
+    batch = own.batch(list(map(own.encode, PAIRS)))
+    before, _ = own.run(batch)
+    own.model.get_encoder().layers[0].self_attn.register_forward_hook(lambda *call: (0 * call[2][0], None))
+    assert not torch.allclose(own.run(batch)[0], before, atol=0.01)
 
 
 @pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="this torch has no oneDNN")
@@ -31,3 +75,17 @@ def test_the_onednn_product(monkeypatch, bias):
             fast = layer(states)
     assert "mkldnn::_linear_pointwise" in {event.key for event in profile.key_averages()}
     torch.testing.assert_close(fast, layer(states))
+
+
+@pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("name", ["relu", "gelu", "swish", "gelu_new"])
+@torch.no_grad()
+def test_a_fused_activation_with_weights_that_change(monkeypatch, name):
+    monkeypatch.setattr(fast_linear, "_is_faster_here", lambda: True)
+    torch.manual_seed(0)
+    layer, states = torch.nn.Linear(256, 512), 3 * torch.randn(320, 256)
+    for _ in range(2):
+        with fast_linear.fast_linear(states.device):
+            fast = fast_linear.activated(layer, ACT2FN[name], states)
+        torch.testing.assert_close(fast, ACT2FN[name](layer(states)))
+        layer.weight.data[[3, 4]] = layer.weight.data[[4, 3]]  # the copy that oneDNN keeps must follow

@@ -1,0 +1,106 @@
+"""Every family's Transformer blocks, described in the same terms."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from torch import nn
+
+from .families import ENCODERS, is_t5
+
+
+class Attention(NamedTuple):
+    query: nn.Module
+    key: nn.Module
+    value: nn.Module
+    output: nn.Module
+    heads: int
+    scaling: float
+    norm: nn.Module
+
+
+class FeedForward(NamedTuple):
+    """`down(activation(up(x)) * gate(x))`"""
+
+    up: nn.Module
+    activation: Any
+    gate: nn.Module | None
+    down: nn.Module
+    norm: nn.Module
+
+
+class Block(NamedTuple):
+    attention: Attention
+    cross_attention: Attention | None
+    feed_forward: FeedForward
+
+
+class Stack(NamedTuple):
+    """An encoder or a decoder. `module` is what the library calls."""
+
+    module: Any
+
+    @property
+    def layers(self) -> Sequence[Any]:
+        if self.module.config.model_type in ENCODERS:
+            return self.module.encoder.layer
+        return self.module.block if is_t5(self.module.config) else self.module.layers
+
+    @property
+    def final_norm(self) -> nn.Module | None:
+        """Only the families that normalise before each part of a block have one."""
+        return getattr(self.module, "final_layer_norm" if is_t5(self.module.config) else "layer_norm", None)
+
+    def blocks(self) -> list[Block]:
+        config = self.module.config
+        describe = _bert_block if config.model_type in ENCODERS else _t5_block if is_t5(config) else _bart_block
+        return list(map(describe, self.layers))
+
+    def position_bias(self, length: int) -> Any:
+        """What T5 adds to its self-attention, (1, heads, length, length). The others add 0."""
+        if not is_t5(self.module.config):
+            return 0
+        return self.layers[0].layer[0].SelfAttention.compute_bias(length, length)
+
+
+def cross_attention_layers(model: Any) -> list[Attention]:
+    return [block.cross_attention for block in Stack(model.get_decoder()).blocks() if block.cross_attention]
+
+
+def _bert_block(layer: Any) -> Block:
+    own, output = layer.attention.self, layer.attention.output
+    return Block(
+        Attention(own.query, own.key, own.value, output.dense, own.num_attention_heads, own.scaling, output.LayerNorm),
+        None,
+        FeedForward(
+            layer.intermediate.dense,
+            layer.intermediate.intermediate_act_fn,
+            None,
+            layer.output.dense,
+            layer.output.LayerNorm,
+        ),
+    )
+
+
+def _t5_block(layer: Any) -> Block:
+    def attention(part: Any, norm: nn.Module) -> Attention:
+        return Attention(part.q, part.k, part.v, part.o, part.n_heads, 1.0, norm)
+
+    first, *middle, last = layer.layer
+    dense = last.DenseReluDense
+    up, gate = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
+    return Block(
+        attention(first.SelfAttention, first.layer_norm),
+        attention(middle[0].EncDecAttention, middle[0].layer_norm) if middle else None,
+        FeedForward(up, dense.act, gate, dense.wo, last.layer_norm),
+    )
+
+
+def _bart_block(layer: Any) -> Block:
+    def attention(part: Any, norm: nn.Module) -> Attention:
+        return Attention(part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling, norm)
+
+    return Block(
+        attention(layer.self_attn, layer.self_attn_layer_norm),
+        attention(layer.encoder_attn, layer.encoder_attn_layer_norm) if hasattr(layer, "encoder_attn") else None,
+        FeedForward(layer.fc1, layer.activation_fn, None, layer.fc2, layer.final_layer_norm),
+    )
