@@ -1,8 +1,12 @@
 """The examples in the README and the manual run, and print what they say."""
 
+import os
 import re
 import shlex
 import shutil
+import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -34,3 +38,28 @@ def test_a_page(page, cli, capsys, tmp_path, monkeypatch):
             run = cli(*("piped" if word == "-" else word for word in shlex.split(command, comments=True)[1:]))
             assert run.code == 0, run.err
             piped = run.out
+
+
+@pytest.mark.parametrize(("example", "machines"), [(0, 1), (1, 2)])
+def test_the_launch_commands(cli, tmp_path, example, machines):
+    """With two CPU processes on loopback. Each machine has a folder of its own."""
+    line = blocks(ROOT / "docs/scale.md", "text")[0].replace("\\\n", "").splitlines()[example]
+    launch, arguments = (shlex.split(part) for part in line.removeprefix("accelerate").split("-m hf_nmt_align"))
+    corpus = "".join(f"a{k % 7} b{k % 5} ||| x{k % 7} y{k % 3}\n" for k in range(100))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        smaller = ["--num_processes=2", "--main_process_ip=127.0.0.1", f"--main_process_port={server.getsockname()[1]}"]
+    runs = []
+    for rank in range(machines):
+        folder = shutil.copytree(ROOT / "hub_configs", tmp_path / f"{rank}/hub_configs").parent
+        (folder / "corpus.txt").write_text(corpus)
+        filled = [{"R": str(rank), "ADDRESS": "127.0.0.1"}.get(word, word) for word in launch]
+        command = [*filled, *smaller, "-m", "hf_nmt_align", *arguments, "--method", "pmi"]
+        environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT)}
+        runs.append(
+            subprocess.Popen(
+                [sys.executable, "-m", "accelerate.commands.accelerate_cli", *command], cwd=folder, env=environment
+            )
+        )
+    assert [run.wait(300) for run in runs] == [0] * machines
+    alone = cli(arguments[0], tmp_path / "0/corpus.txt", "--method", "pmi").out
+    assert alone and [path.read_text() for path in tmp_path.glob(f"*/{arguments[-1]}")] == [alone]

@@ -13,7 +13,7 @@ from ..conftest import ROOT
 from .stand_in import StandInHub
 
 PUSH = """
-import sys, pathlib
+import os, sys, pathlib
 from transformers import pipeline
 from tests.training.helpers import make_trainer
 
@@ -30,6 +30,11 @@ fitted.fit(rows, "explicit")
 fitted.push_to_hub("me/head")
 fitted.fit(rows, "learned", epochs=2)
 fitted.push_to_hub("me/learned")
+
+align, trainer.args.hub_model_id = pipeline("word-alignment", model=folder), "you/trained"
+manual = pathlib.Path("docs/hub.md").read_text(encoding="utf-8")
+os.chdir(output)
+exec(manual.split("```text")[1].split("```")[0])
 """
 
 
@@ -79,6 +84,10 @@ def test_the_trainer_pushes_a_model_and_nothing_else(hub):
     plain = "from tests.tiny import load; load('me/trained')\n"
     printed = hub.run(plain + snippet(files) + "print(list(align._aligner.resolved.heads[0]))")
     assert printed.splitlines()[-1] == "[0, 1, 0]"
+
+
+def test_the_manuals_example(hub):
+    assert "model.safetensors" in hub.repos["you/model"].keys() & hub.repos["you/trained"].keys()
 
 
 def test_the_shim_works_without_our_import_and_the_owners_card_survives(hub, marian):
