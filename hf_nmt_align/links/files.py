@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, repeat
@@ -16,8 +15,6 @@ from .pharaoh import is_pharaoh, parse_links, parse_pharaoh
 from .types import GoldLinks
 
 logger = logging.getLogger(__name__)
-
-_HEADER = re.compile(r"([^\t]*\t){0,2} *((gold|silver)[ _])?(links|alignments?)\s*", re.IGNORECASE)
 
 
 class LinkFile:
@@ -34,7 +31,6 @@ class LinkFile:
         self._is_json = first.startswith('{"')
         self.is_naacl = bool(NAACL_LINE.fullmatch(first))
         self.fixes_base = self._giza or self.is_naacl
-        self._header_lines = int(bool(_HEADER.fullmatch(next(iter(file), ""))))
         self._sentences = 0
 
     def __iter__(self) -> Iterator[GoldLinks]:
@@ -44,7 +40,7 @@ class LinkFile:
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Each sentence's `links`, with the scores and words of a JSON line. None if `align` found the pair bad."""
-        for links, line in zip(self, repeat("") if self.fixes_base else self._lines(), strict=False):
+        for links, line in zip(self, repeat("") if self.fixes_base else self.file, strict=False):
             stored = json.loads(line) if line.startswith('{"') and not self.base else {}
             if self._is_json and not line.strip():
                 stored = {"links": None}
@@ -57,10 +53,7 @@ class LinkFile:
     @cached_property
     def _counts(self) -> tuple[int, int]:
         """Of sentences, without and with the blank lines at the end."""
-        if self.fixes_base:
-            return (sum(1 for _ in self),) * 2
-        filled, count = self.file.count()
-        return filled - self._header_lines, count - self._header_lines
+        return (sum(1 for _ in self),) * 2 if self.fixes_base else self.file.count()
 
     def expect(self, sentences: int, other: str) -> None:
         """Refuse the file unless it covers as many sentences as the file named `other`."""
@@ -71,11 +64,8 @@ class LinkFile:
         elif not filled <= sentences <= count:  # blank lines after the other file's end do not count
             raise AlignmentError(f"{self.name} has links for {count} sentences, but {other} has {sentences}.")
 
-    def _lines(self) -> Iterator[str]:
-        return islice(self.file, self._header_lines, None)
-
     def _read_lines(self) -> Iterator[GoldLinks]:
-        for number, line in enumerate(islice(self._lines(), self._sentences or None), 1 + self._header_lines):
+        for number, line in enumerate(islice(self.file, self._sentences or None), 1):
             try:
                 yield _parse_line(line, self.base)
             except BadPairError as error:

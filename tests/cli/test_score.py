@@ -72,6 +72,13 @@ def test_symmetrize_equals_atools(cli, data, heuristic):
     )
 
 
-def test_a_tables_header_is_no_sentence(cli, write):
-    run = cli("score", write("gold.tsv", "Source\tTarget\tLinks\na\tx\t0-0\n"), write("links", "0-0\n"), "--json")
-    assert json.loads(run.out)["aer"] == 0
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("a.tsv", "Title\nLinks\tSource\tTarget\tNote\n0-0 1p1\ta b\tx y\tok\n\t\t\t\n"),
+        ("a.csv", 'source;target;links\n"a b";x y;"0-0 1p1"\n'),
+    ],
+)
+def test_the_links_column_of_a_table(cli, write, name, table):
+    run = cli("score", write(name, table), write("links", "0-0 0-1\n"), "--json")
+    assert json.loads(run.out)["aer"] == pytest.approx(100 / 3, abs=0.01)
