@@ -25,7 +25,7 @@ def open_dataset(name: str, config: str | None, split: str | None) -> Any:
     saved = any(Path(name, marker).is_file() for marker in ("state.json", "dataset_dict.json"))
     try:
         is_csv = not saved and datasets.load_dataset_builder(name, config).name == "csv"
-        options = {"na_filter": False} if is_csv else {}  # `null` and `NA` are words
+        options = {"keep_default_na": False, "na_values": [""]} if is_csv else {}  # `null` and `NA` are words
         dataset = datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config, **options)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         raise AlignmentError(f"Cannot load the dataset {name}: {error.__cause__ or error}") from error

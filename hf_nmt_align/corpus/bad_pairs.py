@@ -21,7 +21,8 @@ def check_items(items: Iterable[T | BadPairError], strict: bool) -> tuple[int, l
     for item in items:
         total += 1
         if not isinstance(item, BadPairError):
-            sample += [item] * (len(sample) < SAMPLE_SIZE)
+            if len(sample) < SAMPLE_SIZE:
+                sample.append(item)
         elif strict:
             raise item
         else:

@@ -14,6 +14,7 @@ _HEADINGS = {
     "possible_links": ("possible_links",),
     "silver_links": ("silver_links",),
 }
+LINK_COLUMNS = *_HEADINGS["gold_links"], *_HEADINGS["silver_links"]
 
 
 def _fold(heading: str) -> str:

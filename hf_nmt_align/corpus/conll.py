@@ -59,9 +59,6 @@ class ConllFile:
         in_use = [k for k, labels in self.labels.items() if labels] or self.labels
         self.tag_column = max(in_use, default=None) if tag_column is None else tag_column
         self._is_conllu = self._numbered and self._width == 10 and not self.labels and tag_column is None
-        self.has_tags = self.tag_column is not None or (
-            self._is_conllu and any(_MISC_TAG.search(row[_MISC]) for row in rows)
-        )
         self.has_columns = self._separator == "\t" or self.tag_column is not None
         if (last := max(self.word_column, self.tag_column or 0)) >= self._width:
             raise AlignmentError(f"{file.name} has {self._width} column(s), so none is number {last + 1}.")

@@ -86,6 +86,10 @@ def _choose_separator(file: TextFile, columns: Columns) -> str:
     return max("\t;,|", key=fit)
 
 
+def _names_both(cells: list[str], columns: Columns) -> bool:
+    return columns.locate(cells).keys() >= {"source", "target"}
+
+
 def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
     found = columns.locate(cells)
     if "source" in found and "target" in found:
@@ -108,7 +112,11 @@ def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
 @cache  # a file is read more than once
 def _report_guess(name: str, number: int, source: str, target: str) -> None:
     logger.warning(
-        "Took line %d of %s as a header, with %r as the source and %r as the target.", number, name, source, target
+        "Took line %d of %s as a header, with %r as the source and %r as the target. The pairs start below it.",
+        number,
+        name,
+        source,
+        target,
     )
 
 
@@ -119,11 +127,12 @@ def _records(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
     for index, (number, cells) in enumerate(top):
         if isinstance(cells, BadPairError):
             continue
-        is_named = columns.locate(cells).keys() >= {"source", "target"}
+        is_named = _names_both(cells, columns)
         header = _header(cells, columns) or (_header(cells, Columns()) if positions else None)
         if header and (is_named or not wide_rows):
-            if wide_rows or (positions is None and not is_named):
-                _report_guess(name, number, cells[header["source"]], cells[header["target"]])
+            if wide_rows or not (is_named or _names_both(cells, Columns())):
+                sides = ((positions or header)[side] for side in ("source", "target"))
+                _report_guess(name, number, *("".join(cells[k : k + 1]) for k in sides))
             positions, width, top = positions or header, len(cells), top[index + 1 :]
             break
         if (wide_rows := wide_rows + (sum(bool(cell.strip()) for cell in cells) > 1)) > 1:

@@ -63,7 +63,9 @@ class Stack(NamedTuple):
 
 
 def cross_attention_layers(model: Any) -> list[Attention]:
-    return [block.cross_attention for block in Stack(model.get_decoder()).blocks() if block.cross_attention]
+    """The rest of a block may have been replaced, by an adapter for example."""
+    describe = _t5_cross_attention if is_t5(model.config) else _bart_cross_attention
+    return list(map(describe, Stack(model.get_decoder()).layers))
 
 
 def _bert_block(layer: Any) -> Block:
@@ -82,25 +84,35 @@ def _bert_block(layer: Any) -> Block:
 
 
 def _t5_block(layer: Any) -> Block:
-    def attention(part: Any, norm: nn.Module) -> Attention:
-        return Attention(part.q, part.k, part.v, part.o, part.n_heads, 1.0, norm)
-
-    first, *middle, last = layer.layer
+    first, last = layer.layer[0], layer.layer[-1]
     dense = last.DenseReluDense
     up, gate = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
     return Block(
-        attention(first.SelfAttention, first.layer_norm),
-        attention(middle[0].EncDecAttention, middle[0].layer_norm) if middle else None,
+        _t5_attention(first.SelfAttention, first.layer_norm),
+        _t5_cross_attention(layer) if layer.is_decoder else None,
         FeedForward(up, dense.act, gate, dense.wo, last.layer_norm),
     )
 
 
-def _bart_block(layer: Any) -> Block:
-    def attention(part: Any, norm: nn.Module) -> Attention:
-        return Attention(part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling, norm)
+def _t5_cross_attention(layer: Any) -> Attention:
+    return _t5_attention(layer.layer[1].EncDecAttention, layer.layer[1].layer_norm)
 
+
+def _t5_attention(part: Any, norm: nn.Module) -> Attention:
+    return Attention(part.q, part.k, part.v, part.o, part.n_heads, 1.0, norm)
+
+
+def _bart_block(layer: Any) -> Block:
     return Block(
-        attention(layer.self_attn, layer.self_attn_layer_norm),
-        attention(layer.encoder_attn, layer.encoder_attn_layer_norm) if hasattr(layer, "encoder_attn") else None,
+        _bart_attention(layer.self_attn, layer.self_attn_layer_norm),
+        _bart_cross_attention(layer) if hasattr(layer, "encoder_attn") else None,
         FeedForward(layer.fc1, layer.activation_fn, None, layer.fc2, layer.final_layer_norm),
     )
+
+
+def _bart_cross_attention(layer: Any) -> Attention:
+    return _bart_attention(layer.encoder_attn, layer.encoder_attn_layer_norm)
+
+
+def _bart_attention(part: Any, norm: nn.Module) -> Attention:
+    return Attention(part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling, norm)

@@ -11,16 +11,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode, wrap_torch_function
-from torch.utils.weak import WeakTensorKeyDictionary
 
 from .hooks import is_untouched
 
 _LEAST_PRODUCT = 1 << 24  # multiplications; below this, setting up a kernel costs more than it saves
-_MOST_COPIED = 1 << 29  # bytes: enough for LaBSE's eight layers and for t5-small
+_MOST_COPIED = 1 << 27  # weights, or 512 MB: enough for LaBSE's eight layers and for t5-small
 _USUAL_ROWS = 1024
 _FUSED = {"ReLU": ("relu", ""), "GELUActivation": ("gelu", "none"), "SiLU": ("swish", "")}
 
@@ -30,22 +30,24 @@ class _Reordered(NamedTuple):
     weight: Tensor
 
 
-_reordered, _lock = WeakTensorKeyDictionary(), threading.Lock()
+# By a weight's storage, and its place in that. A weak reference to the tensor itself would break `swap_tensors`.
+_reordered: WeakKeyDictionary[torch.UntypedStorage, dict[object, _Reordered]] = WeakKeyDictionary()
+_lock = threading.Lock()
 
 
 def _in_onednn_order(weight: Tensor) -> Tensor:
     """A copy that saves oneDNN from reordering the weights for every product. It is kept for as long as they are."""
-    # A tensor's version would miss an edit through `.data`, so add up the bits of each row and of each column.
-    bits = weight.detach().view(torch.int32)
-    stamp = torch.cat([bits.sum(axis, dtype=torch.int32) for axis in (0, 1)])
+    # A tensor's version would miss an edit through `.data`. This product shows any edit that could move a result.
+    stamp = weight.mv(torch.arange(weight.shape[1], dtype=weight.dtype, device="cpu").cos())
     with _lock:
-        kept = _reordered.get(weight)
-        if kept is None and sum(other.nbytes for other in [weight, *_reordered]) > _MOST_COPIED:
-            return weight
-        if kept is None or not kept.stamp.equal(stamp):
-            kept = _Reordered(stamp, torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS))
-            _reordered[weight] = kept
-    return kept.weight
+        copies, place = _reordered.setdefault(weight.untyped_storage(), {}), (weight.storage_offset(), weight.shape)
+        if place not in copies:
+            copied = sum(kept.weight.numel() for others in _reordered.values() for kept in others.values())
+            if copied + weight.numel() > _MOST_COPIED:
+                return weight
+        if place not in copies or not copies[place].stamp.equal(stamp):
+            copies[place] = _Reordered(stamp, torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS))
+        return copies[place].weight
 
 
 @wrap_torch_function(lambda states, *_: (states,))

@@ -3,14 +3,18 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from .blocks import Attention, FeedForward, Stack
+from .families import ENCODERS
 from .fast_linear import activated
 from .hooks import is_untouched, recording
+
+_STOCK = "transformers.", "torch."
 
 
 class _Padding:
@@ -31,16 +35,20 @@ class _Padding:
 
 def can_pack(stack: Stack) -> bool:
     """Only for inference in float32, and only if nobody has hooked or replaced the code that we would bypass."""
+    module, config = stack.module, stack.module.config
     return (
-        not (torch.is_grad_enabled() or stack.module.training or torch.is_autocast_enabled(stack.module.device.type))
-        and stack.module.dtype == torch.float32
-        and all(
-            is_untouched(part) and type(part).__module__.startswith(("transformers.", "torch."))
-            for layer in stack.layers
-            for part in layer.modules()
-            if not hasattr(part, "weight")  # those with weights are still called
-        )
+        not (torch.is_grad_enabled() or module.training or torch.is_autocast_enabled(module.device.type))
+        and module.dtype == torch.float32
+        and config._attn_implementation in ("sdpa", "eager")
+        and not (config.model_type in ENCODERS and config.is_decoder)
+        and all(_is_stock(part) for layer in stack.layers for part in layer.modules())
     )
+
+
+def _is_stock(part: nn.Module) -> bool:
+    if hasattr(part, "weight"):  # it is still called, whatever it is
+        return True
+    return is_untouched(part) and type(part).__module__.startswith(_STOCK) and not isinstance(part, nn.Sequential)
 
 
 def packed_states(
@@ -74,14 +82,15 @@ def packed_states(
         query, key, value = layer.query(padding.restore(states)), layer.key(source), layer.value(source)
         return layer.output(padding.remove(_attend(layer, query, key, value, _hiding(source_mask[:, None, None, :]))))
 
+    def add(part: Callable[[Any, Tensor], Tensor], layer: Attention | FeedForward, states: Tensor) -> Tensor:
+        return part(layer, layer.norm(states)) + states if norms_first else layer.norm(part(layer, states) + states)
+
     yield (states := padding.remove(seen[0]))
     for block in stack.blocks():
-        parts: tuple = (attend_to_self, partial(attend_to_source, *memory or ()), _feed_forward)
-        for part, layer in zip(parts, block, strict=True):
-            if layer and norms_first:
-                states = part(layer, layer.norm(states)) + states
-            elif layer:
-                states = layer.norm(part(layer, states) + states)
+        states = add(attend_to_self, block.attention, states)
+        if block.cross_attention and memory:
+            states = add(partial(attend_to_source, *memory), block.cross_attention, states)
+        states = add(_feed_forward, block.feed_forward, states)
         yield states
 
 

@@ -24,8 +24,8 @@ from .prompts import build_prompt
 
 logger = logging.getLogger(__name__)
 
-_LOGITS_AT_ONCE = 1 << 23  # 32 MB
-_LEAST_ROWS = 128  # with fewer, the time goes on reading a large vocabulary's weights again and again
+_LOGITS_AT_ONCE = 1 << 23  # 32 MB, unless the vocabulary is so large that this is under `_LEAST_ROWS`
+_LEAST_ROWS = 128  # with fewer, the time goes on reading the vocabulary's weights again and again
 
 
 @contextmanager

@@ -48,12 +48,17 @@ def border(words: Sequence[str], offsets: Sequence[Span], start: int, end: int) 
 
     Closing punctuation ends the first block. Without any, it gets only attached words, such as particles.
     """
-    closing = [
-        k
-        for k in range(start - 1, end)
-        if _is_punctuation(words[k]) and unicodedata.category(words[k][0]) not in ("Ps", "Pi")
-    ]
+
+    def is_attached(k: int) -> bool:
+        return offsets[k][0] == offsets[k - 1][1]
+
+    def opens(k: int) -> bool:
+        if k and is_attached(k) != is_attached(k + 1):  # which tells the two ends of a plain quote apart
+            return is_attached(k + 1)
+        return unicodedata.category(words[k][0]) in ("Ps", "Pi")
+
+    closing = [k for k in range(start - 1, end) if _is_punctuation(words[k]) and not opens(k)]
     cut = closing[0] + 1 if closing else start
-    while cut < end and (cut in closing if closing else offsets[cut][0] == offsets[cut - 1][1]):
+    while cut < end and (cut in closing if closing else is_attached(cut) and not _is_punctuation(words[cut])):
         cut += 1
     return cut

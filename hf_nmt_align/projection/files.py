@@ -69,7 +69,7 @@ class SpansFiles(ProjectionFiles):
     def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
         record = _record(source)
         if self._target_is_json:
-            translated = _record(target)
+            translated = {key: value for key, value in _record(target).items() if not isinstance(value, dict)}
             target, ids = (
                 field_of(translated, "target", "translation", "text"),
                 (record.get("id"), translated.get("id")),
@@ -89,7 +89,12 @@ class BioFiles(ProjectionFiles):
     def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None) -> None:
         super().__init__(source, target)
         self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
-        if not self._sources.has_tags:
+        labels: set[str] = set()
+        self._count = 0
+        for sentence in self._sources:
+            labels.update(tag[2:] for tag in self._sources.tags(sentence) if tag != "O")
+            self._count += 1
+        if self._sources.tag_column is None and not labels:
             raise AlignmentError(
                 f"{source.name} has no column of BIO tags. Expected a token a line, as in `Paris<TAB>B-LOC`, and an "
                 "empty line after each sentence."
@@ -100,11 +105,6 @@ class BioFiles(ProjectionFiles):
                 source.name,
                 (self._sources.tag_column or 0) + 1,
             )
-        labels: set[str] = set()
-        self._count = 0
-        for sentence in self._sources:
-            labels.update(tag[2:] for tag in self._sources.tags(sentence))
-            self._count += 1
         self._replaced = targets.column_for(labels)
         filled, lines = target.count()
         self._targets: ConllFile | SentenceLines = targets

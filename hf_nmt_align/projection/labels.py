@@ -98,8 +98,9 @@ class BioTask(Task):
 
 
 def span_columns(row: Mapping[str, Any]) -> list[str]:
-    """The usual columns in which the row has any spans. An export often has an empty one beside them."""
-    return [name for name in SPAN_COLUMNS if _is_list(row.get(name)) and any(not isinstance(x, str) for x in row[name])]
+    """The usual columns in which the row has any spans. An export may have an empty one, or classes, too."""
+    lists = (name for name in SPAN_COLUMNS if _is_list(row.get(name)))
+    return [name for name in lists if any(_is_list(item) or isinstance(item, Mapping) for item in row[name])]
 
 
 def _project(

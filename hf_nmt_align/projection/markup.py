@@ -14,7 +14,7 @@ from .placement import Place, Placement
 from .segment import Element, Segment
 from .task import Task
 
-_LOOKS_LIKE_MARKUP = re.compile(r"</[A-Za-z][\w:.-]*>|<[A-Za-z][\w:.-]* ?/>|&(?:amp|lt|gt|quot|nbsp|#[0-9]+);")
+_LOOKS_LIKE_MARKUP = re.compile(r"</[A-Za-z0-9][\w:.-]*>|<[A-Za-z0-9][\w:.-]* ?/>|&(?:amp|lt|gt|quot|nbsp|#[0-9]+);")
 _ENTITY = re.compile(r"&[A-Za-z][\w.-]*;")
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 

@@ -22,7 +22,7 @@ _MAY_STAND_ALONE = frozenset(
     | {"dd", "dt", "li", "option", "p", "td", "th", "tr"}
 )
 _CODE_HOLDERS = frozenset({"bpt", "ept", "ut", "script", "style"})
-_CODE = re.compile(r"[<>{}\[\]&\\$%#@_=]|^\s*(?:[A-Z0-9]{2,}|[a-z]+[A-Z]\w*|:\w+:)\s*$")
+_CODE = re.compile(r"[<>{}\[\]&\\$%#@_=]|^\s*(?:[A-Z0-9]{2,}|[a-z]{2,}[A-Z]\w*|:\w+:)\s*$")
 _NUMBERED_TAG = re.compile(r"(</?)([0-9]{1,4})( ?/?>)")  # as in Lingui and react-i18next
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}  # XLIFF's two-part codes
 _ANGULAR_ID = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
@@ -83,9 +83,10 @@ def read_tags(segment: str, translation: str = "") -> list[Token]:
 
 def _tokenise(segment: str) -> list[Token]:
     tokeniser, end_mark = _Tokeniser(), "<end/>"
-    lettered = _NUMBERED_TAG.sub(lambda tag: tag[1] + "n" * len(tag[2]) + tag[3], segment)  # a name needs a letter
     try:
-        tokeniser.feed(lettered + end_mark)  # only a tag or comment that is cut off can swallow the mark
+        tokeniser.feed(
+            _with_lettered_names(segment) + end_mark
+        )  # only a tag or comment that is cut off can swallow the mark
     except BadPairError:
         raise
     except (AssertionError, ValueError):  # how it refuses an unknown `<![`, and a character number of 5,000 digits
@@ -98,12 +99,22 @@ def _tokenise(segment: str) -> list[Token]:
     for (_, token), start, end in zip(tokeniser.found, starts, starts[1:], strict=False):
         if cdata := _CDATA.fullmatch(segment, start, end):
             token = Token("text", text=cdata[1])
-        elif numbered := _NUMBERED_TAG.fullmatch(segment, start, end):
+        elif token.name and (numbered := _NUMBERED_TAG.fullmatch(segment, start, end)):
             token = replace(token, name=numbered[2])
         elif token.kind == "lone" and not token.name and not segment.startswith(("<!--", "<?"), start):
             raise BadPairError(f"in the source, {segment[start:end]:.60} is not an inline tag with an ASCII name")
         tokens.append(replace(token, markup=segment[start:end]))
     return tokens
+
+
+def _with_lettered_names(segment: str) -> str:
+    """The tokeniser wants a letter for a name. A `<1>` that nothing closes stays text."""
+    closed = {number for start, number, _ in _NUMBERED_TAG.findall(segment) if start == "</"}
+
+    def lettered(tag: re.Match[str]) -> str:
+        return tag[1] + "n" * len(tag[2]) + tag[3] if tag[2] in closed or "/" in tag[3] else tag[0]
+
+    return _NUMBERED_TAG.sub(lettered, segment)
 
 
 def _with_code_hidden(tokens: list[Token], translation: str) -> Iterator[Token]:

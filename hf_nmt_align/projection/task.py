@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..corpus.columns import LINK_COLUMNS
 from ..errors import BadPairError, EmptyPairError
 from ..linker import Linker
 from ..links.pharaoh import parse_links
@@ -13,8 +14,6 @@ from ..models.batching import Progress
 from ..sentences import Sentence, SentencePair, looks_unsegmented
 
 logger = logging.getLogger(__name__)
-
-_LINK_COLUMNS = ("links", "gold_links", "alignment", "silver_links")
 
 
 class Task(ABC):
@@ -39,7 +38,10 @@ class Task(ABC):
 
     def pair(self) -> SentencePair | BadPairError:
         try:
-            gold = next((parse_links(links) for links in map(self.given.get, _LINK_COLUMNS) if links is not None), None)
+            gold = next(
+                (parse_links(links) for links in map(self.given.get, ("links", *LINK_COLUMNS)) if links is not None),
+                None,
+            )
         except BadPairError as error:
             return BadPairError(error.cause, self.origin)
         return SentencePair(self.source, self.target, self.origin, gold, record=self.given).settled()

@@ -250,9 +250,10 @@ def test_a_descriptor_is_appended_to(cli, write):
 
 
 def test_a_datasets_own_file_is_not_overwritten(cli, write, tmp_path):
-    table = write("train.csv", "source,target\nnull,NA\n")
-    assert "overwrite the input" in cli("align", tmp_path, "--method", "pmi", "-o", table).err
-    assert cli("align", tmp_path, "--method", "pmi").lines == ["0-0"]
+    table = write("train.csv", "source,target,score\nnull,NA,0.5\n")
+    write("test.csv", "source,target,score\na,x,\n")
+    assert "overwrite the input" in cli("align", tmp_path, "--method", "pmi", "--split", "train", "-o", table).err
+    assert cli("align", tmp_path, "--method", "pmi", "--split", "train").lines == ["0-0"]
 
 
 def test_under_a_launcher_one_process_runs_a_command_that_is_not_shared(cli, pairs, monkeypatch):

@@ -55,6 +55,17 @@ def test_a_translators_states(tiny_folder, family, full_context, monkeypatch):
 
 
 @torch.no_grad()
+def test_an_adapter_is_not_bypassed(tiny_folder):
+    model, tokenizer = tiny.load(tiny_folder("t5"))
+    before = translator.Translator(model, tokenizer, "en", "de")
+    batch = before.batch(list(map(before.encode, PAIRS)))
+    _, states = before.run(batch)
+    last = model.get_decoder().block[0].layer[-1]
+    last.DenseReluDense = torch.nn.Sequential(last.DenseReluDense, torch.nn.Tanh())
+    assert not torch.allclose(translator.Translator(model, tokenizer, "en", "de").run(batch)[1], states, atol=1e-3)
+
+
+@torch.no_grad()
 def test_a_users_hook_is_not_bypassed(marian):
     own = translator.Translator(*tiny.load(marian))
     batch = own.batch(list(map(own.encode, PAIRS)))
@@ -83,9 +94,9 @@ def test_the_onednn_product(monkeypatch, bias):
 def test_a_fused_activation_with_weights_that_change(monkeypatch, name):
     monkeypatch.setattr(fast_linear, "_is_faster_here", lambda: True)
     torch.manual_seed(0)
-    layer, states = torch.nn.Linear(256, 512), 3 * torch.randn(320, 256)
-    for _ in range(2):
+    layer, states = torch.nn.Linear(512, 512), torch.randn(320, 512)
+    for edit in (torch.neg, lambda weight: 2 * weight, lambda weight: weight.roll(1, 0), torch.neg):
+        layer.weight.data.copy_(edit(layer.weight.data))  # the copy that oneDNN keeps must follow
         with fast_linear.fast_linear(states.device):
             fast = fast_linear.activated(layer, ACT2FN[name], states)
         torch.testing.assert_close(fast, ACT2FN[name](layer(states)))
-        layer.weight.data[[3, 4]] = layer.weight.data[[4, 3]]  # the copy that oneDNN keeps must follow

@@ -45,6 +45,9 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
         # Blocks leave no text between them
         ("<td>a</td><td>b</td>", "le x la y z", "0-1 1-3", "<td>le x</td> <td>la y z</td>"),
         ("<p>a</p><p>b</p>", "x w ! (v, y", "0-0 1-6", "<p>x w !</p> <p>(v, y</p>"),
+        ("<p>a.</p><p>b?</p>", "x. ¿y?", "0-0 1-1 2-3 3-4", "<p>x.</p> <p>¿y?</p>"),
+        ("<p>a</p><p>b</p>", '"x" $5', "0-1 1-4", '<p>"x"</p> <p>$5</p>'),
+        ("<1> <b>a</b>", "<1> x", "3-3", "&lt;1&gt; <b>x</b>"),
         ("<li>a</li><li>b</li>", "名前は価格", "0-0 1-2", "<li>名前は</li><li>価格</li>"),
         ("c <li>a</li>", "z le x", "0-0 1-2", "z le <li>x</li>"),
         ("<link>a</link> <!-- <b> -->b", "x y", "0-0 1-1", "<link>x</link> <!-- <b> -->y"),
@@ -131,6 +134,7 @@ def test_markup_that_counts_as_text_is_reported():
     assert "holds </b> as text" in project("<![CDATA[a <b>b</b>]]>", "x y")["warnings"][0]
     assert "target holds &amp;" in project("a &amp; b", "x &amp; y")["warnings"][0]
     assert project("&lt;b/&gt; a", "<b/> x")["warnings"] == []
+    assert "target holds </0>" in project("<0>a</0>", "<0>x</0>")["warnings"][0]
     assert "&brand; is not one of HTML's" in project("&brand; a", "&brand; x")["warnings"][0]
     assert "text, not code" in project('<ph id="1">name</ph> a', "du x", "0-0 1-1")["warnings"][0]
 
