@@ -27,6 +27,8 @@ def calibrate(
     """Choose a model's alignment heads from your own pairs, and save the model with that choice."""
     corpus = text.corpus(link_base=gold_base or 0)
     gold_file = None if gold is None else LinkFile(TextFile(gold, text.encoding), gold_base or 0)
+    if gold_file:
+        gold_file.check_to_learn_from(max_pairs, "--gold-base")
     total, pipe = check_then_load(corpus, text.strict, lambda: model.load("word-alignment", text, method="attention"))
     pipe._checkpoint.require_no_other_model(output)
     bad_pairs = BadPairs(text.strict)

@@ -36,6 +36,8 @@ def fit(
     require_choice("method", method, FITTED_METHODS)
     corpus = text.corpus(link_base=links_base)
     link_file = None if links is None else LinkFile(TextFile(links, text.encoding), links_base)
+    if link_file:
+        link_file.check_to_learn_from(max_pairs, "--links-base")
 
     def load() -> object:
         if corpus.total:  # it has been checked, so bad links too can fail before the model loads

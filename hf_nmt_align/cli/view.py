@@ -1,5 +1,6 @@
 """`nmt-align view`"""
 
+import logging
 from itertools import islice
 from typing import Annotated, Any
 
@@ -13,6 +14,8 @@ from ..sentences import SentencePair
 from .linking import LinkOptions
 from .options import InputOptions, MethodOptions, ModelOptions, Output, Translate, check_then_load, with_option_groups
 from .output import open_output, progress_bar, refuse_to_overwrite
+
+logger = logging.getLogger(__name__)
 
 
 @with_option_groups
@@ -40,6 +43,8 @@ def view(
             not wants_model
             and any(isinstance(pair, SentencePair) and pair.reference for pair in islice(corpus, max_pairs))
         ):
+            if method != MethodOptions():
+                logger.warning("The links are drawn as they are. The method's options need --method or --model.")
             total = corpus.check(text.strict)
             pairs = islice(with_links(corpus, total, gold=given.file(text.encoding), strict=True), max_pairs)
             results = list(map(stored_result, bad_pairs.skip(pairs)))

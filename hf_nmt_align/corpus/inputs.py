@@ -60,6 +60,8 @@ def as_record(item: Any, origin: str = "") -> Mapping[str, Any]:
 
 def rows_of(items: Any) -> Iterator[tuple[str, Any]]:
     """Each item, after its name in messages."""
+    if isinstance(items, str | os.PathLike):
+        raise AlignmentError(f"Expected pairs, got {items!r:.60}. To read a file, use `load_corpus`.")
     if not isinstance(items, Iterable) and not hasattr(items, "__getitem__"):
         raise AlignmentError(f"Expected a pair, or a list, generator or dataset of pairs, got {items!r:.60}.")
     return ((f"item {index}", item) for index, item in enumerate(as_records(items)))

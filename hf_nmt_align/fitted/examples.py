@@ -21,6 +21,7 @@ Teacher = Callable[[Iterable[Item]], list[list[Link] | BadPairError]]
 
 HELD_OUT_EVERY = 10
 MAX_HELD_OUT = 300
+FEW_PAIRS = 100
 
 
 class Examples:
@@ -40,6 +41,8 @@ class Examples:
     ) -> None:
         self._items, self._models = lambda: islice(items(), max_pairs), models
         self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in self._items())
+        if not self.links_are_given:
+            logger.info("No pair has links, so the head learns from automatic ones.")
         self._taught = None if self.links_are_given else teacher(self._items())
         self.held_out: list[EncodedPair] = []
         self.count = self._unlinked = 0
@@ -53,6 +56,12 @@ class Examples:
             logger.warning("%d pair(s) have no links, and were left out.", self._unlinked)
         if not self.count:
             raise AlignmentError("There is no pair with links to fit on.")
+        if (total := self.count + len(self.held_out)) < FEW_PAIRS:
+            logger.warning(
+                "With only %d pairs the head may be worse than none, whatever it scores. Give %d or more.",
+                total,
+                FEW_PAIRS,
+            )
 
     @staticmethod
     def _is_held_out(index: int) -> bool:

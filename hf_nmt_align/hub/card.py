@@ -15,8 +15,8 @@ from .checkpoint import SHIM_FILE
 
 _START, _END = "<!-- hf-nmt-align: start -->", "<!-- hf-nmt-align: end -->"
 _SCORES_NOTE = (
-    "AER is in percent, and lower is better. `aer` is measured against the set's gold links and `silver_aer` against "
-    "automatic ones. BLEU is lowercased."
+    "AER is in percent, and lower is better. It is measured against the links that were given or, with `silver` in its "
+    "name, against automatic ones. Any BLEU is lowercased."
 )
 
 

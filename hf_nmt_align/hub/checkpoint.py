@@ -52,6 +52,9 @@ def write_settings(folder: Path, config: Any, settings: AlignmentSettings, shim:
         config.custom_pipelines = {"word-alignment": _SHIM_ENTRY}
         (folder / SHIM_FILE).write_text(_SHIM)
     config.save_pretrained(folder)
+    for weights in folder.glob("*.safetensors"):  # safetensors makes them private, whatever the umask
+        with suppress(OSError):
+            shutil.copymode(folder / "config.json", weights)
 
 
 def push(

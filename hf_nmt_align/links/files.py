@@ -64,6 +64,16 @@ class LinkFile:
         elif not filled <= sentences <= count:  # blank lines after the other file's end do not count
             raise AlignmentError(f"{self.name} has links for {count} sentences, but {other} has {sentences}.")
 
+    def check_to_learn_from(self, sentences: int | None, base_option: str) -> None:
+        """Of the first `sentences`. Without this, blank or shifted links would give a poor fit and no hint of why."""
+        links = (link for sentence in islice(self, sentences) for link in sentence.possible)
+        if (first := next(links, None)) is None:
+            raise AlignmentError(
+                f"{self.name} has no links" + (f" in its first {sentences} lines." if sentences else ".")
+            )
+        if not (self.base or self.fixes_base or 0 in first or any(0 in link for link in links)):
+            logger.warning("%s never uses index 0, so it looks one-based. If it is, add %s 1.", self.name, base_option)
+
     def _read_lines(self) -> Iterator[GoldLinks]:
         for number, line in enumerate(islice(self.file, self._sentences or None), 1):
             try:

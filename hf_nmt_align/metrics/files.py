@@ -23,6 +23,8 @@ def score_files(
     if swap_gold:
         score, other = other, score
 
+    if not score.counts.sure:
+        logger.warning("%s has no sure links, so recall and AER say little.", gold.name)
     if check_base and not (gold_uses_zero or gold.fixes_base) and score.counts.sure:
         logger.warning("%s never uses index 0, so it looks one-based. If it is, add --gold-base 1.", gold.name)
     if (

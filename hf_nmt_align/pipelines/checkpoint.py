@@ -12,7 +12,7 @@ from transformers import AutoTokenizer
 from ..errors import AlignmentError
 from ..fitted.backbones import Backbone, checksum, describe, load_backbone, load_recorded
 from ..fitted.default import shipped_head_for
-from ..fitted.head import AlignmentHead
+from ..fitted.head import AlignmentHead, AlignmentHeadConfig
 from ..hub.card import write_card
 from ..hub.checkpoint import refuse_model_folder, save_checkpoint
 from ..models.bundle import Models
@@ -29,6 +29,7 @@ class Checkpoint:
         """`moved` gives a new place for a head's backbones, by role, or an encoder to join a translation model."""
         self.config = model.config
         self.head: AlignmentHead | None = None
+        self.shipped_head: AlignmentHead | None = None
         self.scores: dict[str, float] = {}  # for the model card
         self._translators: dict[tuple[str | None, ...], Translator] = {}
         places = {role: os.fspath(place) for role, place in moved.items() if place is not None}
@@ -42,7 +43,7 @@ class Checkpoint:
             role = "encoder" if model.config.model_type in ENCODERS else "translator"
             self.backbones = {role: _as_backbone(model, tokenizer, dtype, role)}
             if role == "encoder":
-                self.head = shipped_head_for(self.main.model)
+                self.head = self.shipped_head = shipped_head_for(self.main.model)
             elif "encoder" in places:
                 self.backbones["encoder"] = load_backbone(places.pop("encoder"), "encoder", model.device)
             records = {}
@@ -85,6 +86,9 @@ class Checkpoint:
 
     def require_no_other_model(self, folder: Path) -> None:
         """Saving may replace these same weights, with other settings, but not a different model."""
+        config = folder / "config.json"
+        if not self.head and config.is_file() and AlignmentHeadConfig.model_type.encode() in config.read_bytes():
+            raise AlignmentError(f"{folder} holds a fitted head, which would be overwritten. Choose another folder.")
         if self.head or not any(folder.glob("tokenizer*")):
             refuse_model_folder(folder)
         elif checksum(load_backbone(str(folder), "translator", "cpu").model) != checksum(self.main.model):

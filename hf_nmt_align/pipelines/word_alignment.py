@@ -1,5 +1,6 @@
 """`pipeline("word-alignment")`"""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,8 @@ from ..models.budget import TokenBudget
 from ..sentences import Item
 from ..settings import require_count
 from .base import PairPipeline, columns_of
+
+logger = logging.getLogger(__name__)
 
 MAX_CALIBRATION_PIECES = 160  # calibration holds every head's matrix for every pair
 
@@ -56,6 +59,8 @@ class WordAlignmentPipeline(PairPipeline):
             matrices = TokenBudget(max_tokens).map_all(by_head, encoded, progress)
         choice = heads, start.heads or (), start.decoding[1]
         result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
+        if head := self._checkpoint.head:
+            logger.warning("The method is now attention. For the fitted head, ask for %s.", head.config.method)
         self._settings = replace(start, heads=result.heads, decoder="two-way", threshold=result.threshold)
         self._aligner = self._build_aligner(self._settings, self._run)
         self._checkpoint.scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
@@ -81,6 +86,8 @@ class WordAlignmentPipeline(PairPipeline):
         return self._fit(items, FitPlan(method, epochs, max_pairs, seed), BadPairs(strict=True))
 
     def _fit(self, items: Callable[[], Iterable[Item]], plan: FitPlan, bad_pairs: BadPairs) -> dict[str, float]:
+        if self._checkpoint.head and self._checkpoint.head is not self._checkpoint.shipped_head:
+            logger.warning("A fit does not go on from an earlier one. To keep what that learnt, give its pairs too.")
         head, examples = fit_head(self._aligner.models, items, plan, bad_pairs)
         self._checkpoint.adopt(head)
         self._settings = replace(self._settings, method=plan.method, decoder=None, threshold=None)

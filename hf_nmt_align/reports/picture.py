@@ -12,6 +12,7 @@ from .html import render
 
 MAX_HEAT_MAP_CELLS = 10_000
 
+_POSSIBLE_SCORE = 0.3  # so that a possible link is drawn fainter than a sure one
 _Result = Mapping[str, Any]
 
 
@@ -45,7 +46,9 @@ def _picture(result: _Result) -> dict[str, Any]:
 def stored_result(pair: SentencePair) -> dict[str, Any]:
     """A result for a pair that came with its links, with the scores and labels of its JSON line if it has any."""
     links = sorted(pair.reference.possible) if pair.reference else []
-    result = {"source_words": pair.source.words, "target_words": pair.translation.words, "links": links}
+    result: dict[str, Any] = {"source_words": pair.source.words, "target_words": pair.translation.words, "links": links}
+    if pair.reference and pair.reference.sure != pair.reference.possible:
+        result["scores"] = [1.0 if link in pair.reference.sure else _POSSIBLE_SCORE for link in links]
     if pair.record.get("links") != [list(link) for link in links]:  # then its scores are for other links
         return result
     shapes = {"scores": (len(links),), "score": (), "matrix": (len(pair.translation), len(pair.source))}

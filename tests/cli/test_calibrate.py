@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from ..conftest import ROOT, T5_SMALL
 from ..training.helpers import ROWS
 
@@ -42,3 +44,20 @@ def test_it_never_overwrites_another_model(cli, tiny_folder, write, tmp_path):
 
     assert run("marian").code == run("marian").code == 0
     assert "holds another model" in run("bart").err
+
+
+def test_it_never_overwrites_a_fitted_head_and_says_when_it_sets_one_aside(cli, marian, write, tmp_path):
+    pairs, head = write("a.txt", "a b ||| x y ||| 0-0\n"), tmp_path / "head"
+    assert "With only 1 pairs" in cli("fit", pairs, "--model", marian, "--epochs", 1, "-o", head).err
+    assert (head / "model.safetensors").stat().st_mode == (head / "config.json").stat().st_mode
+    assert "holds a fitted head" in cli("calibrate", pairs, "--model", marian, "-o", head).err
+    assert "ask for learned" in cli("calibrate", pairs, "--model", head, "-o", tmp_path / "other").err
+    assert "does not go on from" in cli("fit", pairs, "--model", head, "--epochs", 1, "-o", tmp_path / "again").err
+
+
+@pytest.mark.parametrize(("command", "option"), [("fit", "--links"), ("calibrate", "--gold")])
+def test_blank_or_one_based_links_are_named(cli, marian, write, tmp_path, command, option):
+    arguments = command, write("a.txt", "a b ||| x y\n" * 2), "--model", marian, "-o", tmp_path / "out", option
+    blank = cli(*arguments, write("links", "\n0-0\n"), "--max-pairs", 1)
+    assert blank.code == 1 and "no links in its first 1 lines" in blank.err
+    assert f"add {option}-base 1" in cli(*arguments, write("links", "1-1\n2-2\n")).err

@@ -95,3 +95,7 @@ def test_results_draw_themselves_in_a_notebook(marian):
     html = align(pair)._repr_html_()
     assert "&lt;script&gt;document" in html and ATTACK not in html
     assert "Showing 20 of 21 pairs" in align([pair] * 21)._repr_html_()
+
+
+def test_possible_links_are_fainter(cli, write):
+    assert "[[0, 0, 1.0], [1, 1, 0.3]]" in cli("view", write("a", "a b ||| x y ||| 0-0 1p1\n")).out
