@@ -37,14 +37,14 @@ _lock = threading.Lock()
 
 def _in_onednn_order(weight: Tensor) -> Tensor:
     """A copy that saves oneDNN from reordering the weights for every product. It is kept for as long as they are."""
-    # A tensor's version would miss an edit through `.data`. This product shows any edit that could move a result.
-    stamp = weight.mv(torch.arange(weight.shape[1], dtype=weight.dtype, device="cpu").cos())
     with _lock:
         copies, place = _reordered.setdefault(weight.untyped_storage(), {}), (weight.storage_offset(), weight.shape)
         if place not in copies:
             copied = sum(kept.weight.numel() for others in _reordered.values() for kept in others.values())
             if copied + weight.numel() > _MOST_COPIED:
                 return weight
+        # A tensor's version would miss an edit through `.data`. This product does not.
+        stamp = weight.mv(torch.arange(weight.shape[1], dtype=weight.dtype, device="cpu").cos())
         if place not in copies or not copies[place].stamp.equal(stamp):
             copies[place] = _Reordered(stamp, torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS))
         return copies[place].weight

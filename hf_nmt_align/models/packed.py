@@ -41,7 +41,7 @@ def can_pack(stack: Stack) -> bool:
         and module.dtype == torch.float32
         and config._attn_implementation in ("sdpa", "eager")
         and not (config.model_type in ENCODERS and config.is_decoder)
-        and all(_is_stock(part) for layer in stack.layers for part in layer.modules())
+        and all(map(_is_stock, module.modules()))
     )
 
 

@@ -70,10 +70,8 @@ class SpansFiles(ProjectionFiles):
         record = _record(source)
         if self._target_is_json:
             translated = {key: value for key, value in _record(target).items() if not isinstance(value, dict)}
-            target, ids = (
-                field_of(translated, "target", "translation", "text"),
-                (record.get("id"), translated.get("id")),
-            )
+            target = field_of(translated, "target", "translation", "text")
+            ids = record.get("id"), translated.get("id")
             if self._ids_agree and None not in ids and ids[0] != ids[1]:
                 self._ids_agree = False
                 logger.warning(

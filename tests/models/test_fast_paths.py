@@ -1,5 +1,7 @@
 """The faster ways through a model give what the library's own way does."""
 
+import weakref
+
 import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -100,3 +102,13 @@ def test_a_fused_activation_with_weights_that_change(monkeypatch, name):
         with fast_linear.fast_linear(states.device):
             fast = fast_linear.activated(layer, ACT2FN[name], states)
         torch.testing.assert_close(fast, ACT2FN[name](layer(states)))
+
+
+@pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="this torch has no oneDNN")
+@torch.no_grad()
+def test_a_reordered_copy_lives_as_long_as_its_weights(monkeypatch):
+    monkeypatch.setattr(fast_linear, "_reordered", weakref.WeakKeyDictionary())
+    layer = torch.nn.Linear(64, 64)
+    assert fast_linear._in_onednn_order(layer.weight) is fast_linear._in_onednn_order(layer.weight) is not layer.weight
+    del layer
+    assert not fast_linear._reordered
