@@ -72,7 +72,10 @@ class LinkFile:
                 f"{self.name} has no links" + (f" in its first {sentences} lines." if sentences else ".")
             )
         if not (self.base or self.fixes_base or 0 in first or any(0 in link for link in links)):
-            logger.warning("%s never uses index 0, so it looks one-based. If it is, add %s 1.", self.name, base_option)
+            self.warn_of_base(base_option)
+
+    def warn_of_base(self, option: str) -> None:
+        logger.warning("%s never uses index 0, so it looks one-based. If it is, add %s 1.", self.name, option)
 
     def _read_lines(self) -> Iterator[GoldLinks]:
         for number, line in enumerate(islice(self.file, self._sentences or None), 1):

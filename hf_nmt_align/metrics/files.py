@@ -26,15 +26,13 @@ def score_files(
     if not score.counts.sure:
         logger.warning("%s has no sure links, so recall and AER say little.", gold.name)
     if check_base and not (gold_uses_zero or gold.fixes_base) and score.counts.sure:
-        logger.warning("%s never uses index 0, so it looks one-based. If it is, add --gold-base 1.", gold.name)
+        gold.warn_of_base("--gold-base")
     if (
         gold_uses_zero
         and not (predicted_uses_zero or predicted.fixes_base or predicted.base)
         and score.counts.predicted
     ):
-        logger.warning(
-            "%s never uses index 0, so it looks one-based. If it is, add --predicted-base 1.", predicted.name
-        )
+        predicted.warn_of_base("--predicted-base")
     if other.aer < score.aer - 10:
         logger.warning(
             "With the sides swapped the AER is %.1f, so the gold may be in the opposite direction. %s --swap-gold.",

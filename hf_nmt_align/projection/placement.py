@@ -113,10 +113,10 @@ class Placement:
                 start, end = with_punctuation(found[:2], self._words, self._source_words, span, spare.__getitem__)
                 free[start:end], wrapped[child] = False, (start, end)
                 self.places[child] = Place(self._units[start][0], self._units[end - 1][1], "links", found.score)
+        if not wrapped or not all(child.is_block for child in wrapped):
+            return wrapped
         outside = set(range(*everything)).difference(*(range(*self._span(child)) for child in wrapped))
-        if wrapped and not outside and all(child.is_block for child in wrapped):
-            return self._fill(wrapped, units)
-        return wrapped
+        return wrapped if outside else self._fill(wrapped, units)
 
     def _fill(self, blocks: Mapping[Element, Span], units: Span) -> dict[Element, Span]:
         """Share out the words that lie between and around the blocks, since the source has none there."""
