@@ -1,0 +1,1 @@
+from hf_nmt_align.pipelines import WordAlignmentPipeline  # noqa: F401

@@ -1,0 +1,78 @@
+"""What a release wrote opens whole, and gives the results that it gave then. files/README.md describes the files."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from transformers import pipeline
+
+from hf_nmt_align.reports.study import study_page
+
+FILES = Path(__file__).parent / "files"
+COMMANDS = json.loads((FILES / "outputs.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FILES, tmp_path / "files"))
+
+
+def assert_holds(now, before, tolerance=1e-4):
+    """Results may gain keys, and a number's last digits depend on the processor."""
+    if isinstance(before, dict):
+        for key in before.keys() - {"signature"}:  # which names the release
+            assert_holds(now[key], before[key], tolerance)
+    elif isinstance(before, list):
+        for parts in zip(now, before, strict=True):
+            assert_holds(*parts, tolerance)
+    else:
+        assert now == (pytest.approx(before, abs=tolerance) if isinstance(before, float) else before)
+
+
+def parsed(line):
+    return json.loads(line) if line.startswith("{") else line
+
+
+def stored(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_prints_what_it_did(cli, command):
+    run = cli(*shlex.split(command))
+    assert run.code == 0 and "other weights" not in run.err, run.err
+    assert_holds(list(map(parsed, run.lines)), list(map(parsed, COMMANDS[command])))
+
+
+@pytest.mark.parametrize("folder", ["explicit-head", "learned-head", "encoder-head"])
+def test_a_head_is_saved_again_as_it_was(folder):
+    pipeline("word-alignment", model=folder).save_pretrained("again")
+    before = stored(f"{folder}/config.json")
+    assert_holds(stored("again/config.json") | {"transformers_version": before["transformers_version"]}, before)
+    assert Path("again/model.safetensors").read_bytes() == Path(folder, "model.safetensors").read_bytes()
+
+
+def test_a_checkpoint_loads_through_its_shim_and_keeps_its_settings():
+    align = pipeline("word-alignment", model="model", trust_remote_code=True)
+    assert_holds(align("the green door", "die grüne Tür"), parsed(Path("results.jsonl").read_text().split("\n")[0]))
+    align.save_pretrained("again")
+    assert stored("again/config.json")["word_alignment"] == stored("model/config.json")["word_alignment"]
+
+
+def test_a_training_run_writes_the_same_files_and_resumes_under_its_stored_recipe(cli):
+    arguments = "train", "recipe.yaml", "--output_dir", "run"
+    assert cli(*arguments).code == 0
+    assert stored("run/recipe.json") == stored("recipe.json")
+    assert_holds(stored("run/results.json"), stored("results.json"), tolerance=0.01)
+    shutil.copy("recipe.json", "run")
+    assert "Resuming from" in cli(*arguments, "--max_steps", 3).err
+    assert "`learning_rate` = 0.01, not 0.5" in cli(*arguments, "--learning_rate", 0.5).err
+
+
+def test_the_study_gives_the_same_figures_and_its_report_reads_the_stored_ones(cli):
+    options = "--sample-pairs", 2, "--sample-sizes", "1,2", "--sample-seeds", 2, "-o", "study"
+    assert cli("study", "pairs.txt", "--model", "model", *options).code == 0
+    assert_holds(stored("study/study.json"), stored("study.json"))
+    assert f"{stored('study.json')['methods']['attention']['aer']:.2f}" in study_page(stored("study.json"))
