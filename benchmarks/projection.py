@@ -14,11 +14,11 @@ from peers import AwesomeAlign
 from transformers import pipeline
 
 from hf_nmt_align import project_bio, project_markup
-from hf_nmt_align.corpus.conll import ConllFile
-from hf_nmt_align.projection.bio import bio_spans
-from hf_nmt_align.projection.projector import words_touching
-from hf_nmt_align.sentences import Sentence
-from hf_nmt_align.text_file import TextFile
+from hf_nmt_align.core.sentences import Sentence
+from hf_nmt_align.files.text_file import TextFile
+from hf_nmt_align.formats.conll import ConllFile
+from hf_nmt_align.jobs.projection.bio import bio_spans
+from hf_nmt_align.jobs.projection.projector import words_touching
 
 TUNED_ON = 3  # the projector's constants were chosen on every third sentence, so the rest is reported apart
 

@@ -76,7 +76,7 @@ def needed_gflop(align: Any, pairs: Pairs) -> float:
     def count(module: torch.nn.Module, inputs: Any, _output: Any) -> None:
         products.append(inputs[0].numel() * module.out_features)
 
-    for model in align._aligner.models.modules():
+    for model in align.aligner.models.modules():
         for module in filter(lambda module: isinstance(module, torch.nn.Linear), model.modules()):
             module.register_forward_hook(count)
     for pair in pairs:

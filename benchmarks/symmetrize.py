@@ -4,7 +4,7 @@ import subprocess
 
 from common import parser, print_table
 
-from hf_nmt_align.links.symmetrize import HEURISTICS
+from hf_nmt_align.core.symmetrize import HEURISTICS
 
 if __name__ == "__main__":
     folder = parser(__doc__).parse_args().data / "symmetrize"

@@ -3,8 +3,6 @@ import sys
 
 import pytest
 
-import hf_nmt_align
-
 from .conftest import ROOT
 
 
@@ -18,7 +16,8 @@ def test_commands_without_a_model_import_no_torch():
         "links, text = 'examples/en-fr.links', 'examples/en-fr.txt'\n"
         "jobs = [['filter', text], ['lexicon', text], ['project', text, text, '--kind', 'markup']]\n"
         "jobs = [[*job, '--links', links] for job in jobs]\n"
-        "for command in [['score', links, links], ['symmetrize', links, links], *jobs]:\n"
+        "for command in [['align', text, '--method', 'pmi'], ['silver', text], ['view', text, '--links', links], "
+        "['score', links, links], ['symmetrize', links, links], *jobs]:\n"
         "    try: main(command)\n"
         "    except SystemExit as stop: assert not stop.code\n"
         "assert not {'torch', 'transformers', 'datasets'} & sys.modules.keys()"
@@ -36,7 +35,3 @@ def test_commands_without_a_model_import_no_torch():
 )
 def test_the_task_is_registered_in_any_import_order(imports):
     run(f"{imports}; from transformers.pipelines import check_task; check_task('word-alignment')")
-
-
-def test_every_public_name_exists():
-    assert all(getattr(hf_nmt_align, name) for name in hf_nmt_align.__all__)

@@ -2,34 +2,47 @@
 
 import io
 import logging
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Annotated
 
 import typer
+from tqdm import tqdm
 
 from .. import __version__
-from ..errors import AlignmentError
-from .align import align
-from .calibrate import calibrate
-from .explain import explain
-from .filter import filter_
-from .fit import fit
-from .lexicon import lexicon
-from .processes import Processes
-from .project import project
-from .score import score
-from .silver import silver
+from ..core.errors import AlignmentError
+from ..runner.processes import Processes
+from .aligning import align, explain, score, symmetrize, view
+from .help import GroupedCommand
+from .jobs import filter_, lexicon, project
+from .learning import calibrate, fit, silver, train
 from .study import study
-from .symmetrize import symmetrize
-from .train import train
-from .view import view
 
 _SHARED_COMMANDS = ("align", "explain", "filter", "project", "train")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (align, score, symmetrize, project, lexicon, filter_, calibrate, silver, fit, explain, study, view):
-    app.command(command.__name__.rstrip("_"), no_args_is_help=True)(command)
-app.command(no_args_is_help=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+for command in (
+    align,
+    view,
+    score,
+    project,
+    lexicon,
+    filter_,
+    explain,
+    fit,
+    calibrate,
+    silver,
+    train,
+    symmetrize,
+    study,
+):
+    settings = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is train)
+    app.command(command.__name__.rstrip("_"), cls=GroupedCommand, no_args_is_help=True, context_settings=settings)(
+        command
+    )
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,7 +56,7 @@ def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Word alignment with Hugging Face models."""
+    """Find which words of a sentence and its translation go together, and put those links to work."""
     if context.invoked_subcommand not in _SHARED_COMMANDS and not Processes.launched().is_main:
         print(f"`{context.invoked_subcommand}` runs in the first process only.", file=sys.stderr)
         raise typer.Exit
@@ -51,11 +64,19 @@ def _root(
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
         label = "warning: " if record.levelno >= logging.WARNING else ""
         write = tqdm.write if sys.stderr.isatty() else print  # the first draws a progress bar again below
         write(label + record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def _tidy_when_terminated() -> Iterator[None]:
+    """Remove temporary files on a scheduler's SIGTERM. A process that waits for others would never see a handler."""
+    with ExitStack() as stack:
+        if Processes.launched().count == 1 and threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -65,7 +86,8 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO if Processes.launched().is_main else logging.ERROR)
     logger.addHandler(handler)
     try:
-        app(arguments, prog_name="nmt-align")
+        with _tidy_when_terminated():
+            app(arguments, prog_name="nmt-align")
     except (AlignmentError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)

@@ -1,15 +1,16 @@
 """The explicit alignment model: a softmax over the source of (x_j ‖ h_j)ᵀ W (y_i ‖ s_i), on a frozen model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..models.batch import Batch, EncodedPair
-from ..models.pieces import NO_WORD
-from ..models.translator import Translator
+from ..models.batch import Batch
+from ..models.interfaces import Translator
+from ..models.pieces import NO_WORD, EncodedPair
 
 
 class Features(NamedTuple):
@@ -19,12 +20,7 @@ class Features(NamedTuple):
 
     @classmethod
     def of(cls, translator: Translator, batch: Batch) -> "Features":
-        encoded, decoded = translator.run(batch)
-        return cls(
-            torch.cat([translator.embed_source(batch.source_ids), encoded], -1).float(),
-            torch.cat([translator.embed_target(batch.target_ids), decoded], -1).float(),
-            batch.source_words != NO_WORD,
-        )
+        return cls(*translator.vectors(batch), batch.source_words != NO_WORD)
 
 
 class BilinearHead(nn.Module):
@@ -38,9 +34,10 @@ class BilinearHead(nn.Module):
         return scores.masked_fill(~features.candidates[:, None], torch.finfo(scores.dtype).min / 2).log_softmax(-1)
 
 
+@dataclass
 class Explicit:
-    def __init__(self, translator: Translator, head: nn.Module) -> None:
-        self.translator, self.head = translator, head
+    translator: Translator
+    head: BilinearHead
 
     def __call__(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
         batch = self.translator.batch(pairs)

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
 
-from ..models.batch import EncodedPair
 from ..models.bundle import Models
+from ..models.pieces import EncodedPair
 from .link_features import SHAPE_FEATURES, SPELLING_CHANNELS, LinkFeatures, link_features
 
 _SHARPNESS = 20  # of the softmaxes over cosines

@@ -14,10 +14,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from ..links.decode import two_way_scores
-from ..models.batch import EncodedPair, membership
+from ..core.decode import two_way_scores
+from ..models.batch import membership
 from ..models.bundle import Models
-from .attention import all_heads, matrices_by_head
+from ..models.interfaces import all_units
+from ..models.pieces import EncodedPair
+from .attention import matrices_by_unit
 from .similarity import mutual_match
 
 SPELLING_CHANNELS = 3
@@ -62,7 +64,7 @@ def link_features(
     """`pairs` are as `models.encode` gives them. `layers` are the encoder's, and may be empty."""
     features = [_text_features(pair, models.device) for pair in pairs]
     if layers:
-        encoder = models.need_encoder()
+        encoder = models.need_encoder("This head")
         own = [encoder.encode(encoded.pair, encoded.prefix_words) for encoded in pairs]
         features = [
             _with_encoder(text, pair, *states)
@@ -70,7 +72,7 @@ def link_features(
         ]
     if attention:
         translator = models.need_translator("This head")
-        for k, weights in enumerate(matrices_by_head(translator, pairs, all_heads(translator))):
+        for k, weights in enumerate(matrices_by_unit(translator, pairs, all_units(translator))):
             channels = torch.cat(
                 [torch.from_numpy(weights).nan_to_num().sqrt(), torch.from_numpy(two_way_scores(weights))]
             )

@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from ..errors import AlignmentError, require_choice
-from ..sentences import Sentence, SentencePair
-from .contribution import Contribution
-
-STATISTICS = ("cooccurrence", "links", "history")
+from ..core.contribution import Contribution
+from ..core.errors import AlignmentError
+from ..core.sentences import Sentence, SentencePair
+from ..models.pieces import EncodedPair
+from .table import Scorer
 
 _CHUNK = 2000  # pairs whose word pairs are held at once, before they are summed into the sparse counts
 
@@ -29,7 +29,6 @@ class PMI:
     """
 
     def __init__(self, pairs: Iterable[SentencePair], statistic: str) -> None:
-        require_choice("statistic", statistic, STATISTICS)
         self.statistic = statistic
         self._numbers: dict[str, int] = {}
         self._counts = sparse.csr_array((1, 1), dtype=np.int64)
@@ -63,6 +62,9 @@ class PMI:
                 rows, columns = np.indices((len(targets), len(contexts))).reshape(2, -1)
             yield np.stack([targets[rows], contexts[columns]])
 
+    def matrices(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
+        return [self.matrix(encoded.pair) for encoded in pairs]
+
     def matrix(self, pair: SentencePair) -> np.ndarray:
         """(target words, context words), with NaN where the corpus never has the two together."""
         rows, columns = (
@@ -74,6 +76,10 @@ class PMI:
             counts = np.tril(counts, -1)
         expected = np.outer(self._row_totals[rows].astype(float), self._column_totals[columns])
         return np.log(np.divide(self._total * counts, expected, out=np.full_like(counts, np.nan), where=counts > 0))
+
+
+def pmi_scorer(corpus: Iterable[SentencePair], over_links: bool) -> Scorer:
+    return PMI(corpus, "links" if over_links else "cooccurrence").matrices
 
 
 def model_free_contributions(corpus: Iterable[SentencePair], pairs: Sequence[SentencePair]) -> list[Contribution]:

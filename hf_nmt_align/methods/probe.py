@@ -6,16 +6,17 @@ The target of each made-up pair is a shuffle of its source's names and numbers, 
 
 import logging
 import random
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..cache import cached_json
-from ..models.translator import Translator, fingerprint
-from ..sentences import Sentence, SentencePair
-from ..settings import AlignmentSettings, Head
-from .attention import all_heads, matrices_by_head
+from ..core.sentences import Sentence, SentencePair
+from ..core.units import Unit
+from ..files.cache import cached_json
+from ..models.checksums import fingerprint
+from ..models.interfaces import Translator, all_units
+from .attention import matrices_by_unit
+from .settings import AlignmentSettings
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ _NAMES = (
 
 
 class ProbeResult(NamedTuple):
-    heads: list[Head]
+    heads: list[Unit]
     accuracy: float  # the share of words for which these heads, together, find the copy
 
 
@@ -53,13 +54,13 @@ def probe_pairs() -> list[tuple[SentencePair, list[int]]]:
 
 
 def run_probe(translator: Translator) -> ProbeResult:
-    heads = all_heads(translator)
+    heads = all_units(translator)
     encoded = [(translator.encode(pair), order) for pair, order in probe_pairs()]
     encoded = [(pair, order) for pair, order in encoded if max(pair.lengths) <= translator.max_pieces]
     if not encoded:
         return ProbeResult([], 0.0)
     pairs, orders = zip(*encoded, strict=True)
-    matrices = np.nan_to_num(matrices_by_head(translator, pairs, heads))  # (pairs, heads, target words, source words)
+    matrices = np.nan_to_num(matrices_by_unit(translator, pairs, heads))  # (pairs, heads, target words, source words)
     answers = np.array(orders)  # (pairs, target words)
     on_the_copy = np.take_along_axis(matrices, answers[:, None, :, None], axis=3).mean((0, 2, 3))
     ranked = np.argsort(-on_the_copy, kind="stable")[:MAX_HEADS]
@@ -68,23 +69,25 @@ def run_probe(translator: Translator) -> ProbeResult:
     return ProbeResult(sorted(heads[k] for k in best), float(accuracy))
 
 
-def fallback_heads(translator: Translator) -> list[Head]:
+def fallback_heads(translator: Translator) -> list[Unit]:
     """Every head: early layers align the piece they take as input, and late layers the piece they predict."""
-    middle = len(translator.layers) // 2
-    return [head for head in all_heads(translator) if head.shift == (head.layer < middle)]
+    middle = translator.depth // 2
+    return [head for head in all_units(translator) if head.shift == (head.layer < middle)]
 
 
 def with_probed_heads(translator: Translator, settings: AlignmentSettings) -> AlignmentSettings:
-    """`settings` with the probe's heads, which are cached by the model's weights and prompt."""
+    """Give settings that name no heads those of the probe, which are cached by the model's weights and prompt."""
+    if settings["heads"]:
+        return settings
     key = PROBE_VERSION, fingerprint(translator.model), translator.prompt, translator.encode(probe_pairs()[0][0])
     heads, accuracy = cached_json("probe", key, lambda: run_probe(translator))
     if accuracy >= MIN_ACCURACY:
-        return replace(settings, heads=heads)
+        return settings.changed(heads=heads)
     logger.warning(
         "The copy probe found no convincing alignment head (the best found %.0f%% of the copied words). Using all "
         "heads instead. `nmt-align calibrate` can choose better ones from your own pairs.",
         100 * accuracy,
     )
     if settings.threshold is None and settings.decoding[0] == "two-way":
-        settings = replace(settings, threshold=FALLBACK_THRESHOLD)
-    return replace(settings, heads=tuple(fallback_heads(translator)))
+        settings = settings.changed(threshold=FALLBACK_THRESHOLD)
+    return settings.changed(heads=fallback_heads(translator))

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..errors import AlignmentError
-from ..models.batch import EncodedPair, blank_missing_words
-from ..models.encoder import Encoder
-from ..models.pieces import NO_WORD
+from ..core.errors import AlignmentError
+from ..models.batch import blank_missing_words
+from ..models.interfaces import Encoder
+from ..models.pieces import NO_WORD, EncodedPair
 
 
 def mutual_match(pair: EncodedPair, source: Tensor, target: Tensor, temperature: float) -> Tensor:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import __version__
-from ..errors import AlignmentError, BadPairError
-from ..links.pharaoh import parse_links
-from ..links.types import GoldLinks, Link
+from ..core.errors import AlignmentError, BadPairError
+from ..core.links import Link, LinkSet
+from ..formats.pharaoh import parse_links
 
 BOOTSTRAP_SAMPLES = 1000
 BOOTSTRAP_SEED = 12345
@@ -25,7 +25,7 @@ class LinkCounts(NamedTuple):
     possible_found: int
 
     @classmethod
-    def of(cls, predicted: Set[Link], gold: GoldLinks) -> "LinkCounts":
+    def of(cls, predicted: Set[Link], gold: LinkSet) -> "LinkCounts":
         return cls(len(predicted), len(gold.sure), len(predicted & gold.sure), len(predicted & gold.possible))
 
 
@@ -49,7 +49,7 @@ class AlignmentScore:
         return cls(table)
 
     @classmethod
-    def of(cls, predicted: Iterable[Iterable[Link]], gold: Iterable[GoldLinks]) -> "AlignmentScore":
+    def of(cls, predicted: Iterable[Iterable[Link]], gold: Iterable[LinkSet]) -> "AlignmentScore":
         return cls.from_counts(LinkCounts.of(set(links), other) for links, other in zip(predicted, gold, strict=True))
 
     @cached_property
@@ -123,7 +123,7 @@ def alignment_error_rate(
     for index, (predicted, reference, extra) in enumerate(zip(predictions, references, extras, strict=True)):
         try:
             gold = parse_links(reference)
-            gold = GoldLinks.of(gold.sure, gold.possible | parse_links(extra).possible)
+            gold = LinkSet.of(gold.sure, gold.possible | parse_links(extra).possible)
             counts.append(LinkCounts.of(parse_links(predicted).possible, gold))
         except BadPairError as error:
             raise BadPairError(error.cause, f"item {index}") from None

@@ -6,7 +6,7 @@ import datasets
 import evaluate
 
 # Absolute imports, because `evaluate.load` copies this file into its own cache.
-from hf_nmt_align.links.pharaoh import format_pharaoh, parse_links
+from hf_nmt_align.formats.pharaoh import format_pharaoh, parse_links
 from hf_nmt_align.metrics.aer import alignment_error_rate
 
 _INPUTS = """

@@ -1,4 +1,4 @@
-"""Encoded pairs, padded batches of them, and the way back from pieces to words."""
+"""Padded batches of pairs, and the way back from pieces to words."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,23 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..links.types import Link
-from ..sentences import SentencePair
-from .pieces import NO_WORD, Pieces
-
-
-@dataclass(frozen=True)
-class EncodedPair:
-    """A pair as a model sees it. The first `prefix_words` of the source's words are a task prefix, not text."""
-
-    pair: SentencePair
-    source: Pieces
-    target: Pieces
-    prefix_words: int = 0
-
-    @property
-    def lengths(self) -> tuple[int, int]:
-        return len(self.source), len(self.target)
+from ..core.links import Link
+from .pieces import NO_WORD, EncodedPair
 
 
 @dataclass(frozen=True)

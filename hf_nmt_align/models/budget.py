@@ -2,20 +2,19 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-import torch
-
-from ..corpus.bad_pairs import BadPairs
-from ..errors import BadPairError, OutOfMemoryPairError
-from .batch import EncodedPair
-from .batching import Progress, tight_batches
+from ..core.bad_pairs import BadPairs
+from ..core.batching import tight_batches
+from ..core.errors import BadPairError, OutOfMemoryPairError
+from ..core.progress import Progress
+from .pieces import EncodedPair
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+_OnBatch = Callable[[list[EncodedPair]], Sequence[T]]
 
 
 @dataclass
@@ -27,21 +26,27 @@ class TokenBudget:
 
     def map(
         self,
-        function: Callable[[list[EncodedPair]], Sequence[T]],
-        pairs: Sequence[EncodedPair],
+        function: _OnBatch[T],
+        items: Sequence[EncodedPair | BadPairError],
         progress: Progress | None = None,
         share: float = 1,
     ) -> list[T | BadPairError]:
-        """Apply `function` to batches of a `share` of the budget, and give its results in the order of `pairs`."""
-        results: dict[int, T | BadPairError] = {}
+        """Apply `function` to batches of a `share` of the budget. Return a result for each item. Bad ones stay so."""
+        results: dict[int, T | BadPairError] = {k: bad for k, bad in enumerate(items) if isinstance(bad, BadPairError)}
+        pairs = {index: item for index, item in enumerate(items) if isinstance(item, EncodedPair)}
+        if progress:
+            progress(len(results))
         tokens_at_start = self.tokens
-        while waiting := [index for index in range(len(pairs)) if index not in results]:
+        while waiting := [index for index in pairs if index not in results]:
             for rows in tight_batches([pairs[index].lengths for index in waiting], int(share * self.tokens)):
                 indices = [waiting[row] for row in rows]
                 batch = [pairs[index] for index in indices]
                 done: Sequence[T | BadPairError] | None = None
-                with suppress(torch.OutOfMemoryError):  # once out of this block, the failed pass's tensors are free
+                try:
                     done = function(batch)
+                except RuntimeError as error:  # once out of this block, the failed pass's tensors are free
+                    if type(error).__name__ != "OutOfMemoryError":  # torch's, named so that we need not import it
+                        raise
                 if done is None and (half := self._half_of(batch, share)):
                     logger.warning("The device ran out of memory. Going on with batches of %d tokens.", half)
                     self.tokens = half
@@ -53,14 +58,9 @@ class TokenBudget:
                 results.update(zip(indices, done, strict=True))
                 if progress:
                     progress(len(batch))
-        return [results[index] for index in range(len(pairs))]
+        return [results[index] for index in range(len(items))]
 
-    def map_all(
-        self,
-        function: Callable[[list[EncodedPair]], Sequence[T]],
-        pairs: Sequence[EncodedPair],
-        progress: Progress | None = None,
-    ) -> list[T]:
+    def map_all(self, function: _OnBatch[T], pairs: Sequence[EncodedPair], progress: Progress | None = None) -> list[T]:
         """As `map`, but a pair that does not fit alone is raised."""
         return list(BadPairs(strict=True).skip(self.map(function, pairs, progress)))
 

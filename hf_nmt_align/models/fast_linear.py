@@ -98,9 +98,11 @@ def _is_faster_here() -> bool:
 
 def fast_linear(device: torch.device) -> AbstractContextManager[Any]:
     """For inference only: the oneDNN product has no gradient."""
+    usable = device.type == "cpu" and torch.backends.mkldnn.enabled and not torch.is_autocast_enabled("cpu")
+    if not (usable and _is_faster_here()):
+        return nullcontext()
     # oneDNN keeps a kernel for each of the last 1,024 shapes, which is 600 MB over a long corpus. A batch needs only a
     # few, and these variables, read at its first use, are the only way to say so.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "16")
-    usable = device.type == "cpu" and torch.backends.mkldnn.enabled and not torch.is_autocast_enabled("cpu")
-    return _OneDnnLinear() if usable and _is_faster_here() else nullcontext()
+    return _OneDnnLinear()

@@ -1,4 +1,4 @@
-"""Keep what some modules give during a forward pass."""
+"""Run a model for inference, and keep what some of its modules give, leaving the model as it was."""
 
 import threading
 from collections.abc import Collection, Iterator, Mapping
@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+import torch
 from torch import Tensor, nn
 
 K = TypeVar("K")
@@ -13,6 +14,20 @@ K = TypeVar("K")
 
 class _Finished(Exception):
     """Ends a forward pass that has given all that is needed."""
+
+
+@contextmanager
+def inference(model: Any) -> Iterator[None]:
+    """Run the block without dropout or gradients, and leave every module in the mode it had."""
+    training = [module for module in model.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module in training:
+            module.training = True
 
 
 def is_untouched(module: nn.Module) -> bool:

@@ -1,13 +1,22 @@
-"""One message for the many ways in which a model fails to load."""
+"""Load a model and its tokenizer. A checkpoint's own code is never run."""
 
+import copy
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
-from ..errors import AlignmentError
+from ..core.errors import AlignmentError
+
+
+class Backbone(NamedTuple):
+    model: Any
+    tokenizer: Any
 
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong in the block into one `AlignmentError` that names the model."""
     try:
         yield
     except AlignmentError:
@@ -15,3 +24,49 @@ def loading(name: str) -> Iterator[None]:
     except Exception as error:  # transformers, the Hub client and the tokenizers each have errors of their own
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise AlignmentError(f"Cannot load the model {name}: {cause}") from error
+
+
+def load_model(name: str, device: Any, dtype: Any = "float32", revision: str | None = None, role: str = "") -> Any:
+    """Load a translation model with its output layer. Load any other, or one in the role of encoder, without."""
+    from transformers import AutoModel, AutoModelForSeq2SeqLM
+
+    options = {"dtype": dtype, "revision": revision, "trust_remote_code": False}
+    with loading(name):
+        if role != "encoder":
+            with suppress(ValueError):  # it is no translation model
+                return AutoModelForSeq2SeqLM.from_pretrained(name, **options).to(device)
+        return AutoModel.from_pretrained(name, **options).to(device)
+
+
+def load_tokenizer(name: str, revision: str | None = None) -> Any:
+    from transformers import AutoTokenizer
+
+    if not name:
+        raise AlignmentError("A model object needs its tokenizer too: pass `tokenizer=`.")
+    with loading(name):
+        return AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+
+
+def load_backbone(name: str, role: str, device: Any, revision: str | None = None) -> Backbone:
+    """Load a model in float32, and its tokenizer."""
+    return Backbone(load_model(name, device, revision=revision, role=role), load_tokenizer(name, revision))
+
+
+def choose_device(wanted: Any) -> Any:
+    """Return the `wanted` device, once it is known to work. By default, this process's share of any accelerators."""
+    import torch
+
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if accelerator and wanted in (None, accelerator.type):
+        rank = os.environ.get("LOCAL_RANK", "")  # set by `accelerate launch` and `torchrun`
+        wanted = f"{accelerator.type}:{int(rank) % torch.accelerator.device_count() if rank.isdecimal() else 0}"
+    try:
+        return torch.empty(0, device="cpu" if wanted is None else wanted).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise AlignmentError(f"Cannot use --device {wanted}: {str(error).splitlines()[0]}") from error
+
+
+def in_fast_precision(model: Any) -> Any:
+    """Return a float32 copy of a half-precision model on a CPU, where half precision is up to 250 times slower."""
+    is_slow = model.device.type == "cpu" and model.dtype.itemsize == 2
+    return copy.deepcopy(model).float() if is_slow else model  # a copy, since the model may be the caller's own

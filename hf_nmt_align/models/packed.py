@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
-from .blocks import Attention, FeedForward, Stack
-from .families import ENCODERS
+from .families import family_named
+from .families.family import Attention, FeedForward
 from .fast_linear import activated
 from .hooks import is_untouched, recording
 
@@ -33,15 +33,15 @@ class _Padding:
         return (states if self._is_absent else states.index_select(0, self._spread)).view(*self._shape, -1)
 
 
-def can_pack(stack: Stack) -> bool:
-    """Only for inference in float32, and only if nobody has hooked or replaced the code that we would bypass."""
-    module, config = stack.module, stack.module.config
+def can_pack(stack: Any) -> bool:
+    """Whether `packed_states` may run: in float32 inference, if nobody has hooked or replaced the code it bypasses."""
+    config = stack.config
     return (
-        not (torch.is_grad_enabled() or module.training or torch.is_autocast_enabled(module.device.type))
-        and module.dtype == torch.float32
+        not (torch.is_grad_enabled() or stack.training or torch.is_autocast_enabled(stack.device.type))
+        and stack.dtype == torch.float32
         and config._attn_implementation in ("sdpa", "eager")
-        and not (config.model_type in ENCODERS and config.is_decoder)
-        and all(map(_is_stock, module.modules()))
+        and (family_named(config.model_type).translator is not None or not config.is_decoder)  # no causal BERT
+        and all(map(_is_stock, stack.modules()))
     )
 
 
@@ -52,7 +52,7 @@ def _is_stock(part: nn.Module) -> bool:
 
 
 def packed_states(
-    stack: Stack,
+    stack: Any,
     library_call: Callable[[], object],
     mask: Tensor,
     memory: tuple[Tensor, Tensor] | None = None,
@@ -64,14 +64,14 @@ def packed_states(
     `library_call` is run as far as that input, so embeddings and positions are the library's own. A decoder's `memory`
     is the encoder's padded states and their mask. (sentences, pieces) bool mask -> (all real pieces, width) each
     """
-    seen: dict[int, Tensor] = {}
-    with recording({0: stack.layers[0]}, seen, stop_early=True, inputs_of={0}):
+    family, seen = family_named(stack.config.model_type), dict[int, Tensor]()
+    with recording({0: family.layers(stack)[0]}, seen, stop_early=True, inputs_of={0}):
         library_call()
-    padding, norms_first = _Padding(mask), stack.final_norm is not None
+    padding, norms_first = _Padding(mask), _final_norm(stack) is not None
     visible = mask[:, None, None, :]
     if causal:  # which hides padding on the right too
         visible = mask.new_ones(mask.shape[1], mask.shape[1]).tril()
-    bias = _hiding(visible) + stack.position_bias(mask.shape[1])
+    bias = _hiding(visible) + family.position_bias(stack, mask.shape[1])
 
     def attend_to_self(layer: Attention, states: Tensor) -> Tensor:
         query, key, value = (padding.restore(project(states)) for project in (layer.query, layer.key, layer.value))
@@ -86,24 +86,22 @@ def packed_states(
         return part(layer, layer.norm(states)) + states if norms_first else layer.norm(part(layer, states) + states)
 
     yield (states := padding.remove(seen[0]))
-    for block in stack.blocks():
-        states = add(attend_to_self, block.attention, states)
-        if block.cross_attention and memory:
-            states = add(partial(attend_to_source, *memory), block.cross_attention, states)
-        states = add(_feed_forward, block.feed_forward, states)
+    for layer in family.layers(stack):
+        states = add(attend_to_self, family.self_attention(layer), states)
+        if family.cross_attention and memory:
+            states = add(partial(attend_to_source, *memory), family.cross_attention(layer), states)
+        states = add(_feed_forward, family.feed_forward(layer), states)
         yield states
 
 
-def last_states(
-    stack: Stack,
-    library_call: Callable[[], object],
-    mask: Tensor,
-    memory: tuple[Tensor, Tensor] | None = None,
-    causal: bool = False,
-) -> Tensor:
+def last_states(stack: Any, library_call: Callable[[], object], mask: Tensor, *decoding: Any) -> Tensor:
     """The library's `last_hidden_state`, apart from the values on padding. -> (sentences, pieces, width)"""
-    (states,) = deque(packed_states(stack, library_call, mask, memory, causal), maxlen=1)
-    return _Padding(mask).restore(stack.final_norm(states) if stack.final_norm else states)
+    (states,) = deque(packed_states(stack, library_call, mask, *decoding), maxlen=1)
+    return _Padding(mask).restore(norm(states) if (norm := _final_norm(stack)) else states)
+
+
+def _final_norm(stack: Any) -> Any:
+    return getattr(stack, family_named(stack.config.model_type).final_norm, None)
 
 
 def _hiding(visible: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ..sentences import Sentence
+from ..core.sentences import Sentence, SentencePair
 
 NO_WORD = -1
 
@@ -27,6 +27,20 @@ class Pieces:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+@dataclass(frozen=True)
+class EncodedPair:
+    """A pair as a model sees it. The first `prefix_words` of the source's words are a task prefix, not text."""
+
+    pair: SentencePair
+    source: Pieces
+    target: Pieces
+    prefix_words: int = 0
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        return len(self.source), len(self.target)
 
 
 class WordTokenizer:

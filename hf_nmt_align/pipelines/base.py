@@ -1,42 +1,30 @@
-"""What our pipelines share: loading, options, input forms and saving."""
+"""What our pipelines share: they put the input forms and the dicts of `transformers` around an `Aligner`."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from functools import partial
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Any
 
-from transformers import Pipeline, pipeline
+import numpy as np
+from transformers import Pipeline
 
-from ..aligner import Aligner
-from ..alignment import Alignment
-from ..corpus.columns import Columns
-from ..corpus.inputs import ReferenceCorpus, combine_sides, is_one_pair, to_pair, to_pairs
-from ..errors import AlignmentError, BadPairError
-from ..hub.checkpoint import push
-from ..models.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW, windows
+from ..core.alignment import Alignment
+from ..core.bad_pairs import BadPairs
+from ..core.contribution import Contribution
+from ..core.errors import BadPairError
+from ..core.sentences import Sentence, SentencePair
+from ..engine.aligner import Aligner
+from ..files.text_file import StrPath
+from ..formats.inputs import combine_sides, in_kind, read_pairs
 from ..reports.notebook import Result, Results
-from ..sentences import SentencePair
-from ..settings import DEFAULT_MODEL, SETTING_NAMES, AlignmentSettings, require_count
-from .checkpoint import ROLES, Checkpoint
 
-
-@dataclass(frozen=True)
-class RunOptions:
-    """The options of a call that are not stored with the model."""
-
-    max_tokens: int | None = None
-    corpus: Any = None
-    return_matrix: bool = False
-    generate_kwargs: dict[str, Any] = field(default_factory=dict)
+# `pipeline()` passes the last one on after it has used it.
+_IGNORED_OPTIONS = dict.fromkeys(("batch_size", "num_workers", "local_files_only"))
+_NO_PAIR = SentencePair(Sentence.from_words([]), Sentence.from_words([]))
 
 
 class PairPipeline(Pipeline):
-    """A pipeline over sentence pairs. It sorts and batches by itself, so `batch_size` has no effect."""
+    """A pipeline over sentence pairs. Its aligner sorts and batches them, so `batch_size` has no effect."""
 
-    _default_model = DEFAULT_MODEL
-    _explains = False
+    explains = False
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
@@ -51,172 +39,97 @@ class PairPipeline(Pipeline):
         **options: Any,
     ) -> None:
         super().__init__(model, tokenizer, task=task, device=device)
-        self._checkpoint = Checkpoint(model, tokenizer, dtype, {role: options.pop(role, None) for role in ROLES})
-        self.model, self.tokenizer = self._checkpoint.main
-        self._reverse_pipelines: dict[str, PairPipeline] = {}
-        self._settings, self._run = self._stored_settings(), RunOptions()
-        options.pop("local_files_only", None)  # `pipeline()` uses it, and then passes it on
-        self._settings, self._run = self._apply(options)
-        self._aligner = self._build_aligner(self._settings, self._run)
-
-    @classmethod
-    def _load(cls, model: str | os.PathLike[str], **options: Any) -> Self:
-        """Naming the class keeps transformers from asking to run a checkpoint's own code."""
-        return pipeline(
-            "word-alignment", model=os.fspath(model), pipeline_class=cls, trust_remote_code=False, **options
-        )
+        self._call_options = {"return_matrix": False, "strict": True}
+        self._call_options, settings = self._split(options)
+        self.aligner = Aligner.load(model, tokenizer=tokenizer, dtype=dtype, explain=self.explains, **settings)
+        self.model, self.tokenizer = self.aligner.checkpoint.main
 
     @property
     def src_lang(self) -> str | None:
-        return self._aligner.src_lang
+        return self.aligner.src_lang
 
     @property
     def tgt_lang(self) -> str | None:
-        return self._aligner.tgt_lang
+        return self.aligner.tgt_lang
 
-    # Options
-
-    def _stored_settings(self) -> AlignmentSettings:
-        return AlignmentSettings.from_config(self._checkpoint.config, self._checkpoint.best_method)
-
-    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return {}, {}, {}  # see `_apply`
-
-    def _apply(self, options: Mapping[str, Any]) -> tuple[AlignmentSettings, RunOptions]:
-        """This pipeline's settings and run options, overridden by `options`."""
-        options = {k: v for k, v in options.items() if v is not None and k not in ("batch_size", "num_workers")}
-        run = {option.name: options.pop(option.name) for option in fields(RunOptions) if option.name in options}
-        if unknown := options.keys() - SETTING_NAMES:
-            known = [*SETTING_NAMES, *(option.name for option in fields(RunOptions))]
-            raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(known)}.")
-        if "max_tokens" in run:
-            require_count("max_tokens", run["max_tokens"])
-        if isinstance(run.get("corpus"), Iterator):
-            run["corpus"] = list(run["corpus"])
-        if "reverse_model" in options:
-            options["reverse_model"] = self._name_reverse_model(options["reverse_model"])
-        return self._settings.override(**options), replace(self._run, **run)
-
-    def _name_reverse_model(self, model: Any) -> str:
-        if isinstance(model, PairPipeline):
-            self._reverse_pipelines[name := f"<pipeline {id(model)}>"] = model
-            return name
-        if not isinstance(model, str | os.PathLike):
-            raise AlignmentError("`reverse_model` must be a name, a folder or a word-alignment pipeline.")
-        return str(Path(model).resolve()) if Path(model).is_dir() else os.fspath(model)
-
-    def _build_aligner(self, settings: AlignmentSettings, run: RunOptions) -> Aligner:
-        max_tokens = run.max_tokens or (CPU_TOKENS if self.device.type == "cpu" else ACCELERATOR_TOKENS)
-        aligner = Aligner(
-            self._checkpoint.models(settings),
-            settings,
-            max_tokens,
-            explains=self._explains,
-            generate_kwargs=run.generate_kwargs,
-        )
-        aligner.corpus = corpus = None if run.corpus is None else ReferenceCorpus(run.corpus, columns_of(aligner))
-        if settings.symmetrize:
-            owner, backwards = self._reverse_direction(aligner)
-            aligner.reverse = Aligner(
-                owner._checkpoint.models(backwards), backwards, max_tokens, corpus and corpus.swapped()
-            )
-        return aligner
-
-    def _aligner_for(self, options: Mapping[str, Any]) -> Aligner:
-        settings, run = self._apply(options)
-        unchanged = settings == self._settings and not options.keys() & {"max_tokens", "corpus", "generate_kwargs"}
-        return self._aligner if unchanged else self._build_aligner(settings, run)
-
-    def _reverse_direction(self, forward: Aligner) -> tuple["PairPipeline", AlignmentSettings]:
-        settings, translator = forward.settings, forward.models.translator
-        languages: dict[str, Any] = {"src_lang": forward.tgt_lang, "tgt_lang": forward.src_lang}
-        one_way = replace(settings, **languages, prefix=None, symmetrize=None, reverse_model=None, unlink_cft=False)
-        if settings.reverse_model is None:
-            if translator and not translator.prompt.reversible:
-                raise AlignmentError(
-                    "This model translates one way only. To symmetrise, name a model for the other direction with "
-                    "--reverse-model (`reverse_model=` in Python)."
-                )
-            return self, one_way
-        if settings.reverse_model not in self._reverse_pipelines:
-            loaded = self._load(settings.reverse_model, device=self.device, symmetrize="none", **languages)
-            self._reverse_pipelines[settings.reverse_model] = loaded
-        other = self._reverse_pipelines[settings.reverse_model]
-        own = other._settings.override(method=settings.method)
-        # The method's options are shared, but heads, prefix and threshold belong to each model.
-        return other, replace(
-            one_way,
-            **{name: getattr(own, name) for name in ("heads", "full_context", "prefix")},
-            **{name: getattr(own, name) or code for name, code in languages.items()},
-            threshold=own.threshold
-            if own.threshold is not None and own.decoding[0] == settings.decoding[0]
-            else settings.threshold,
-        )
-
-    # Calling
+    def _split(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the options that shape a call's results, and those that are the aligner's."""
+        given = {name: value for name, value in (options | _IGNORED_OPTIONS).items() if value is not None}
+        return {name: given.pop(name, usual) for name, usual in self._call_options.items()}, given
 
     def __call__(self, source: Any, target: Any = None, **options: Any) -> Any:
         """
-        A pair gives a result, a list gives a list, and a generator or dataset gives an iterator.
+        Align one pair or many.
 
-        A pair is a dict with `source` and `target`, a tuple, or the two arguments. A source alone is translated first.
-        Options hold for this call only.
+        Args:
+            source: A pair, or a list, generator, dataset or `Corpus` of pairs. A pair is a dict with `source` and
+                `target`, or a tuple of the two. A source alone is translated first.
+            target: The translation, or the list of them, if `source` holds only sources.
+            **options: Any that docs/pipeline.md lists, for this call only. With `strict=False` a bad pair is not
+                raised: its result has no words and no links, and says why in `error`.
+
+        Returns:
+            A dict for one pair, a list of dicts for a list, and an iterator of dicts for anything else.
+
+        Example:
+            >>> align = pipeline("word-alignment")
+            >>> [result["links"] for result in align(["green door", "Hello"], ["porte verte", ""], strict=False)]
+            [[[0, 1], [1, 0]], []]
         """
         inputs = source if target is None else combine_sides(source, target)
-        aligner, (_, run) = self._aligner_for(options), self._apply(options)
-        if is_one_pair(inputs):
-            return next(self._results([self.preprocess(inputs, aligner)], aligner, run))
-        pairs = to_pairs(inputs, columns_of(aligner))
-        if isinstance(inputs, list | tuple):
-            return Results(self._results(list(pairs), aligner, run))
-        return self._results(pairs, aligner, run, WINDOW if hasattr(inputs, "__len__") else 16)
+        own, settings = self._split(options)
+        aligner = self.aligner.with_options(**settings)
+        found = BadPairs(own["strict"]).reported(
+            self._forward(self.preprocess(inputs, aligner, own["strict"]), aligner)
+        )
+        results = in_kind(inputs, (self.postprocess(result, **own) for result in found))
+        return Results(results) if isinstance(results, list) else results
 
-    def _results(
-        self, pairs: Iterable[SentencePair], aligner: Aligner, run: RunOptions, first_window: int = WINDOW
-    ) -> Iterator[Result]:
-        for window in windows(pairs, first_window):
-            for result in self._forward(window, aligner):
-                yield self.postprocess(result, run)
+    def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return {}, {}, {}  # `_split` does this
 
-    def preprocess(self, item: Any, aligner: Aligner) -> SentencePair:
-        return to_pair(item, columns_of(aligner))
+    def preprocess(self, inputs: Any, aligner: Aligner, strict: bool) -> Any:
+        if isinstance(inputs, list) and strict:  # so that a malformed pair is raised before any work is done
+            return list(BadPairs(strict).skip(read_pairs(inputs, aligner.columns)))
+        return {"source": inputs} if isinstance(inputs, str) else inputs
 
-    def _forward(self, pairs: Sequence[SentencePair], aligner: Aligner) -> list[Alignment | BadPairError]:
+    def _forward(self, pairs: Any, aligner: Aligner) -> Iterator[Alignment | BadPairError]:
         return aligner.align(pairs)
 
-    def postprocess(self, result: Alignment | BadPairError, run: RunOptions) -> Result:
-        if isinstance(result, BadPairError):
-            raise result
-        return Result(result.to_dict(run.return_matrix))
+    def postprocess(self, result: Alignment | BadPairError, return_matrix: bool, strict: bool) -> Result:
+        if isinstance(result, Alignment):
+            return Result(result.to_dict(return_matrix) | ({} if strict else {"error": None}))
+        nothing = np.zeros((0, 0))
+        empty = Alignment(_NO_PAIR, {}, nothing, 0, Contribution(nothing, nothing) if self.explains else None)
+        return Result(empty.to_dict(return_matrix), error=str(result))
 
-    # Saving
-
-    def save_pretrained(self, save_directory: str | os.PathLike[str], shim: bool = False, **kwargs: Any) -> None:
+    def save_pretrained(self, save_directory: StrPath, shim: bool = False, **kwargs: Any) -> None:
         """
-        Save the model, its tokenizer, this pipeline's settings and a model card. A fitted head is saved alone.
+        Save the model, its tokenizer, this pipeline's settings and a model card, as `Aligner.save` does.
 
-        `shim` adds one line of code that lets `pipeline(..., trust_remote_code=True)` work without our import.
-        The price is that `pipeline` then always asks for that trust.
+        Args:
+            save_directory: Where to write. It then works as `model`.
+            shim: Let `pipeline(..., trust_remote_code=True)` load the folder without importing this package.
+            **kwargs: These go to the model's `save_pretrained`.
+
+        Example:
+            >>> pipeline("word-alignment", threshold=0.6).save_pretrained("runs/cautious")
         """
-        self._save(Path(save_directory), os.fspath(save_directory), shim=shim, **kwargs)
+        self.aligner.save(save_directory, shim=shim, **kwargs)
 
     def push_to_hub(self, repo_id: str, *, shim: bool = False, **kwargs: Any) -> Any:
-        """Upload what `save_pretrained` writes. Also takes `private`, `token`, `revision` and `commit_message`."""
-        self._checkpoint.require_public_backbones()
-        if Path(self._settings.reverse_model or "").is_absolute():
-            raise AlignmentError(
-                "Others cannot load a local `reverse_model`. Push it first, and give its name on the Hub."
-            )
-        return push(repo_id, partial(self._save, shim=shim), **kwargs)
+        """
+        Upload what `save_pretrained` writes, as `Aligner.push_to_hub` does.
 
-    def _save(self, folder: Path, name: str, shim: bool, **kwargs: Any) -> None:
-        settings = self._aligner.resolved
-        if (settings.reverse_model or "").startswith("<pipeline"):
-            raise AlignmentError(
-                "To save this pipeline, save the reverse one first and give its name as `reverse_model`."
-            )
-        self._checkpoint.save(folder, name, settings, shim, **kwargs)
+        Args:
+            repo_id: The repository, such as `you/model`. It is created if need be.
+            shim: As for `save_pretrained`.
+            **kwargs: `private`, `token`, `revision` and `commit_message`.
 
+        Returns:
+            The Hub's record of the commit.
 
-def columns_of(aligner: Aligner) -> Columns:
-    return Columns(src_lang=aligner.src_lang, tgt_lang=aligner.tgt_lang)
+        Example:
+            >>> pipeline("word-alignment", threshold=0.6).push_to_hub("you/model", private=True)  # doctest: +SKIP
+        """
+        return self.aligner.push_to_hub(repo_id, shim=shim, **kwargs)

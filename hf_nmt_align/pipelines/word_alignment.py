@@ -1,69 +1,59 @@
 """`pipeline("word-alignment")`"""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import partial
-from itertools import islice
 from typing import Any
 
-from ..aligner import Aligner
-from ..corpus.bad_pairs import BadPairs
-from ..corpus.inputs import to_pairs
-from ..errors import AlignmentError
-from ..fitted.fit import FitPlan, fit_head
-from ..methods.attention import all_heads, matrices_by_head
-from ..methods.calibrate import Calibration, calibrate_by_agreement, calibrate_on_gold
-from ..models.batching import Progress
-from ..models.budget import TokenBudget
-from ..sentences import Item
-from ..settings import require_count
-from .base import PairPipeline, columns_of
-
-logger = logging.getLogger(__name__)
-
-MAX_CALIBRATION_PIECES = 160  # calibration holds every head's matrix for every pair
+from ..core.progress import Progress
+from ..fitting.calibration import calibrate_heads
+from ..fitting.examples import FitPlan
+from ..fitting.fit import fit_head
+from ..fitting.head_search import Calibration
+from .base import PairPipeline
 
 
 class WordAlignmentPipeline(PairPipeline):
     """
-    Links the words of a sentence to the words of its translation. docs/pipeline.md lists the options.
+    Links the words of a sentence to the words of its translation. `pipeline("word-alignment")` makes one.
 
-    >>> align = pipeline("word-alignment", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")
-    >>> align("The green door.", "La porte verte.")["links"]
-    [[0, 0], [1, 2], [2, 1], [3, 3]]
+    Args:
+        model: A translation model, a multilingual encoder or a fitted head.
+        tokenizer: Its tokenizer. A fitted head has none.
+        task: The task's name, which `pipeline` fills in.
+        device: Where to run. By default a GPU is used if there is one.
+        dtype: Unless this is given, a half-precision model on a CPU is copied to float32.
+        **options: Any that docs/pipeline.md lists. They hold for every call.
+
+    Attributes:
+        aligner: The `Aligner` that does the work.
+
+    Example:
+        >>> align = pipeline("word-alignment", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")
+        >>> align("The green door.", "La porte verte.")["links"]
+        [[0, 0], [1, 2], [2, 1], [3, 3]]
     """
 
-    def calibrate(self, pairs: Any, max_pairs: int = 200, progress: Progress | None = None) -> Calibration:
+    def calibrate(
+        self, pairs: Any, max_pairs: int = 200, progress: Progress | None = None, *, strict: bool = True
+    ) -> Calibration:
         """
-        Choose the `attention` heads from the first `max_pairs` pairs, and use them from now on.
+        Choose a translation model's attention heads and threshold from your own pairs, and use them from now on.
 
-        Pairs with `gold_links` (and `possible_links`) are fitted to those. `save_pretrained` keeps the choice.
+        Args:
+            pairs: A list, dataset or `Corpus`. If pairs have `gold_links` (and `possible_links`), the choice is the one
+                with the lowest AER on them. Otherwise it is the heads that agree best with the current links.
+            max_pairs: Use at most this many pairs, from the top.
+            progress: Is called with the number of pairs that have just been read.
+            strict: Raise a bad pair. If False, warn and leave it out.
+
+        Returns:
+            The chosen `heads` and `threshold`, and the number of `pairs`. With enough gold, also `aer_before` and
+            `aer_after` on the `held_out_pairs`. `save_pretrained` stores the choice.
+
+        Example:
+            >>> align = pipeline("word-alignment", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")
+            >>> len(align.calibrate(Corpus("examples/en-fr.txt")).heads)
+            8
         """
-        require_count("max_pairs", max_pairs)
-        translator, max_tokens = self._aligner.models.need_translator("Calibration"), self._aligner.max_tokens
-        limit = min(MAX_CALIBRATION_PIECES, translator.max_pieces)
-        everything = map(translator.encode, to_pairs(pairs, columns_of(self._aligner), use_links=True))
-        encoded = list(islice((pair for pair in everything if max(pair.lengths) <= limit), max_pairs))
-        if not encoded:
-            raise AlignmentError(f"Calibration needs at least one pair of at most {limit} tokens a side.")
-        linked = [item for item in encoded if item.pair.gold_links.possible]
-        encoded, gold = linked or encoded, [item.pair.gold_links for item in linked]
-        for item in linked:
-            item.pair.check_links(item.pair.gold_links.possible)
-
-        start = Aligner(self._aligner.models, self._settings.override(method="attention"), max_tokens).resolved
-        heads = all_heads(translator)
-        by_head = partial(matrices_by_head, translator, heads=heads, full_context=start.full_context)
-        with self._aligner.models.inference():
-            matrices = TokenBudget(max_tokens).map_all(by_head, encoded, progress)
-        choice = heads, start.heads or (), start.decoding[1]
-        result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
-        if head := self._checkpoint.head:
-            logger.warning("The method is now attention. For the fitted head, ask for %s.", head.config.method)
-        self._settings = replace(start, heads=result.heads, decoder="two-way", threshold=result.threshold)
-        self._aligner = self._build_aligner(self._settings, self._run)
-        self._checkpoint.scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
+        self.aligner, result = calibrate_heads(self.aligner, pairs, max_pairs, strict, progress)
         return result
 
     def fit(
@@ -74,23 +64,28 @@ class WordAlignmentPipeline(PairPipeline):
         epochs: int | None = None,
         max_pairs: int | None = None,
         seed: int = 0,
+        strict: bool = True,
     ) -> dict[str, float]:
         """
-        Fit a head on the frozen model, use it from now on, and return its scores on held-out pairs.
+        Fit a small head on the frozen model, and use it from now on. `save_pretrained` then saves the head.
 
-        It learns from each pair's `gold_links` and `possible_links`, or its `silver_links`. If no pair has any, they
-        are made first. `save_pretrained` then saves the head.
+        Args:
+            pairs: A list, dataset or `Corpus`, whose pairs have `gold_links` (and `possible_links`) or `silver_links`.
+                If no pair has any, automatic links are made first. Give 100 pairs or more.
+            method: `learned` for a link head, or `explicit` for the explicit alignment model.
+            epochs: The number of passes over the pairs. By default, fewer pairs get more passes.
+            max_pairs: Use at most this many pairs, from the top. By default 2,000 for `learned`, and otherwise all.
+            seed: The seed of the shuffling and of the first weights.
+            strict: Raise a bad pair. If False, warn and leave it out.
+
+        Returns:
+            The number of training `pairs` and of `held_out_pairs`. If any were held out, also the `held_out_aer` on
+            them, which is called `held_out_silver_aer` if the links were automatic.
+
+        Example:
+            >>> align = pipeline("word-alignment")
+            >>> align.fit(Corpus("examples/en-fr.txt", gold_links="examples/en-fr.links"), epochs=1)
+            {'pairs': 6, 'held_out_pairs': 0}
         """
-        pairs = list(pairs) if isinstance(pairs, Iterator) else pairs
-        items = partial(to_pairs, pairs, columns_of(self._aligner), use_links=True)
-        return self._fit(items, FitPlan(method, epochs, max_pairs, seed), BadPairs(strict=True))
-
-    def _fit(self, items: Callable[[], Iterable[Item]], plan: FitPlan, bad_pairs: BadPairs) -> dict[str, float]:
-        if self._checkpoint.head and self._checkpoint.head is not self._checkpoint.shipped_head:
-            logger.warning("A fit does not go on from an earlier one. To keep what that learnt, give its pairs too.")
-        head, examples = fit_head(self._aligner.models, items, plan, bad_pairs)
-        self._checkpoint.adopt(head)
-        self._settings = replace(self._settings, method=plan.method, decoder=None, threshold=None)
-        self._aligner = self._build_aligner(self._settings, self._run)
-        self._checkpoint.scores = examples.report(self._aligner)
-        return dict(self._checkpoint.scores)
+        self.aligner = fit_head(self.aligner, pairs, method, FitPlan(epochs, max_pairs, seed, strict))
+        return dict(self.aligner.checkpoint.scores)

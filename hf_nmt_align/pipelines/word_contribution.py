@@ -1,6 +1,5 @@
 """`pipeline("word-contribution")`"""
 
-from ..settings import AlignmentSettings
 from .base import PairPipeline
 
 
@@ -8,12 +7,22 @@ class WordContributionPipeline(PairPipeline):
     """
     Says of each target word whether the source (CFS) or the earlier target words (CFT) drove it more.
 
-    A result is that of `word-alignment` by prediction difference, plus `labels`, each word's best source and history
-    word with their relevances, and the sentence's `shares`. CFT does not mean hallucinated: see docs/explain.md.
+    `pipeline("word-contribution")` makes one. It is called and saved as `WordAlignmentPipeline` is. A result has that
+    pipeline's keys, with links by prediction difference, and also `labels`, each word's most relevant source word and
+    earlier word, and the sentence's `shares`. CFT does not mean hallucinated: see docs/explain.md.
+
+    Args:
+        model: A translation model.
+        tokenizer: Its tokenizer.
+        task: The task's name, which `pipeline` fills in.
+        device: Where to run. By default a GPU is used if there is one.
+        dtype: Unless this is given, a half-precision model on a CPU is copied to float32.
+        **options: Any that docs/pipeline.md lists, such as `margin`. They hold for every call.
+
+    Example:
+        >>> explain = pipeline("word-contribution", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")
+        >>> explain("Anna likes Berlin", "Anna aime Berlin")["labels"][0]
+        'CFS'
     """
 
-    _default_model = "google-t5/t5-small"
-    _explains = True
-
-    def _stored_settings(self) -> AlignmentSettings:
-        return super()._stored_settings().override(method="prediction-difference")
+    explains = True

@@ -12,6 +12,6 @@ class Result(dict[str, Any]):
 
 class Results(list[Result]):
     def _repr_html_(self) -> str:
-        from .picture import draw_pairs
+        from .picture import pairs_html
 
-        return draw_pairs(self[:MAX_SHOWN], total=len(self))
+        return pairs_html(self[:MAX_SHOWN], total=len(self))

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sacrebleu import BLEU
 
-from ..links.types import GoldLinks, Link
-from ..methods.contribution import CFS, CFT, label_words
+from ..core.contribution import CFS, CFT, label_words
+from ..core.links import Link, LinkSet
+from ..core.sentences import Sentence, SentencePair
 from ..metrics.aer import BOOTSTRAP_SEED, LinkCounts, aer_of_counts
-from ..sentences import Sentence, SentencePair
 
 ALL = "All"
 CORRELATION_SAMPLES = 1200
@@ -29,7 +29,7 @@ def class_counts(links: Links, pairs: Sequence[SentencePair], classes: Sequence[
         found, sure, possible = (
             frozenset(link for link in part if link[1] in targets) for part in (predicted, *pair.gold_links)
         )
-        counts.append(LinkCounts.of(found, GoldLinks(sure, possible)))
+        counts.append(LinkCounts.of(found, LinkSet(sure, possible)))
     return np.array(counts)
 
 

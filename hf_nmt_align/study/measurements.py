@@ -9,33 +9,26 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ..aligner import Aligner
-from ..alignment import Alignment
-from ..cache import cached_json, digest
-from ..corpus.bad_pairs import BadPairs
-from ..fitted.examples import Examples
-from ..fitted.fit_explicit import fit_explicit
-from ..linker import stream
-from ..links.decode import decode
-from ..links.types import Link
-from ..methods.attention import all_heads, matrices_by_head
-from ..methods.build import count_unigrams
+from ..core.bad_pairs import BadPairs
+from ..core.decode import decode
+from ..core.links import Link
+from ..core.sentences import SentencePair
+from ..engine.aligner import Aligner
+from ..files.cache import cached_json
+from ..fitting.examples import FitPlan
+from ..fitting.fit import fit_head
+from ..jobs.silver.links import links_from_statistics, text_digest
+from ..methods.attention import matrices_by_unit
 from ..methods.pmi import PMI, model_free_contributions
-from ..methods.prediction_difference import PredictionDifference
+from ..methods.settings import AlignmentSettings
 from ..metrics.aer import LinkCounts
-from ..models.batch import EncodedPair
 from ..models.budget import TokenBudget
-from ..sentences import SentencePair
-from ..settings import AlignmentSettings
-from ..silver.links import fast_align
+from ..models.interfaces import all_units
+from ..models.pieces import EncodedPair
 
 CACHE_VERSION = 1  # raise it when a pass would give other values
 
 Links = list[list[Link]]
-
-
-def _digest(pairs: Iterable[SentencePair]) -> str:
-    return digest((pair.source, pair.target) for pair in pairs)
 
 
 def _as_links(stored: Iterable[Iterable[Sequence[int]]]) -> Links:
@@ -55,14 +48,14 @@ class StudyData:
 
     @cached_property
     def digest(self) -> tuple[str, str]:
-        return _digest(self.test), _digest(self.corpus)
+        return text_digest(self.test), text_digest(self.corpus)
 
     @cached_property
     def with_silver(self) -> list[SentencePair]:
         """The test pairs and then the corpus, with fast_align's links in place of any others."""
         pairs = self.test + self.corpus
-        links = [found if isinstance(found, list) else [] for found in fast_align(pairs)]
-        return [replace(pair, gold=None, silver=frozenset(found)) for pair, found in zip(pairs, links, strict=True)]
+        links = [found if isinstance(found, list) else [] for found in links_from_statistics(pairs)]
+        return [pair.with_only_silver(found) for pair, found in zip(pairs, links, strict=True)]
 
     def fast_align_links(self) -> Links:
         def compute() -> Links:
@@ -92,10 +85,11 @@ class Measurements:
         self.name, self.data, self._with_history = name, data, explained
         # The paper's methods must not take on the options that a checkpoint stores. Only its heads are its own.
         own = aligner.settings.override(method="attention")
-        kept = {field: getattr(own, field) for field in ("heads", "full_context", "decoder", "threshold")}
-        self.aligner = Aligner(aligner.models, AlignmentSettings(**kept), aligner.max_tokens)
+        kept = AlignmentSettings(own.src_lang, own.tgt_lang, own.prefix, decoder=own.decoder, threshold=own.threshold)
+        settings = kept.changed(heads=own["heads"], full_context=own["full_context"])
+        self.aligner = replace(aligner, settings=settings, explains=False, corpus=data.corpus or data.test)
         self.translator = aligner.models.need_translator("The study")
-        self._budget = TokenBudget(aligner.max_tokens)
+        self._budget = TokenBudget(aligner.forward.max_tokens)
         self._identity = aligner.models.fingerprint(), self.translator.prompt
 
     def _per_pair(
@@ -117,26 +111,21 @@ class Measurements:
         with tqdm(total=len(pairs), desc=f"{self.name}, {kind}", unit=" pairs", disable=None, delay=1) as bar:
             for start in range(0, len(pairs), chunk):
                 part = pairs[start : start + chunk]
-                values += self.data.cached(kind, (self._identity, key, _digest(part)), partial(compute, part))
+                values += self.data.cached(kind, (self._identity, key, text_digest(part)), partial(compute, part))
                 bar.update(len(part))
         return values
 
-    def _with(self, **options: Any) -> Aligner:
-        return replace(self.aligner, settings=self.aligner.settings.override(**options))
-
     def links(self, method: str, chunk: int = 128) -> Links:
-        aligner = self._with(method=method)
+        aligner = self.aligner.with_options(method=method)
         return _as_links(
             self._per_pair(
-                method, lambda pairs: _links(aligner, [p.pair for p in pairs]), aligner.resolved, chunk=chunk
+                method, lambda pairs: _links(aligner, [p.pair for p in pairs]), aligner.forward.resolved, chunk=chunk
             )
         )
 
     @cached_property
     def _explained(self) -> list[Any]:
-        method = PredictionDifference(
-            self.translator, self._with(method="prediction-difference").settings, self.aligner.max_tokens
-        )
+        method = self.aligner.with_options(method="prediction-difference").forward.scorer
 
         def explain(pairs: list[EncodedPair]) -> list[Any]:
             return [
@@ -158,18 +147,16 @@ class Measurements:
 
     @cached_property
     def translations(self) -> list[str]:
-        return self._per_pair(
-            "translation", lambda pairs: self.translator.translate([pair.source for pair in pairs]), chunk=64
-        )
+        return self._per_pair("translation", self.translator.translate, chunk=64)
 
     def head_counts(self) -> np.ndarray:
         """`LinkCounts` under MAP, (shift, layers, heads + 1, 4), where the last head is the sum of the layer's."""
-        heads = all_heads(self.translator)
+        heads = all_units(self.translator)
 
         def count(pairs: list[EncodedPair]) -> list[Any]:
             counts = []
-            for encoded, matrices in zip(pairs, matrices_by_head(self.translator, pairs, heads), strict=True):
-                grid = np.moveaxis(matrices.reshape(len(self.translator.layers), -1, 2, *matrices.shape[1:]), 2, 0)
+            for encoded, matrices in zip(pairs, matrices_by_unit(self.translator, pairs, heads), strict=True):
+                grid = np.moveaxis(matrices.reshape(self.translator.depth, -1, 2, *matrices.shape[1:]), 2, 0)
                 grid = np.concatenate([grid, grid.sum(2, keepdims=True)], 2)
                 flat = [
                     LinkCounts.of(decode(matrix, "map", 0), encoded.pair.gold_links)
@@ -183,19 +170,14 @@ class Measurements:
 
     def sampled_links(self, pairs: Sequence[SentencePair], sizes: Sequence[int], seed: int) -> list[Links]:
         """For each size, the links from the first so many of one run's samples."""
-        settings = self._with(method="prediction-difference", samples=max(sizes), seed=seed).settings
+        direction = self.aligner.with_options(method="prediction-difference", samples=max(sizes), seed=seed).forward
 
         def sample(encoded: list[EncodedPair]) -> list[Any]:
-            method = PredictionDifference(self.translator, settings, self.aligner.max_tokens, self._unigrams)
-            samples = map(method.matrices_by_sample, encoded)
+            samples = map(direction.scorer.matrices_by_sample, encoded)
             return [[sorted(decode(matrices[:size].mean(0), "map", 0)) for size in sizes] for matrices in samples]
 
         stored = self._per_pair("sampling", sample, (list(sizes), seed, self.data.digest), pairs, chunk=2)
         return [_as_links(by_pair) for by_pair in zip(*stored, strict=True)]
-
-    @cached_property
-    def _unigrams(self) -> Any:
-        return count_unigrams(self.translator, self.data.corpus or self.data.test)
 
     def explicit_links(self, max_pairs: int) -> Links:
         """After fitting W on fast_align's links for up to `max_pairs` pairs, spread evenly over the corpus."""
@@ -203,13 +185,11 @@ class Measurements:
         def compute() -> Links:
             corpus = self.data.with_silver[len(self.data.test) :]
             chosen = corpus[:: max(1, len(corpus) // max_pairs)][:max_pairs]
-            examples = Examples(lambda: chosen, self.aligner.models, fast_align, None, BadPairs(strict=False))
-            models = replace(self.aligner.models, head=fit_explicit(self.translator, examples, epochs=None, seed=0))
-            return _links(replace(self._with(method="explicit"), models=models), self.data.test)
+            bare = replace(self.aligner, checkpoint=replace(self.aligner.checkpoint, head=None))
+            return _links(fit_head(bare, chosen, "explicit", FitPlan(strict=False)), self.data.test)
 
         return _as_links(self.data.cached("explicit", (self._identity, self.data.digest, max_pairs), compute))
 
 
 def _links(aligner: Aligner, pairs: Sequence[SentencePair]) -> Links:
-    results: Iterable[Alignment] = BadPairs(strict=True).skip(stream(aligner, pairs))
-    return [result.links for result in results]
+    return [result.links for result in BadPairs(strict=True).skip(aligner.align(pairs))]

@@ -1,31 +1,118 @@
-"""Put the measurements and the analyses together into the study's JSON."""
+"""Run the study: put its measurements and analyses together, and write its JSON and its report."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import json
+import logging
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from statistics import mean, variance
 from typing import Any
 
-from ..aligner import Aligner
+from ..core.bad_pairs import BadPairs, caught
+from ..core.errors import AlignmentError, require_count
+from ..core.sentences import SentencePair
+from ..engine.aligner import Aligner
+from ..files.output import open_output
+from ..files.text_file import StrPath
+from ..formats.columns import Columns
+from ..formats.corpus import Corpus
+from ..formats.inputs import read_pairs
+from ..jobs.linking import as_aligner
 from ..metrics.aer import AlignmentScore, aer_of_counts
+from ..reports.study import study_page
 from . import analyses
 from .measurements import Links, Measurements, StudyData
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
 _MIN_SAMPLED_WORDS = 6  # a shorter pair is too easy to tell methods apart
 
 
-@dataclass(frozen=True)
-class StudyPlan:
-    margins: Sequence[float]
-    sample_sizes: Sequence[int]
-    sample_pairs: int
-    sample_seeds: int
-    explicit_pairs: int
+def run_study(
+    pairs: Any,
+    aligners: Mapping[str, Any],
+    output: StrPath,
+    *,
+    corpus: Any = None,
+    margins: Sequence[float] = (0.0, 0.0001, 0.001, 0.01, 0.1),
+    sample_sizes: Sequence[int] = (1, 2, 4, 8),
+    sample_pairs: int = 30,
+    sample_seeds: int = 3,
+    explicit_pairs: int = 20_000,
+    strict: bool = True,
+) -> dict[str, Any]:
+    """
+    Run the analyses of docs/study.md on your models and test set, as `nmt-align study` does. It can be resumed.
+
+    Args:
+        pairs: The test pairs, with gold links: a list, a dataset or a `Corpus`.
+        aligners: An `Aligner` or a pipeline for each translation model, by its name in the report. The first gets
+            every analysis, and the others are compared with it.
+        output: The folder for `study.json`, `report.html` and the `cache` from which a stopped study goes on.
+        corpus: More pairs, for PMI, fast_align, sampling and the explicit model. Test pairs in it are left out.
+        margins: The margins of the CFS/CFT table.
+        sample_sizes: The numbers of samples to compare, in sampled prediction difference.
+        sample_pairs: How many short pairs to sample on. 0 skips that analysis.
+        sample_seeds: How many times to repeat the sampling.
+        explicit_pairs: How many pairs of `corpus` to fit the explicit model on. 0 skips that model.
+        strict: Raise a bad pair. If False, warn and leave it out.
+
+    Returns:
+        The content of `study.json`.
+
+    Example:
+        >>> test = Corpus("examples/en-fr.txt", gold_links="examples/en-fr.links")
+        >>> t5 = Aligner.load("google-t5/t5-small", src_lang="en", tgt_lang="fr")
+        >>> run_study(test, {"t5-small": t5}, "runs/study", sample_pairs=0)["test_pairs"]
+        6
+    """
+    if not aligners or not margins or not all(0 <= margin < math.inf for margin in margins):
+        raise AlignmentError(f"The study needs a model, and margins of 0 or more. Got the margins {margins!r}.")
+    for size in sample_sizes or [0]:
+        require_count("sample_sizes", size)
+    require_count("sample_seeds", sample_seeds)
+    test = _read(pairs, strict, SentencePair.check_reference)
+    if not any(pair.gold_links.possible for pair in test):
+        raise AlignmentError("The study needs gold links. Give them with --gold, or as a third column of INPUT.")
+    if corpus is None:
+        logger.warning("Without --corpus, PMI and fast_align see only the test set, and the explicit model is skipped.")
+    held_out = {(pair.source.text, pair.translation.text) for pair in test}
+    extra = [pair for pair in _read(corpus or [], strict) if (pair.source.text, pair.translation.text) not in held_out]
+    (output := Path(output)).mkdir(parents=True, exist_ok=True)
+    loaded = {name: as_aligner(align) for name, align in aligners.items()}
+
+    def fitting_every_model(pair: SentencePair) -> SentencePair:
+        pair.check_reference()
+        for aligner in loaded.values():
+            aligner.models.encode(pair)
+        return pair
+
+    if not (test := list(BadPairs(strict).skip(caught(fitting_every_model, pair) for pair in test))):
+        raise AlignmentError("No test pair is short enough for every model.")
+    sampling = partial(_sampling, sizes=sorted(set(sample_sizes)), count=sample_pairs, seeds=sample_seeds)
+    study = _analyse(loaded, StudyData(test, extra, output / "cache"), sorted(set(margins)), sampling, explicit_pairs)
+    for name, content in (("study.json", json.dumps(study, ensure_ascii=False)), ("report.html", study_page(study))):
+        with open_output(output / name) as stream:
+            print(content, file=stream)
+    return study
 
 
-def run_study(aligners: Mapping[str, Aligner], data: StudyData, plan: StudyPlan) -> dict[str, Any]:
-    """The first model gets every analysis, and the others a row among the checkpoints."""
+def _read(pairs: Any, strict: bool, inspect: Callable[[SentencePair], None] | None = None) -> list[SentencePair]:
+    if isinstance(pairs, Corpus):
+        pairs.check(strict, inspect)
+    return list(BadPairs(strict).skip(read_pairs(pairs, Columns(), use_links=True)))
+
+
+def _analyse(
+    aligners: Mapping[str, Aligner],
+    data: StudyData,
+    margins: Sequence[float],
+    sampling: Callable[..., Any],
+    explicit_pairs: int,
+) -> dict[str, Any]:
     systems = [
         Measurements(name, aligner, data, explained=k == 0) for k, (name, aligner) in enumerate(aligners.items())
     ]
@@ -39,8 +126,8 @@ def run_study(aligners: Mapping[str, Aligner], data: StudyData, plan: StudyPlan)
             "pooled-attention": system.links("pooled-attention"),
             "prediction-difference": system.prediction_difference_links,
         }
-        if data.corpus and plan.explicit_pairs:
-            links["explicit"] = system.explicit_links(plan.explicit_pairs)
+        if data.corpus and explicit_pairs:
+            links["explicit"] = system.explicit_links(explicit_pairs)
         return {name: score(found) for name, found in links.items()}
 
     scores = [paper_methods(system) for system in systems]
@@ -64,14 +151,14 @@ def run_study(aligners: Mapping[str, Aligner], data: StudyData, plan: StudyPlan)
             name: found.to_dict() for name, found in (scores[0] | {k: score(v) for k, v in others.items()}).items()
         },
         "heads": {"by_head": by_head[..., :-1].tolist(), "by_layer": by_head[..., -1].tolist()},
-        "sampling": _sampling(first, plan) if plan.sample_pairs else None,
+        "sampling": sampling(first),
         "classes": analyses.class_table(
-            data.test, first.leads, first.prediction_difference_links, statistical, first.translations, plan.margins
+            data.test, first.leads, first.prediction_difference_links, statistical, first.translations, margins
         ),
         "checkpoints": [
             {
                 "model": system.name,
-                "layers": len(system.translator.layers),
+                "layers": system.translator.depth,
                 "bleu": analyses.bleu_of(statistics.sum(0)),
                 "pooled_attention_aer": own["pooled-attention"].aer,
                 "explicit_aer": own["explicit"].aer if "explicit" in own else None,
@@ -83,19 +170,19 @@ def run_study(aligners: Mapping[str, Aligner], data: StudyData, plan: StudyPlan)
     }
 
 
-def _sampling(system: Measurements, plan: StudyPlan) -> dict[str, Any]:
+def _sampling(system: Measurements, sizes: Sequence[int], count: int, seeds: int) -> dict[str, Any] | None:
     """The paper's table 4, on the shortest pairs, because each sample costs a whole deterministic pass."""
+    if not count:
+        return None
     test = system.data.test
     order = sorted(range(len(test)), key=lambda k: (len(test[k].source) < _MIN_SAMPLED_WORDS, len(test[k].source)))
-    chosen = order[: plan.sample_pairs]
+    chosen = order[:count]
     pairs, deterministic = [test[k] for k in chosen], system.prediction_difference_links
 
     def aer(links: Links) -> float:
         return AlignmentScore.of(links, (pair.gold_links for pair in pairs)).aer
 
-    by_seed = [
-        list(map(aer, system.sampled_links(pairs, plan.sample_sizes, seed))) for seed in range(plan.sample_seeds)
-    ]
+    by_seed = [list(map(aer, system.sampled_links(pairs, sizes, seed))) for seed in range(seeds)]
     return {
         "pairs": len(pairs),
         "deterministic_aer": aer([deterministic[k] for k in chosen]),
@@ -106,6 +193,6 @@ def _sampling(system: Measurements, plan: StudyPlan) -> dict[str, Any]:
                 "mean_aer": mean(errors),
                 "variance": variance(errors) if len(errors) > 1 else None,
             }
-            for size, errors in zip(plan.sample_sizes, zip(*by_seed, strict=True), strict=True)
+            for size, errors in zip(sizes, zip(*by_seed, strict=True), strict=True)
         ],
     }

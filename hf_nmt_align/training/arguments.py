@@ -7,8 +7,7 @@ from typing import Any
 from transformers import Seq2SeqTrainingArguments
 from transformers.trainer_utils import HubStrategy
 
-from ..errors import AlignmentError
-from ..settings import require_count
+from ..core.errors import AlignmentError, require_count
 
 
 def option(default: Any, description: str) -> Any:

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..corpus.columns import Columns
-from ..corpus.records import pair_from_record
-from ..errors import AlignmentError
-from ..models.batch import Batch, EncodedPair
-from ..models.pieces import Pieces
-from ..models.translator import Translator
+from ..core.errors import AlignmentError
+from ..formats.columns import Columns
+from ..formats.records import pair_from_record
+from ..models.batch import Batch
+from ..models.pieces import EncodedPair, Pieces
+from ..models.seq2seq import Seq2SeqTranslator
 
 IGNORED_LABEL = -100
 
@@ -33,7 +33,7 @@ class DataCollatorForAlignment:
         max_length: int | None = None,
     ) -> None:
         self.tokenizer = tokenizer
-        self.translator = Translator(model, tokenizer, src_lang, tgt_lang, prefix)
+        self.translator = Seq2SeqTranslator(model, tokenizer, src_lang, tgt_lang, prefix)
         self.max_length = min(max_length or self.translator.max_pieces, self.translator.max_pieces)
         self._columns = Columns(src_lang=self.translator.prompt.src_lang, tgt_lang=self.translator.prompt.tgt_lang)
 
@@ -46,8 +46,7 @@ class DataCollatorForAlignment:
     def encode(self, row: Mapping[str, Any], origin: str = "") -> tuple[EncodedPair, int]:
         """The checked and truncated pair, and how many of its silver links the truncation cut off."""
         pair = pair_from_record(row, self._columns, raw=False, origin=origin)
-        pair.check_links(pair.silver or ())
-        pair.check_links(pair.gold_links.possible)
+        pair.check_reference()
         whole = self.translator.encode(pair)
         if max(whole.lengths) <= self.max_length:
             return whole, 0

@@ -7,8 +7,8 @@ from typing import Any
 
 from torch.utils.data import Dataset, Sampler
 
-from ..errors import AlignmentError, EmptyPairError
-from ..models.batching import length_batches
+from ..core.batching import length_batches
+from ..core.errors import AlignmentError, EmptyPairError
 from .collator import DataCollatorForAlignment
 
 logger = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from sacrebleu import BLEU
 
-from ..links.decode import decode
-from ..links.types import GoldLinks
+from ..core.decode import decode
+from ..core.links import LinkSet
+from ..methods.settings import AlignmentSettings
 from ..metrics.aer import AlignmentScore, LinkCounts
 from ..models.batch import Batch
-from ..settings import AlignmentSettings
 from .guidance import GuidedOutput
 
 
@@ -38,8 +38,8 @@ def record_pairs(
                 len(encoded.target),
                 float(output.translation_loss[row]),
                 float(output.alignment_loss[row]),
-                None if pair.gold is None else LinkCounts.of(links, pair.gold),
-                None if pair.silver is None else LinkCounts.of(links, GoldLinks.of(pair.silver)),
+                LinkCounts.of(links, pair.gold_links) if pair.gold or pair.links else None,
+                None if pair.silver is None else LinkCounts.of(links, LinkSet.of(pair.silver)),
                 pair.translation.text,
                 None if hypotheses is None else hypotheses[row],
                 pair.translation.raw,

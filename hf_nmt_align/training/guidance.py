@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..errors import AlignmentError
+from ..core.errors import AlignmentError
+from ..core.units import Unit
+from ..methods.settings import AlignmentSettings
 from ..models.cross_attention import AttentionRecorder
-from ..models.translator import Translator, full_context_mask
-from ..settings import AlignmentSettings, Head
+from ..models.interfaces import require_units
+from ..models.seq2seq import Seq2SeqTranslator, full_context_mask
 from .arguments import AlignmentTrainingArguments
 from .collator import IGNORED_LABEL
 from .loss import alignment_loss
@@ -23,28 +25,25 @@ class GuidedOutput(NamedTuple):
 
 
 class Guidance:
-    def __init__(self, translator: Translator, args: AlignmentTrainingArguments) -> None:
-        self.translator, self.args = translator, args
-        depth = len(translator.layers)
+    def __init__(self, translator: Seq2SeqTranslator, args: AlignmentTrainingArguments) -> None:
+        self.translator, self.args, depth = translator, args, translator.depth
         layer = max(depth - 2, 0) if args.alignment_layer is None else args.alignment_layer
-        self.layer = layer + depth if -depth <= layer < 0 else layer
-        self.heads = args.alignment_heads or list(range(translator.layers[0].heads))
-        for head in self.heads:
-            translator.require_head(self.layer, head)
+        layer, heads = layer + depth if -depth <= layer < 0 else layer, args.alignment_heads or range(translator.heads)
+        self.units = [Unit(layer, head, int(args.alignment_shift)) for head in heads]
+        require_units(translator, self.units)
 
     def settings(self) -> AlignmentSettings:
-        """The settings that read the guided heads."""
+        """Return the settings that align by the guided heads."""
+        options = {"heads": self.units, "full_context": self.args.alignment_full_context}
         prompt = self.translator.prompt
-        heads = tuple(Head(self.layer, head, int(self.args.alignment_shift)) for head in self.heads)
-        prefix, full_context = self.translator.given_prefix, self.args.alignment_full_context
-        return AlignmentSettings(prompt.src_lang, prompt.tgt_lang, prefix, heads=heads, full_context=full_context)
+        return AlignmentSettings(prompt.src_lang, prompt.tgt_lang, self.translator.given_prefix, options=options)
 
     def __call__(self, model: Any, inputs: dict[str, Any]) -> GuidedOutput:
         """`model` is the translator's own, in whatever wrappers the trainer has put round it."""
         guided = self.args.alignment_weight > 0 or not model.training
         labels, source_mask = inputs["labels"], inputs["attention_mask"].bool()
         arguments = {name: inputs[name] for name in ("input_ids", "attention_mask", "decoder_input_ids")}
-        recorder = AttentionRecorder(self.translator.layers, [self.layer])
+        recorder = AttentionRecorder(self.translator.layers, self.units)
         with recorder.recording() if guided and not self.args.alignment_full_context else nullcontext():
             output = model(**arguments, use_cache=False)
         translation = (
@@ -70,13 +69,11 @@ class Guidance:
                     decoder_attention_mask=full_context_mask(labels != IGNORED_LABEL, bare),
                     use_cache=False,
                 )
-        scores = recorder.logits(self.layer, self.heads, source_mask)
+        scores = recorder.logits(self.units, source_mask)
         if torch.is_grad_enabled() and model.training and not scores.requires_grad:
             raise AlignmentError(
                 "The alignment loss would train nothing: the guided attention has no gradients. "
                 "Unfreeze it, and do not use `use_reentrant=True` with activation checkpointing."
             )
-        if self.args.alignment_shift:
-            scores = scores.roll(-1, 2)  # the row that wraps round lands on the end token or padding, never linked
         alignment = alignment_loss(scores, inputs["links"], source_mask, self.args.alignment_smoothing)
         return GuidedOutput(output, translation, alignment, scores)

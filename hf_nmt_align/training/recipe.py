@@ -1,7 +1,7 @@
 """A recipe: a YAML file of options, with overrides from the command line."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 import yaml
 from transformers import HfArgumentParser
 
-from ..errors import AlignmentError
-from ..text_file import TextFile
+from ..core.errors import AlignmentError
+from ..files.text_file import TextFile
 from .arguments import AlignmentTrainingArguments, option
 
 _UNSET = ("null", "~")
@@ -61,9 +61,9 @@ class _Parser(HfArgumentParser):
         raise AlignmentError(f"Bad recipe option: {message}.")
 
 
-def read_options(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
-    """The recipe's options, as text, after those of the recipes it extends and before `--key value` overrides."""
-    options = _read_yaml(path, ()) | _read_overrides(overrides)
+def read_options(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options as text. The recipe's override those of the recipes it extends, and `overrides` come last."""
+    options = _read_yaml(path, ()) | {name: _as_text(value) for name, value in overrides.items()}
     known = [field.name for group in (Recipe, AlignmentTrainingArguments) for field in fields(group) if field.init]
     for name in options.keys() - known:
         guess = "".join(f" Did you mean `{other}`?" for other in get_close_matches(name, known, 1))
@@ -108,15 +108,8 @@ def _read_yaml(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     return inherited | options
 
 
-def _read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
-    values: dict[str, list[str]] = {}
-    current = None
-    for argument in arguments:
-        if argument.startswith("--"):
-            name, equals, value = argument[2:].partition("=")
-            current = values[name.replace("-", "_")] = [value] if equals else []
-        elif current is None:
-            raise AlignmentError(f"Expected `--option value` after the recipe, got {argument!r}.")
-        else:
-            current.append(argument)
-    return {name: given[0] if len(given) == 1 else given or "true" for name, given in values.items()}
+def _as_text(value: Any) -> Any:
+    """Write a Python value as it would stand in a recipe."""
+    if isinstance(value, list | tuple):
+        return list(map(_as_text, value))
+    return json.dumps(value) if isinstance(value, bool | dict | None) else str(value)

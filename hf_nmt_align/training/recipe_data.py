@@ -1,20 +1,18 @@
 """A recipe's training, development and test sets, with their prior links."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import datasets
 
-from ..corpus.bad_pairs import BadPairs
-from ..corpus.columns import Columns
-from ..corpus.corpus import Corpus
-from ..corpus.dataset import to_dataset
-from ..corpus.links import with_links
-from ..errors import AlignmentError, EmptyPairError
-from ..links.files import LinkFile
-from ..silver.dataset import add_silver_links
-from ..silver.statistical import STATISTICAL_ALIGNERS
-from ..text_file import TextFile
+from ..core.bad_pairs import BadPairs
+from ..core.errors import AlignmentError, EmptyPairError
+from ..engine.aligner import Aligner
+from ..formats.corpus import Corpus
+from ..formats.dataset import row_of, to_dataset
+from ..jobs.silver.dataset import add_silver_links
+from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
 from .arguments import AlignmentTrainingArguments
 from .recipe import Recipe
 from .scratch import Truecaser
@@ -48,21 +46,16 @@ def load_splits(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, d
 
 
 def _load(recipe: Recipe, args: AlignmentTrainingArguments, name: str) -> datasets.Dataset:
-    corpus = Corpus(
-        getattr(recipe, name),
-        getattr(recipe, f"{name}_target"),
-        columns=Columns(src_lang=args.src_lang, tgt_lang=args.tgt_lang),
-        raw=recipe.raw,
-        encoding=recipe.encoding,
-        link_base=0 if name == "train" else recipe.gold_base,
-    )
-    path = recipe.train_links if name == "train" else getattr(recipe, f"{name}_gold_links")
-    links = None if path is None else LinkFile(TextFile(path, recipe.encoding), corpus.link_base)
-    total = corpus.check()
-    pairs = with_links(corpus, total, **{"silver" if name == "train" else "gold": links}, strict=True)
-    dataset = to_dataset((pair for pair in pairs if not isinstance(pair, EmptyPairError)), BadPairs(strict=True))
-    if len(dataset) < total:
-        logger.warning("Skipped %d empty pairs of %s.", total - len(dataset), corpus.name)
+    options: dict[str, Any] = {"silver_links": recipe.train_links}
+    if name != "train":
+        options = {"gold_links": getattr(recipe, f"{name}_gold_links"), "gold_base": recipe.gold_base}
+    options.update(src_lang=args.src_lang, tgt_lang=args.tgt_lang, raw=recipe.raw, encoding=recipe.encoding)
+    corpus = Corpus(getattr(recipe, name), getattr(recipe, f"{name}_target"), **options)
+    corpus.check()
+    pairs = BadPairs(strict=True).skip(pair for pair in corpus if not isinstance(pair, EmptyPairError))
+    dataset = to_dataset(row_of(replace(pair, links=None) if pair.gold else pair) for pair in pairs)
+    if len(dataset) < corpus.total:
+        logger.warning("Skipped %d empty pairs of %s.", corpus.total - len(dataset), corpus.name)
     return dataset
 
 
@@ -72,11 +65,7 @@ def _with_silver_links(
     """The development set is aligned with the training set, so that its loss has both parts too."""
     aligner: Any = recipe.silver_aligner
     if aligner not in STATISTICAL_ALIGNERS:
-        from ..pipelines import WordAlignmentPipeline
-
-        aligner = WordAlignmentPipeline._load(aligner, src_lang=args.src_lang, tgt_lang=args.tgt_lang)
-        for model in aligner._aligner.models.modules():  # with several processes, a pipeline stays on the CPU
-            model.to(args.device)
+        aligner = Aligner.load(aligner, device=args.device, src_lang=args.src_lang, tgt_lang=args.tgt_lang)
     parts: dict[str, Any] = {
         name: splits[name]
         for name in ("train", "dev")

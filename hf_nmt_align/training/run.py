@@ -2,15 +2,15 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import datasets
 import transformers
 
-from ..errors import AlignmentError
-from ..models.loading import loading
+from ..core.errors import AlignmentError
+from ..files.text_file import StrPath
+from ..models.loading import load_backbone, load_tokenizer, loading
 from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
 from .recipe import Recipe, parse_options, read_options
@@ -36,9 +36,24 @@ _FREE_ON_RESUME = (
 )
 
 
-def run_recipe(path: Path, overrides: Sequence[str] = ()) -> dict[str, float]:
-    """Train, resuming if the output folder has a checkpoint, and return the final scores."""
-    options = read_options(path, overrides)
+def run_recipe(path: StrPath, /, **overrides: Any) -> dict[str, float]:
+    """
+    Train a model by a recipe, as `nmt-align train` does. If its output folder has a checkpoint, the run goes on.
+
+    Args:
+        path: The recipe, a YAML file such as those in `trainers/recipes/`.
+        **overrides: Any option of docs/training.md or of `AlignmentTrainingArguments`. None unsets one.
+
+    Returns:
+        The final AER, BLEU and translation loss, as far as the recipe's `dev` and `test` sets give them. Under a
+        launcher, only the main process gets them.
+
+    Example:
+        >>> options = {"model": "google-t5/t5-small", "tgt_lang": "fr", "train": "examples/en-fr.txt", "max_steps": 1}
+        >>> scores = run_recipe("trainers/recipes/finetune.yaml", **options, output_dir="runs/one-step")
+        {...
+    """
+    options = read_options(Path(path), overrides)
     recipe, args = parse_options(options)
     output = Path(args.output_dir)
     checkpoint = args.resume_from_checkpoint or last_complete_checkpoint(output)
@@ -85,14 +100,10 @@ def _require_same_recipe(output: Path, options: dict[str, Any]) -> None:
 
 def _model_and_tokenizer(recipe: Recipe, train: datasets.Dataset, checkpoint: str | None) -> tuple[Any, Any]:
     if recipe.model:
-        with loading(recipe.model):
-            # Weights are updated in float32, whatever they were saved in; `bf16` and `fp16` set the arithmetic.
-            model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-                recipe.model, dtype="float32", trust_remote_code=False
-            )
-            return model, transformers.AutoTokenizer.from_pretrained(recipe.model, trust_remote_code=False)
+        # Weights are updated in float32, whatever they were saved in; `bf16` and `fp16` set the arithmetic.
+        return load_backbone(recipe.model, "translator", "cpu")
     if checkpoint:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint, trust_remote_code=False)
+        tokenizer = load_tokenizer(checkpoint)
     else:
         sides, spaced = ("source", "target"), recipe.tokenizer_type == "subword"  # pieces can spell the real spacing
         texts = ((spaced and row.get(f"raw_{side}")) or " ".join(row[side]) for row in train for side in sides)
@@ -110,10 +121,10 @@ def _final_scores(
         if args.should_save:
             lines = "".join(
                 f"{' '.join(record.hypothesis.splitlines())}\n"
-                for record in trainer._records
+                for record in trainer.records
                 if record.hypothesis is not None
             )
             Path(args.output_dir, "test_translations.txt").write_text(lines, encoding="utf-8")
     elif "dev" in splits:
         trainer.predict(splits["dev"], metric_key_prefix="eval")
-    return dict(trainer._scores)
+    return dict(trainer.scores)

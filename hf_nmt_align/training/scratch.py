@@ -7,9 +7,8 @@ from typing import Any
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, PreTrainedTokenizerFast
 
-from ..errors import require_choice
-from ..models.families import is_t5, max_pieces
-from ..settings import require_count
+from ..core.errors import require_choice, require_count
+from ..models.families import family_named
 
 TOKENIZER_TYPES = ("word", "subword")
 
@@ -51,7 +50,8 @@ def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> A
     """`architecture` is a `config.json`, its folder or a Hub name. Its vocabulary is replaced by the tokenizer's."""
     config = AutoConfig.from_pretrained(architecture, trust_remote_code=False)
     end, pad = tokenizer.eos_token_id, tokenizer.pad_token_id
-    start = end if config.model_type == "mbart" else pad
+    family = family_named(config.model_type)
+    start = end if family.starts_with_last_label else pad
     ids = {"eos_token_id": end, "pad_token_id": pad, "decoder_start_token_id": start, "bos_token_id": None}
     config.update({**ids, "vocab_size": len(tokenizer), "name_or_path": ""})
     for name, value in (("decoder_vocab_size", len(tokenizer)), ("forced_eos_token_id", end)):
@@ -59,10 +59,11 @@ def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> A
             setattr(config, name, value)
     if layers is not None:
         require_count("layers", layers)
-        names = ("num_layers", "num_decoder_layers") if is_t5(config) else ("encoder_layers", "decoder_layers")
-        config.update(dict.fromkeys(names, layers))
+        config.update(dict.fromkeys(family.depth_keys, layers))
     model = AutoModelForSeq2SeqLM.from_config(config)
-    model.generation_config = GenerationConfig(**ids, max_length=min(512, max_pieces(config)), suppress_tokens=[pad])
+    model.generation_config = GenerationConfig(
+        **ids, max_length=min(512, family.max_pieces(config)), suppress_tokens=[pad]
+    )
     return model
 
 

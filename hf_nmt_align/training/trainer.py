@@ -11,12 +11,12 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from transformers import EarlyStoppingCallback, Seq2SeqTrainer
 
-from ..errors import AlignmentError
-from ..hub.card import write_card
-from ..hub.checkpoint import push, save_checkpoint, write_settings
-from ..models.families import save_trained_weights
-from ..settings import AlignmentSettings
-from ..text_file import StrPath
+from ..core.errors import AlignmentError
+from ..engine.card import write_card
+from ..engine.saving import push, save_checkpoint, save_trained_weights, write_settings
+from ..files.text_file import StrPath
+from ..methods.settings import AlignmentSettings
+from ..models.loading import Backbone
 from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
 from .collator import IGNORED_LABEL, DataCollatorForAlignment
@@ -76,8 +76,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         self._evaluated = self._guidance.settings()  # how the current evaluation decodes
         self._tokens_a_process = torch.ones(())
         self._loss_parts = torch.zeros(3, device=args.device)  # since the last log: translation, alignment, updates
-        self._records: list[PairRecord] = []
-        self._scores: dict[str, float] = {}
+        self.records: list[PairRecord] = []
+        self.scores: dict[str, float] = {}
 
     def _checked(self, dataset: Any) -> Any:
         if isinstance(dataset, dict):
@@ -93,15 +93,15 @@ class AlignmentTrainer(Seq2SeqTrainer):
             resume_from_checkpoint = last_complete_checkpoint(self.args.output_dir)
             if resume_from_checkpoint is None:
                 raise AlignmentError(f"There is no complete checkpoint to resume from in {self.args.output_dir}.")
-        self._scores = {}
+        self.scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
         self._store_settings()
         # The card describes the model that we are left with, which is the best one or the last.
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
-        self._scores = {}
+        self.scores = {}
         for entry in self.state.log_history:
             if entry["step"] == step:
-                self._scores |= _quality_scores(entry)
+                self.scores |= _quality_scores(entry)
         return result
 
     def get_train_dataloader(self) -> Any:
@@ -155,11 +155,11 @@ class AlignmentTrainer(Seq2SeqTrainer):
         return super().get_test_dataloader(self._checked(test_dataset))
 
     def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
-        self._records, self._evaluated = [], self._guided_settings()
+        self.records, self._evaluated = [], self._guided_settings()
         output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
-        metrics = summarize(self._records, self.args.alignment_weight)
+        metrics = summarize(self.records, self.args.alignment_weight)
         output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
-        self._scores |= _quality_scores(output.metrics)
+        self.scores |= _quality_scores(output.metrics)
         return output
 
     @torch.no_grad()
@@ -175,7 +175,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             predictions = translator.generate([pair.source for pair in inputs["pairs"]], **options)
             hypotheses = translator.decode(predictions)
         records = record_pairs(translator.batch(inputs["pairs"]), output, hypotheses, self._evaluated)
-        self._records += self.accelerator.gather_for_metrics(records, use_gather_object=True)
+        self.records += self.accelerator.gather_for_metrics(records, use_gather_object=True)
         total = output.translation_loss.sum() + self.args.alignment_weight * output.alignment_loss.sum()
         loss = total / _target_tokens(inputs)
         return (loss, None, None) if prediction_loss_only else (loss, predictions, inputs["labels"])
@@ -196,7 +196,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         if self.args.alignment_weight:
             settings = self._guided_settings()
         else:
-            settings = replace(self._guidance.settings(), heads=None, full_context=False)
+            settings = replace(self._guidance.settings(), options={})
         self.model.config.word_alignment = settings.to_config()
         return settings
 
@@ -235,7 +235,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         settings = self._store_settings()
 
         def save(folder: Path, name: str) -> None:
-            save_checkpoint(folder, self.model, self.processing_class, settings, self.args.hub_shim)
+            save_checkpoint(folder, Backbone(self.model, self.processing_class), settings, self.args.hub_shim)
             write_card(folder, name, settings, **self._card_facts(), metadata=metadata)
 
         return push(
@@ -250,7 +250,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
     def _card_facts(self) -> dict[str, Any]:
         training = {name: getattr(self.args, name) for name in _CARD_ARGUMENTS}
         training |= {"updates": self.state.global_step, "training pairs": len(self.train_dataset or ())}
-        return {"base_model": self.model.name_or_path, "training": training, "scores": self._scores}
+        return {"base_model": self.model.name_or_path, "training": training, "scores": self.scores}
 
 
 def _target_tokens(batch: dict[str, Any]) -> Tensor:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hf_nmt_align.links.symmetrize import HEURISTICS
+from hf_nmt_align.core.symmetrize import HEURISTICS
 
 
 def test_json(cli, write):

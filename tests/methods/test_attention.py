@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import pipeline
 
-from hf_nmt_align.sentences import Sentence, SentencePair
+from hf_nmt_align.core.sentences import Sentence, SentencePair
 
 from .. import tiny
 from .reference import merge
@@ -17,7 +17,7 @@ def test_chosen_and_pooled_heads_equal_eager_attention(family, tiny_folder):
         output = model(**tiny.library_inputs(family, tokenizer, SOURCE, TARGET), output_attentions=True)
     weights = torch.cat(output.cross_attentions).numpy()  # (layers, heads, steps, source pieces)
     align = pipeline("word-alignment", model=tiny_folder(family), **tiny.LANGUAGES, return_matrix=True)
-    encoded = align._aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    encoded = align.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
     words = encoded.target.words, encoded.source.words
 
     chosen = (merge(weights[2, 1], *words) + merge(weights[0, 3, 1:], words[0][:-1], words[1])) / 2

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from transformers import pipeline
 
-from hf_nmt_align.methods.contribution import Contribution
-from hf_nmt_align.sentences import Sentence, SentencePair
+from hf_nmt_align.core.contribution import Contribution
+from hf_nmt_align.core.sentences import Sentence, SentencePair
 
 from .. import tiny
 from ..conftest import T5_SMALL
@@ -39,7 +39,7 @@ def test_relevances_equal_a_plain_loop(family, tiny_folder, occlusion):
         "word-contribution", model=tiny_folder(family), **tiny.LANGUAGES, occlusion=occlusion, return_matrix=True
     )
     words = np.array(
-        explain._aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET))).target.words
+        explain.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET))).target.words
     )
 
     whole, drops = label_probabilities(model, inputs), np.zeros((len(words), len(words)))

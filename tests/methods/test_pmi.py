@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from transformers import pipeline
 
+from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.methods import pmi
-from hf_nmt_align.sentences import Sentence, SentencePair
 
 NAN = np.nan
 

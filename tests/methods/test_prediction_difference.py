@@ -4,9 +4,9 @@ import torch
 from transformers import pipeline
 
 from hf_nmt_align import AlignmentError
+from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.methods.prediction_difference import Unigrams
 from hf_nmt_align.models.pieces import Pieces
-from hf_nmt_align.sentences import Sentence, SentencePair
 
 from .. import tiny
 from .reference import label_probabilities, merge
@@ -33,15 +33,15 @@ def align(family, tiny_folder):
 def test_it_equals_a_plain_loop(family, tiny_folder, align, options):
     model, tokenizer = tiny.load(tiny_folder(family))
     inputs, embedding = tiny.library_inputs(family, tokenizer, SOURCE, TARGET), model.get_encoder().embed_tokens
-    encoded = align._aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    encoded = align.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
     words, transform = np.array(encoded.source.words), np.log if options.get("log_probs") else np.array
     replacements = torch.zeros(1, len(words), 1)
     if "samples" in options:
-        drawn = align._aligner_for(options).method.unigrams.draw(encoded.source, samples=2, seed=0)
+        drawn = align.aligner.with_options(**options).forward.scorer.unigrams.draw(encoded.source, samples=2, seed=0)
         assert set(drawn.flatten().tolist()) <= set(
             tokenizer("the the")["input_ids"] + tokenizer(" the")["input_ids"]
         ) - set(tokenizer.all_special_ids)
-        replacements = embedding(drawn)
+        replacements = embedding(torch.from_numpy(drawn))
 
     whole = transform(label_probabilities(model, inputs))
     drops = np.zeros((len(whole), len(words)))
@@ -69,8 +69,8 @@ def test_sampling_follows_its_seed_and_not_its_batch(align):
 def test_draws_follow_the_counts_and_nest():
     unigrams, source = Unigrams(np.array([7, 9]), np.array([3, 1])), Pieces([1] * 10, [0] * 10, 1)
     many = unigrams.draw(source, samples=400, seed=0)
-    assert (many == 7).float().mean() == pytest.approx(0.75, abs=0.03)
-    assert unigrams.draw(source, samples=2, seed=0).equal(many[:2])
+    assert (many == 7).mean() == pytest.approx(0.75, abs=0.03)
+    assert unigrams.draw(source, samples=2, seed=0).tolist() == many[:2].tolist()
 
 
 @pytest.mark.parametrize("family", ["marian"])

@@ -2,14 +2,14 @@ import pytest
 from transformers import pipeline
 
 from hf_nmt_align.methods import probe
-from hf_nmt_align.models.translator import inference
+from hf_nmt_align.models.hooks import inference
 
 PAIR = "the green door", "die grüne Tür"
 
 
 def test_it_finds_t5s_early_copying_heads(t5_french):
     with inference(t5_french.model):
-        heads, accuracy = probe.run_probe(t5_french._aligner.models.translator)
+        heads, accuracy = probe.run_probe(t5_french.aligner.models.translator)
     assert accuracy > 0.95
     assert (0, 3, 1) in heads and max(head.layer for head in heads) <= 2
 
@@ -18,7 +18,7 @@ def test_a_model_that_cannot_copy_is_reported_and_still_aligns(marian, caplog):
     align = pipeline("word-alignment", model=marian)
     assert align(*PAIR)["links"]
     assert "no convincing alignment head" in caplog.text
-    assert {(head.layer, head.shift) for head in align._aligner.resolved.heads} == {(0, 1), (1, 0), (2, 0)}
+    assert {(head.layer, head.shift) for head in align.aligner.forward.resolved["heads"]} == {(0, 1), (1, 0), (2, 0)}
 
 
 @pytest.fixture

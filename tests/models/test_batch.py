@@ -4,9 +4,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_nmt_align.models.batch import Batch, EncodedPair
-from hf_nmt_align.models.batching import length_batches, tight_batches
-from hf_nmt_align.models.pieces import Pieces
+from hf_nmt_align.core.batching import length_batches, tight_batches
+from hf_nmt_align.models.batch import Batch
+from hf_nmt_align.models.pieces import EncodedPair, Pieces
 
 
 def test_pieces_are_averaged_over_the_target_and_summed_over_the_source():

@@ -7,9 +7,8 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 from transformers.activations import ACT2FN
 
-from hf_nmt_align.models import encoder, fast_linear, packed, translator
-from hf_nmt_align.models.blocks import Stack
-from hf_nmt_align.sentences import Sentence, SentencePair
+from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.models import encoder, fast_linear, packed, seq2seq
 
 from .. import tiny
 
@@ -33,9 +32,9 @@ def with_random_norms(model):
 @torch.no_grad()
 def test_an_encoders_states(tiny_folder, kind, packs, monkeypatch):
     model = with_random_norms(AutoModel.from_pretrained(tiny_folder(kind)))
-    assert packed.can_pack(Stack(model))
+    assert packed.can_pack(model)
     monkeypatch.setattr(encoder, "can_pack", lambda _: packs)
-    own = encoder.Encoder(model, AutoTokenizer.from_pretrained(tiny_folder(kind)))
+    own = encoder.TorchEncoder(model, AutoTokenizer.from_pretrained(tiny_folder(kind)))
     pairs = list(map(own.encode, PAIRS))
     for pair, (states, _) in zip(pairs, own.states(pairs, range(own.depth + 1)), strict=True):
         expected = model(input_ids=torch.tensor([pair.source.ids]), output_hidden_states=True).hidden_states
@@ -46,11 +45,11 @@ def test_an_encoders_states(tiny_folder, kind, packs, monkeypatch):
 @torch.no_grad()
 def test_a_translators_states(tiny_folder, family, full_context, monkeypatch):
     model, tokenizer = tiny.load(tiny_folder(family))
-    own = translator.Translator(with_random_norms(model), tokenizer, "en", "de")
-    assert packed.can_pack(Stack(model.get_encoder())) and packed.can_pack(Stack(model.get_decoder()))
+    own = seq2seq.Seq2SeqTranslator(with_random_norms(model), tokenizer, "en", "de")
+    assert packed.can_pack(model.get_encoder()) and packed.can_pack(model.get_decoder())
     batch = own.batch(list(map(own.encode, PAIRS)))
     found = own.run(batch, full_context)
-    monkeypatch.setattr(translator, "can_pack", lambda _: False)
+    monkeypatch.setattr(seq2seq, "can_pack", lambda _: False)
     masks = batch.source_mask, batch.target_mask
     for states, expected, mask in zip(found, own.run(batch, full_context), masks, strict=True):
         torch.testing.assert_close(states[mask], expected[mask], atol=1e-4, rtol=0)
@@ -59,17 +58,17 @@ def test_a_translators_states(tiny_folder, family, full_context, monkeypatch):
 @torch.no_grad()
 def test_an_adapter_is_not_bypassed(tiny_folder):
     model, tokenizer = tiny.load(tiny_folder("t5"))
-    before = translator.Translator(model, tokenizer, "en", "de")
+    before = seq2seq.Seq2SeqTranslator(model, tokenizer, "en", "de")
     batch = before.batch(list(map(before.encode, PAIRS)))
     _, states = before.run(batch)
     last = model.get_decoder().block[0].layer[-1]
     last.DenseReluDense = torch.nn.Sequential(last.DenseReluDense, torch.nn.Tanh())
-    assert not torch.allclose(translator.Translator(model, tokenizer, "en", "de").run(batch)[1], states, atol=1e-3)
+    assert not torch.allclose(seq2seq.Seq2SeqTranslator(model, tokenizer, "en", "de").run(batch)[1], states, atol=1e-3)
 
 
 @torch.no_grad()
 def test_a_users_hook_is_not_bypassed(marian):
-    own = translator.Translator(*tiny.load(marian))
+    own = seq2seq.Seq2SeqTranslator(*tiny.load(marian))
     batch = own.batch(list(map(own.encode, PAIRS)))
     before, _ = own.run(batch)
     own.model.get_encoder().layers[0].self_attn.register_forward_hook(lambda *call: (0 * call[2][0], None))

@@ -7,9 +7,13 @@ import torch
 import transformers as hf
 
 from hf_nmt_align import AlignmentError
+from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.core.units import Unit
+from hf_nmt_align.models.checksums import fingerprint
+from hf_nmt_align.models.hooks import inference
+from hf_nmt_align.models.interfaces import all_units
 from hf_nmt_align.models.pieces import NO_WORD
-from hf_nmt_align.models.translator import Translator, fingerprint, inference
-from hf_nmt_align.sentences import Sentence, SentencePair
+from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 
 from .. import tiny
 
@@ -23,7 +27,7 @@ def pair(source, target, split=Sentence.from_tokenized):
 
 @pytest.fixture
 def translator(family, tiny_folder):
-    return Translator(*tiny.load(tiny_folder(family)), "en", "de")
+    return Seq2SeqTranslator(*tiny.load(tiny_folder(family)), "en", "de")
 
 
 @pytest.mark.parametrize(
@@ -50,13 +54,13 @@ def test_attention_and_logits_equal_the_librarys_in_a_padded_batch(family, tiny_
     eager, tokenizer = tiny.load(tiny_folder(family), attn_implementation="eager")
     batch = translator.batch([translator.encode(pair(*texts)) for texts in (SHORT, LONG)])
     with inference(translator.model):
-        recorder = translator.record_attention(batch, range(3))
+        attention = torch.stack(list(translator.attention(batch, all_units(translator, [0]))), 1).unflatten(1, (3, 4))
         _, states = translator.run(batch)
         for row, texts in enumerate((SHORT, LONG)):
             inputs = tiny.library_inputs(family, tokenizer, *texts)
             expected, labels = eager(**inputs, output_attentions=True), inputs["labels"][0]
             for layer in range(3):
-                weights = recorder.logits(layer, range(4), batch.source_mask).softmax(-1)[row, :, : len(labels)]
+                weights = attention[row, layer, :, : len(labels)]
                 sources = inputs["input_ids"].shape[1]
                 torch.testing.assert_close(
                     weights[..., :sources], expected.cross_attentions[layer][0], atol=1e-4, rtol=0
@@ -76,9 +80,9 @@ def test_attention_stops_at_the_last_layer_needed(translator):
         ("output", translator.model.get_output_embeddings()),
     ):
         module.register_forward_hook(lambda *_, name=name: seen.append(name))
-    translator.record_attention(translator.batch([translator.encode(pair(*SHORT))]), [0])
+    translator.attention(translator.batch([translator.encode(pair(*SHORT))]), [Unit(0, 0, 0)])
     assert seen == []
-    translator.record_attention(translator.batch([translator.encode(pair(*SHORT))]), [2])
+    translator.attention(translator.batch([translator.encode(pair(*SHORT))]), [Unit(2, 0, 0)])
     assert seen == ["next layer"]
 
 
@@ -130,8 +134,8 @@ def test_generation_starts_as_the_library_does(family, translator):
 
 @pytest.mark.parametrize(("name", "typed"), [("marian-multi", ">>nld<<"), ("t5", "translate English to Dutch:")])
 def test_a_typed_prefix_is_not_a_word(tiny_folder, name, typed):
-    translator = Translator(*tiny.load(tiny_folder(name)), "en", "de")
-    expected = Translator(translator.model, translator.tokenizer, "en", "nl").encode(pair(*SHORT)).source
+    translator = Seq2SeqTranslator(*tiny.load(tiny_folder(name)), "en", "de")
+    expected = Seq2SeqTranslator(translator.model, translator.tokenizer, "en", "nl").encode(pair(*SHORT)).source
     raw = translator.encode(pair(f"{typed} green door", "x", Sentence.from_raw))
     assert (raw.source, raw.pair.source.words) == (expected, ["green", "door"])
     given = translator.encode(pair(f"{typed} green door", "x"))
@@ -145,18 +149,18 @@ def test_multilingual_models_need_languages_they_know(tiny_folder, name):
     if name != "m2m100":
         tokenizer(text_target="a")  # which makes up a target language
     before = tokenizer("a")["input_ids"], tokenizer.tgt_lang
-    Translator(model, tokenizer, "de", "fr")
+    Seq2SeqTranslator(model, tokenizer, "de", "fr")
     assert (tokenizer("a")["input_ids"], tokenizer.tgt_lang) == before
     with pytest.raises(AlignmentError, match="--src-lang"):
-        Translator(model, tokenizer)
+        Seq2SeqTranslator(model, tokenizer)
     with pytest.raises(AlignmentError, match="does not know the language 'tlh'"):
-        Translator(model, tokenizer, "en", "tlh")
+        Seq2SeqTranslator(model, tokenizer, "en", "tlh")
 
 
 def test_marian_knows_its_languages(marian, caplog):
-    prompt = Translator(*tiny.load(marian)).prompt
+    prompt = Seq2SeqTranslator(*tiny.load(marian)).prompt
     assert (prompt.src_lang, prompt.tgt_lang, caplog.text) == ("en", "de", "")
-    Translator(*tiny.load(marian), "de", "en")
+    Seq2SeqTranslator(*tiny.load(marian), "de", "en")
     assert "source language is en, not de" in caplog.text
 
 
@@ -174,7 +178,7 @@ def test_the_real_opus_mt_tokenizer(data):
     tokenizer = hf.AutoTokenizer.from_pretrained(folder)
     source, target = "Unbelievably, the well-known door is green.", "Mahagaga fa maitso ilay varavarana malaza."
     for split in (Sentence.from_raw, Sentence.from_tokenized):
-        encoded = Translator(model, tokenizer).encode(pair(source, target, split))
+        encoded = Seq2SeqTranslator(model, tokenizer).encode(pair(source, target, split))
         assert encoded.source.ids == tokenizer(source)["input_ids"]
         assert encoded.target.ids == tokenizer(text_target=target)["input_ids"] != tokenizer(target)["input_ids"]
     result = hf.pipeline("word-alignment", model=model, tokenizer=tokenizer, decoder="map")(source, target)

@@ -10,7 +10,7 @@ import transformers as hf
 from transformers import pipeline
 
 from hf_nmt_align import AlignmentError, BadPairError, load_corpus
-from hf_nmt_align.links.symmetrize import symmetrize
+from hf_nmt_align.core.symmetrize import symmetrize
 
 from .. import tiny
 
@@ -236,5 +236,5 @@ def test_saved_symmetrising_reloads_even_when_two_models_name_each_other(tiny_fo
 
 
 def test_an_unknown_piece_in_a_translation_stays_one_word(align, monkeypatch):
-    monkeypatch.setattr(align._aligner.models.translator, "translate", lambda sources: ["die <unk>."])
+    monkeypatch.setattr(align.aligner.models.translator, "translate", lambda sources: ["die <unk>."])
     assert align("the door")["target_words"] == ["die", "<unk>", "."]

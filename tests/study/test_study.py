@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from hf_nmt_align.links.pharaoh import format_pharaoh, parse_pharaoh
+from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.formats.pharaoh import format_pharaoh, parse_pharaoh
 from hf_nmt_align.methods.prediction_difference import PredictionDifference
-from hf_nmt_align.models.translator import Translator
-from hf_nmt_align.sentences import Sentence, SentencePair
+from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 from hf_nmt_align.study import analyses
 
 from ..training.helpers import ROWS
@@ -81,7 +81,11 @@ def test_the_command_agrees_with_align_and_resumes(cli, tiny_folder, write, tmp_
     page = (tmp_path / "report.html").read_text()
     assert page.count('src="data:image/png') == 4 and not re.search(r"https?://", page)
 
-    for kind, name in ((Translator, "run_encoder"), (Translator, "generate"), (PredictionDifference, "contribution")):
+    for kind, name in (
+        (Seq2SeqTranslator, "run_encoder"),
+        (Seq2SeqTranslator, "generate"),
+        (PredictionDifference, "contribution"),
+    ):
         monkeypatch.setattr(kind, name, None)
     assert cli(*arguments, "--margins", "0.02").code == 0
     again = json.loads((tmp_path / "study.json").read_text())

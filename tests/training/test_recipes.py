@@ -31,9 +31,7 @@ def corpus(write):
     ("name", "weight", "heads"), [("unguided", 0, None), ("l1", 0.05, [0]), ("h1", 0.5, [0]), ("ha", 0.5, None)]
 )
 def test_the_recipes_are_the_papers(name, weight, heads):
-    recipe, args = parse_options(
-        read_options(RECIPES / f"{name}.yaml", ["--train", "t", "--dev=d", "--src-lang", "no"])
-    )
+    recipe, args = parse_options(read_options(RECIPES / f"{name}.yaml", {"train": "t", "dev": "d", "src_lang": "no"}))
     assert (args.alignment_weight, args.alignment_heads, args.alignment_smoothing) == (weight, heads, 0.1)
     assert (args.learning_rate, args.max_batch_tokens, args.max_steps, args.src_lang) == (2e-4, 3200, 10000, "no")
     config = hf.AutoConfig.from_pretrained(recipe.architecture)
@@ -43,11 +41,11 @@ def test_the_recipes_are_the_papers(name, weight, heads):
 @pytest.mark.parametrize(
     ("content", "overrides", "cause"),
     [
-        ("alignment_wieght: 1", [], "Did you mean `alignment_weight`"),
-        ("train: a\nmodel: b", ["--max_steps", "many"], "invalid int value"),
-        ("train: a", [], "either `model`"),
-        ("extends: r.yaml", [], "extends itself"),
-        ("a: [", [], "not valid YAML"),
+        ("alignment_wieght: 1", {}, "Did you mean `alignment_weight`"),
+        ("train: a\nmodel: b", {"max_steps": "many"}, "invalid int value"),
+        ("train: a", {}, "either `model`"),
+        ("extends: r.yaml", {}, "extends itself"),
+        ("a: [", {}, "not valid YAML"),
     ],
 )
 def test_a_bad_recipe(write, tmp_path, content, overrides, cause):
@@ -100,7 +98,7 @@ def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
     assert (output / "losses.png").read_bytes().startswith(b"\x89PNG")
     assert (output / "test_translations.txt").read_text().count("\n") == 6
     assert "test_bleu" in (output / "README.md").read_text()
-    assert hf.pipeline("word-alignment", model=str(output))._aligner.resolved.heads == ((0, 0, 0),)
+    assert hf.pipeline("word-alignment", model=str(output)).aligner.forward.resolved["heads"] == ((0, 0, 0),)
 
     other = cli(*arguments, "--alignment_weight", 0.1)
     assert other.code == 1 and "`alignment_weight` = 0.5, not 0.1" in other.err

@@ -8,20 +8,17 @@ from pathlib import Path
 
 from ntrex import ntrex_words
 
-from hf_nmt_align.aligner import Aligner
-from hf_nmt_align.corpus.bad_pairs import BadPairs
-from hf_nmt_align.fitted.backbones import describe, load_backbone
-from hf_nmt_align.fitted.default import HEAD_FOLDER
-from hf_nmt_align.fitted.examples import Examples
-from hf_nmt_align.fitted.fit_learned import fit_learned
-from hf_nmt_align.hub.checkpoint import save_checkpoint
-from hf_nmt_align.links.pharaoh import parse_pharaoh
-from hf_nmt_align.links.types import GoldLinks
-from hf_nmt_align.models.bundle import Models
-from hf_nmt_align.models.encoder import Encoder
-from hf_nmt_align.sentences import Sentence, SentencePair
-from hf_nmt_align.settings import DEFAULT_MODEL, AlignmentSettings
-from hf_nmt_align.silver.links import fast_align
+from hf_nmt_align.core.links import LinkSet
+from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.engine.aligner import DEFAULT_MODEL, Aligner
+from hf_nmt_align.engine.backbones import SHIPPED_HEAD
+from hf_nmt_align.engine.saving import save_checkpoint
+from hf_nmt_align.fitting.examples import Examples, FitPlan
+from hf_nmt_align.fitting.learned import fit_link_head
+from hf_nmt_align.formats.pharaoh import parse_pharaoh
+from hf_nmt_align.jobs.silver.links import links_from_statistics
+from hf_nmt_align.methods.settings import AlignmentSettings
+from hf_nmt_align.models.loading import Backbone
 
 PARTIAL_PAIRS = 120
 
@@ -48,22 +45,21 @@ def with_untranslated_text(pairs: list[SentencePair]) -> Iterator[SentencePair]:
         before = other.source.words if generator.random() < 0.3 else []
         words = before + pair.source.words + ([] if before else other.source.words)
         links = ({(i + len(before), j) for i, j in part} for part in pair.gold_links)
-        yield SentencePair(Sentence.from_words(words), pair.target, gold=GoldLinks.of(*links))
+        yield SentencePair(Sentence.from_words(words), pair.target, gold=LinkSet.of(*links))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ntrex", type=Path, help="a folder with eng.txt, spa.txt, zho-CN.txt and so on")
-    parser.add_argument("--output", type=Path, default=HEAD_FOLDER)
+    parser.add_argument("--output", type=Path, default=SHIPPED_HEAD)
     options = parser.parse_args()
 
     pairs = list(labelled_pairs(options.ntrex))
-    backbone = load_backbone(DEFAULT_MODEL, "encoder", "cpu")
-    models, settings = Models(encoder=Encoder(*backbone)), AlignmentSettings(method="learned")
-    examples = Examples(lambda: pairs, models, fast_align, None, BadPairs(strict=True))
+    labse, plan = Aligner.load(DEFAULT_MODEL, device="cpu"), FitPlan()
+    examples = Examples(lambda: pairs, labse.models, links_from_statistics, plan)
     training = list(examples)
-    training += map(models.encode, list(with_untranslated_text([encoded.pair for encoded in training])))
-    head = fit_learned(models, training, examples.held_out, start=None, epochs=None, seed=0)
-    head.config.backbones = {"encoder": describe(backbone)}
-    save_checkpoint(options.output, head, None, settings, shim=False)
-    print(examples.report(Aligner(Models(encoder=models.encoder, head=head), settings)))
+    training += map(labse.models.encode, list(with_untranslated_text([encoded.pair for encoded in training])))
+    head = fit_link_head(labse.models, training, examples.held_out, None, plan)
+    fitted = Aligner(labse.checkpoint.with_head(head), AlignmentSettings(method="learned"))
+    save_checkpoint(options.output, Backbone(head, None), fitted.settings, shim=False)
+    print(examples.report(fitted))

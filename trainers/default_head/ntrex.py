@@ -4,8 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from hf_nmt_align.sentences import Sentence
-from hf_nmt_align.text_file import TextFile
+from hf_nmt_align.core.sentences import Sentence
+from hf_nmt_align.files.text_file import TextFile
 
 # The Unicode rules keep "l'homme" and "John's" whole, but most tokenised corpora do not.
 _CLITICS = {"eng": re.compile(r"(?=['’]s$)"), "fra": re.compile(r"(?<=['’])"), "ita": re.compile(r"(?<=['’])")}

@@ -1,0 +1,141 @@
+"""The commands that make, score, combine and draw links."""
+
+import logging
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..core.errors import AlignmentError
+from ..core.symmetrize import HEURISTICS
+from ..files.json_lines import json_line
+from ..files.output import open_output
+from ..formats.output_names import refuse_to_overwrite
+from ..jobs.aligning import align_file
+from ..jobs.drawing import draw_pairs
+from ..jobs.scoring import score_files
+from ..jobs.symmetrizing import symmetrize_files
+from .options import (
+    Encoding,
+    ExplainOptions,
+    GoldBase,
+    InputOptions,
+    LinkOptions,
+    MethodOptions,
+    ModelOptions,
+    Output,
+    Restart,
+    Strict,
+    Translate,
+    with_option_groups,
+)
+
+logger = logging.getLogger(__name__)
+
+
+@with_option_groups
+def align(
+    model: ModelOptions,
+    text: InputOptions,
+    method: MethodOptions,
+    output: Output = None,
+    format: Annotated[str | None, Option(help="pharaoh or jsonl. [default: pharaoh; jsonl with --translate]")] = None,
+    translate: Translate = False,
+    matrix: Annotated[bool, Option("--matrix", help="Add the method's raw scores to each JSON line.")] = False,
+    strict: Strict = False,
+    restart: Restart = False,
+) -> None:
+    """
+    Link the words of each sentence pair.
+
+    Prints one line for each pair, such as `0-0 1-2`: source word 0 goes with target word 0, and 1 with 2. The line of
+    a bad pair is empty.
+    """
+    corpus, load = text.corpus(need_target=not translate), model.loader(text, method)
+    align_file(corpus, output, align=load, format=format, return_matrix=matrix, strict=strict, restart=restart)
+
+
+@with_option_groups
+def explain(
+    model: ModelOptions,
+    text: InputOptions,
+    settings: ExplainOptions,
+    output: Output = None,
+    translate: Translate = False,
+    matrix: Annotated[bool, Option("--matrix", help="Add the relevance of every word to every target word.")] = False,
+    strict: Strict = False,
+    restart: Restart = False,
+) -> None:
+    """
+    Say what drove each word of a translation.
+
+    Labels a target word CFS if the source drove it more, and CFT if the earlier target words did. It needs a
+    translation model as --model, and prints JSON lines.
+    """
+    corpus, load = text.corpus(need_target=not translate), model.loader(text, settings, explain=True)
+    align_file(corpus, output, align=load, format="jsonl", return_matrix=matrix, strict=strict, restart=restart)
+
+
+def score(
+    gold: Annotated[str, Argument(metavar="GOLD", help="Gold links: Pharaoh, NAACL, GIZA A3, or a table's column.")],
+    predicted: Annotated[str, Argument(metavar="PREDICTED", help="Links in any of those forms, or JSON lines.")],
+    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    swap_gold: Annotated[bool, Option("--swap-gold", help="The gold links have the target's index first.")] = False,
+    gold_base: GoldBase = None,
+    predicted_base: Annotated[int, Option(min=0, max=1, help="1 if the predicted links count words from 1.")] = 0,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """
+    Score links against gold links.
+
+    Prints the alignment error rate (AER), precision, recall and F1, in percent.
+    """
+    result = score_files(
+        gold, predicted, gold_base=gold_base, predicted_base=predicted_base, swap_gold=swap_gold, encoding=encoding
+    )
+    signature = f"gold-base:{gold_base or 0}|swap-gold:{'yes' if swap_gold else 'no'}|{result.signature}"
+    report = result.to_dict()
+    counts = "  ".join(f"{name} = {count}" for name, count in report["counts"].items())
+    print(json_line(report | {"signature": signature}) if json else f"{result}\n{counts}\n{signature}")
+
+
+def symmetrize(
+    forward: Annotated[str, Argument(metavar="FORWARD", help="The links of the source-to-target run.")],
+    reverse: Annotated[str, Argument(metavar="REVERSE", help="The links of the other run, also source first.")],
+    heuristic: Annotated[str, Option(help=f"How to combine them: {', '.join(HEURISTICS)}.")] = "grow-diag",
+    swap_reverse: Annotated[bool, Option("--swap-reverse", help="REVERSE has the target's index first.")] = False,
+    output: Output = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Combine the links of two directions."""
+    symmetrize_files(forward, reverse, output, heuristic=heuristic, swap_reverse=swap_reverse, encoding=encoding)
+
+
+@with_option_groups
+def view(
+    model: ModelOptions,
+    text: InputOptions,
+    given: LinkOptions,
+    method: MethodOptions,
+    output: Output = None,
+    explain: Annotated[bool, Option("--explain", help="Colour the target words CFS or CFT.")] = False,
+    translate: Translate = False,
+    max_pairs: Annotated[int, Option(min=1, help="Draw at most this many pairs, from the top.")] = 50,
+    strict: Strict = False,
+) -> None:
+    """
+    Draw pairs and their links as an HTML page.
+
+    INPUT may hold links already, as the JSON lines of `align` and `explain` do.
+    """
+    refuse_to_overwrite(output, text.data, text.target, given.links, method.corpus)
+    corpus = text.corpus(need_target=not translate, **asdict(given))
+    wants_model, load = model.model or method.method or explain or translate, None
+    if given.links and wants_model:
+        raise AlignmentError("--links runs no model, so it cannot go with --model, --method, --explain or --translate.")
+    if wants_model or not (given.links or corpus.has_links()):
+        load = model.loader(text, method, explain=explain)
+    elif method != MethodOptions():
+        logger.warning("The links are drawn as they are. The method's options need --method or --model.")
+    with open_output(output) as stream:
+        print(draw_pairs(corpus, align=load, max_pairs=max_pairs, strict=strict), file=stream)

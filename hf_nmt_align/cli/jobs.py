@@ -1,0 +1,130 @@
+"""The commands that put links to work. The links come from a model, from a file, or from the input itself."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..core.errors import require_choice
+from ..files.json_lines import json_line
+from ..files.output import open_output
+from ..formats.output_names import refuse_misleading_name, refuse_to_overwrite
+from ..formats.table import format_named_by
+from ..jobs.filtering import filter_file
+from ..jobs.lexicon import COLUMNS, Lexicon
+from ..jobs.projection.file_job import KINDS, project_file
+from ..reports.spreadsheet import tsv_line
+from .options import (
+    Encoding,
+    InputOptions,
+    LinkOptions,
+    MethodOptions,
+    ModelOptions,
+    Output,
+    Restart,
+    SourceLanguage,
+    Strict,
+    TargetLanguage,
+    with_option_groups,
+)
+
+logger = logging.getLogger(__name__)
+
+
+@with_option_groups
+def project(
+    source: Annotated[str, Argument(metavar="SOURCE", help="Tagged segments, a CoNLL file, or JSON lines with spans.")],
+    target: Annotated[str, Argument(metavar="TARGET", help="The translations, in the same order.")],
+    kind: Annotated[str, Option(help=f"What SOURCE holds: {', '.join(KINDS)}.")],
+    model: ModelOptions,
+    given: LinkOptions,
+    method: MethodOptions,
+    src_lang: SourceLanguage = None,
+    tgt_lang: TargetLanguage = None,
+    output: Output = None,
+    format: Annotated[
+        str | None, Option(help="text (the default), jsonl (with scores), or pairs (the words that --links count).")
+    ] = None,
+    placeholders: Annotated[bool, Option(help="For markup: carry {name} and %s too.")] = True,
+    word_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of words, from 1.")] = None,
+    tag_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of tags, from 1.")] = None,
+    span_column: Annotated[str | None, Option(help="For spans: the key that holds them. [default: spans]")] = None,
+    strict: Strict = False,
+    encoding: Encoding = "utf-8",
+    restart: Restart = False,
+) -> None:
+    """Carry tags or labels into a translation."""
+    text = InputOptions(source, target, src_lang, tgt_lang, raw=kind != "bio", encoding=encoding)
+    options = asdict(given)
+    options.update(kind=kind, format=format, placeholders=placeholders, encoding=encoding, strict=strict)
+    options.update(word_column=word_column, tag_column=tag_column, span_column=span_column, restart=restart)
+    project_file(source, target, output, align=given.loader(None, text, model, method), **options)
+
+
+@with_option_groups
+def lexicon(
+    model: ModelOptions,
+    text: InputOptions,
+    given: LinkOptions,
+    method: MethodOptions,
+    output: Output = None,
+    format: Annotated[str | None, Option(help="tsv or jsonl. [default: tsv; jsonl for -o NAME.jsonl]")] = None,
+    max_words: Annotated[int, Option(min=1, help="The longest phrase, on either side.")] = 3,
+    min_count: Annotated[int, Option(min=1, help="Leave out entries that were seen less often than this.")] = 1,
+    lowercase: Annotated[bool, Option("--lowercase", help="Count words that differ only in case as one.")] = False,
+    strict: Strict = False,
+) -> None:
+    """
+    Build a dictionary of words and phrases.
+
+    Each entry has its count, its probabilities and an example.
+    """
+    format = format or ("jsonl" if format_named_by(output) == "jsonl" else "tsv")
+    require_choice("format", format, ("tsv", "jsonl"))
+    refuse_misleading_name(output, format)
+    refuse_to_overwrite(output, text.data, text.target, given.links, method.corpus)
+    with open_output(output) as stream:
+        corpus = text.corpus(**asdict(given))
+        entries = Lexicon(max_words, min_count, lowercase).entries(
+            corpus, given.loader(corpus, text, model, method), strict
+        )
+        if format == "tsv":
+            print(tsv_line(COLUMNS), file=stream)
+        for entry in entries:
+            print(tsv_line(entry.values()) if format == "tsv" else json_line(entry), file=stream)
+
+
+@with_option_groups
+def filter_(
+    model: ModelOptions,
+    text: InputOptions,
+    given: LinkOptions,
+    method: MethodOptions,
+    output: Output = None,
+    dropped: Annotated[Path | None, Option(help="Write the dropped pairs here, bad ones included.")] = None,
+    scores: Annotated[Path | None, Option(help="Write each pair's score and coverage here, as JSON lines.")] = None,
+    min_score: Annotated[
+        float | None, Option(help="The lowest mean link score of a side. [default: 0.5 or 0.3, by the method]")
+    ] = None,
+    min_coverage: Annotated[float, Option(help="The lowest share of linked words, on either side.")] = 0.0,
+    strict: Strict = False,
+    restart: Restart = False,
+) -> None:
+    """
+    Keep the pairs that translate each other.
+
+    They are printed as they were read.
+    """
+    corpus = text.corpus(**asdict(given))
+    options: dict[str, Any] = {
+        "min_score": min_score,
+        "min_coverage": min_coverage,
+        "dropped": dropped,
+        "scores": scores,
+    }
+    load = given.loader(corpus, text, model, method)
+    counts = filter_file(corpus, output, align=load, strict=strict, restart=restart, **options)
+    advice = " To see the others, add --dropped FILE." if counts["kept"] < counts["pairs"] and not dropped else ""
+    logger.info("Kept %d of %d pairs.%s", counts["kept"], counts["pairs"], advice)

@@ -1,0 +1,180 @@
+"""The commands that learn from pairs, or study a model. Each imports torch only when it is run."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+
+from ..core.bad_pairs import BadPairs
+from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.progress import progress_bar
+from ..core.sentences import SentencePair
+from ..core.symmetrize import HEURISTICS
+from ..engine.saving import refuse_model_folder
+from ..files.json_lines import json_line
+from ..files.output import open_output
+from ..fitting.examples import FitPlan
+from ..fitting.fit import fit_head
+from ..formats.corpus import Corpus
+from ..formats.output_names import refuse_to_overwrite
+from ..formats.pharaoh import format_pharaoh
+from ..jobs.linking import checked_aligner
+from ..jobs.silver.links import links_from_model, links_from_statistics
+from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
+from ..methods.table import FITTED_METHODS, METHODS, UNIT_METHOD
+from ..runner.job import EMPTY_LINE
+from .help import COMMON
+from .options import (
+    Gold,
+    GoldBase,
+    InputOptions,
+    LinksBase,
+    MethodOptions,
+    ModelOptions,
+    Output,
+    OutputFolder,
+    Strict,
+    with_option_groups,
+)
+
+logger = logging.getLogger(__name__)
+
+
+@with_option_groups
+def fit(
+    model: ModelOptions,
+    text: InputOptions,
+    output: OutputFolder,
+    method: Annotated[str, Option(help=f"The kind of head: {', '.join(FITTED_METHODS)}.")] = "learned",
+    links: Annotated[str | None, Option(help="The links to learn from. [default: INPUT's, else automatic]")] = None,
+    links_base: LinksBase = 0,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the pairs. [default: more for fewer pairs]")] = None,
+    max_pairs: Annotated[int | None, Option(min=1, help="Use at most this many. [default: 2000 for learned]")] = None,
+    seed: Annotated[
+        int, Option(min=0, help="The seed of the shuffling and first weights.", rich_help_panel=COMMON)
+    ] = 0,
+    strict: Strict = False,
+) -> None:
+    """
+    Teach the aligner your own links.
+
+    Fits a small head on a frozen model, and prints its scores on held-out pairs. The folder then works as --model.
+    """
+    require_choice("method", method, FITTED_METHODS)
+    refuse_model_folder(output)
+    corpus = _to_learn_from(text, links, links_base, max_pairs, "--links-base")
+    aligner = checked_aligner(corpus, model.loader(text, method=method), strict, SentencePair.check_reference)
+    output.mkdir(parents=True, exist_ok=True)  # so that a bad path fails now, and not after the work
+    aligner = fit_head(aligner, corpus, method, FitPlan(epochs, max_pairs, seed, strict))
+    aligner.save(output)
+    print(json_line(aligner.checkpoint.scores))
+    logger.info("Saved the head: use --model %s", output)
+
+
+@with_option_groups
+def calibrate(
+    model: ModelOptions,
+    text: InputOptions,
+    output: OutputFolder,
+    gold: Gold = None,
+    gold_base: GoldBase = None,
+    max_pairs: Annotated[int, Option(min=1, help="Use at most this many pairs, from the top.")] = 200,
+    strict: Strict = False,
+) -> None:
+    """
+    Choose a model's best attention heads.
+
+    Finds the heads of a translation model that align your pairs best, and saves the model with that choice.
+    """
+    from ..fitting.calibration import calibrate_heads
+
+    corpus = _to_learn_from(text, gold, gold_base or 0, max_pairs, "--gold-base")
+    aligner = checked_aligner(corpus, model.loader(text, method=UNIT_METHOD), strict, SentencePair.check_reference)
+    aligner.checkpoint.require_no_other_model(output)
+    with progress_bar(min(corpus.total, max_pairs), "Calibrating") as bar:
+        aligner, result = calibrate_heads(aligner, corpus, max_pairs, strict, bar.update)
+    aligner.save(output)
+    print(f"--heads {','.join(':'.join(map(str, unit)) for unit in result.heads)} --threshold {result.threshold}")
+    if held_out := result.held_out_pairs:
+        logger.info("AER on %d held-out pairs: %.1f before, %.1f after.", held_out, result.aer_before, result.aer_after)
+    logger.info("Chosen on %d pairs. Saved with the model: use --model %s", result.pairs, output)
+
+
+def _to_learn_from(text: InputOptions, links: str | None, base: int, max_pairs: int | None, base_option: str) -> Corpus:
+    corpus = text.corpus(gold_links=links, gold_base=base)
+    if links:
+        corpus.link_files["gold"].check_to_learn_from(max_pairs, base_option)
+    return corpus
+
+
+@with_option_groups
+def silver(
+    model: ModelOptions,
+    text: InputOptions,
+    output: Output = None,
+    aligner: Annotated[
+        str | None, Option(help="fast_align, eflomal, or a method of --model. [default: fast_align; auto with --model]")
+    ] = None,
+    heuristic: Annotated[str | None, Option(help=f"{', '.join(HEURISTICS)}. [default: grow-diag]")] = None,
+    lowercase: Annotated[bool, Option(help="Let fast_align or eflomal ignore case.")] = True,
+    lemmatize: Annotated[bool, Option("--lemmatize", help="Let them see lemmas. This needs the languages.")] = False,
+    source_lemmas: Annotated[str | None, Option(help="Your own lemmas, with a line for each pair.")] = None,
+    target_lemmas: Annotated[str | None, Option(help="The same for the target.")] = None,
+    strict: Strict = False,
+) -> None:
+    """
+    Make automatic links to guide training.
+
+    Prints a Pharaoh line for each pair. The result is cached.
+    """
+    aligner = aligner or ("auto" if model.model else "fast_align")
+    require_choice("aligner", aligner, [*STATISTICAL_ALIGNERS, "auto", *METHODS])
+    statistical = aligner in STATISTICAL_ALIGNERS
+    if model.model if statistical else lemmatize or source_lemmas or target_lemmas:
+        raise AlignmentError(f"{'--model is' if statistical else 'Lemmas are'} not used by the aligner {aligner}.")
+    refuse_to_overwrite(output, text.data, text.target, source_lemmas, target_lemmas)
+    with open_output(output, hold=strict) as stream:
+        corpus = text.corpus()
+        if statistical:
+            corpus.check(strict)
+            forms: dict[str, Any] = {"lowercase": lowercase, "lemmatize": lemmatize, "encoding": text.encoding}
+            forms |= {"languages": (text.src_lang, text.tgt_lang), "lemma_files": (source_lemmas, target_lemmas)}
+            results = links_from_statistics(corpus, aligner, heuristic, **forms)
+        else:
+            load = model.loader(text, MethodOptions(method=aligner, symmetrize=heuristic))
+            results = links_from_model(corpus, checked_aligner(corpus, load, strict))
+        for links in BadPairs(strict).reported(results, EMPTY_LINE):
+            print("" if isinstance(links, BadPairError) else format_pharaoh(links), file=stream)
+
+
+def train(context: Context, recipe: Annotated[Path, Argument(metavar="RECIPE.yaml [--key value]...")]) -> None:
+    """
+    Train a translation model, guided by links.
+
+    Prints the final scores. Any option of the recipe can be overridden; docs/training.md lists them. A killed run
+    resumes when it is started again. For several GPUs, use `accelerate launch trainers/train.py` in its place.
+    """
+    from ..training.run import run_recipe
+
+    with redirect_stdout(sys.stderr):  # the trainer prints its log
+        scores = run_recipe(recipe, **_read_overrides(context.args))
+    if scores:
+        print(json_line(scores))
+
+
+def _read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
+    values: dict[str, list[str]] = {}
+    current = None
+    for argument in arguments:
+        if argument.startswith("--"):
+            name, equals, value = argument[2:].partition("=")
+            current = values[name.replace("-", "_")] = [value] if equals else []
+        elif current is None:
+            raise AlignmentError(f"Expected `--option value` after the recipe, got {argument!r}.")
+        else:
+            current.append(argument)
+    return {name: given[0] if len(given) == 1 else given or "true" for name, given in values.items()}

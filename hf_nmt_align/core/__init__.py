@@ -1,0 +1,1 @@
+"""Plain types and arithmetic: sentences, links and results. Nothing here knows about files or models."""

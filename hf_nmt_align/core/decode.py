@@ -1,0 +1,66 @@
+"""From a score matrix to links. Every matrix is (target words, source words); NaN marks a cell that cannot link."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .errors import require_choice
+from .links import NEIGHBOURS, Link
+
+DECODERS = ("map", "mutual-best", "two-way", "threshold")
+
+
+def two_way_scores(matrix: np.ndarray) -> np.ndarray:
+    """The harmonic mean of each cell's share of its row and of its column, in [0, 1]. Negative scores count as 0."""
+    weights = np.fmax(matrix, 0)
+    totals = weights.sum(-1, keepdims=True) + weights.sum(-2, keepdims=True)
+    return np.divide(2 * weights, totals, out=np.zeros_like(weights), where=totals > 0)
+
+
+def decode(matrix: np.ndarray, decoder: str, threshold: float, scores: np.ndarray | None = None) -> set[Link]:
+    """
+    `map` links each target word to its best source word. `mutual-best` keeps those links that are also the source
+    word's best. `two-way` links every cell whose `two_way_scores` value is above `threshold`, except strays.
+    `threshold` links every cell whose link score is above it; `scores` default to the two-way ones.
+    """
+    require_choice("decoder", decoder, DECODERS)
+    if decoder == "threshold":
+        return links_where((two_way_scores(matrix) if scores is None else scores) > threshold)
+    if decoder == "two-way" or not matrix.size:
+        scores = two_way_scores(matrix)
+        return _without_strays(links_where(scores > threshold), scores)
+    linkable = ~np.isnan(matrix)
+    scores = np.where(linkable, matrix, -np.inf)
+    chosen = linkable & (np.arange(matrix.shape[1]) == scores.argmax(1)[:, None])
+    if decoder == "mutual-best":
+        chosen &= np.arange(matrix.shape[0])[:, None] == scores.argmax(0)
+    return links_where(chosen)
+
+
+def _without_strays(links: set[Link], scores: np.ndarray) -> set[Link]:
+    """Drop a link that touches no other while one of its words has a better one: a second "the", or full stop."""
+    return {
+        (i, j)
+        for i, j in links
+        if any((i + di, j + dj) in links for di, dj in NEIGHBOURS)
+        or scores[j, i] >= max(scores[j].max(), scores[:, i].max())
+    }
+
+
+def links_where(chosen: np.ndarray) -> set[Link]:
+    targets, sources = np.nonzero(chosen)
+    return set(zip(sources.tolist(), targets.tolist(), strict=True))
+
+
+def best_link_scores(links: Iterable[Link], scores: Iterable[float]) -> dict[tuple[int, int], float]:
+    """Of each linked word, by (side, index), where side 0 is the source."""
+    best: dict[tuple[int, int], float] = {}
+    for link, score in zip(links, scores, strict=True):
+        for word in enumerate(link):
+            best[word] = max(score, best.get(word, 0.0))
+    return best
+
+
+def pair_score(links: Iterable[Link], scores: Iterable[float], words: int) -> float:
+    """The mean, over all `words` of both sides, of each word's best link score. An unlinked word scores 0."""
+    return sum(best_link_scores(links, scores).values()) / words

@@ -1,0 +1,34 @@
+"""Links, and sets of them that tell sure from possible."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+#: Zero-based (source word, target word).
+Link = tuple[int, int]
+
+#: From a first position up to, but without, a last one.
+Span = tuple[int, int]
+
+NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
+
+
+class LinkSet(NamedTuple):
+    """One pair's links. `possible` includes `sure`, and only gold links usually have others in it."""
+
+    sure: frozenset[Link]
+    possible: frozenset[Link]
+
+    @classmethod
+    def of(cls, sure: Iterable[Link] = (), possible: Iterable[Link] = ()) -> "LinkSet":
+        sure = frozenset(sure)
+        return cls(sure, sure.union(possible))
+
+    def swapped(self) -> "LinkSet":
+        return LinkSet(swap(self.sure), swap(self.possible))
+
+
+NO_LINKS = LinkSet.of()
+
+
+def swap(links: Iterable[Link]) -> frozenset[Link]:
+    return frozenset((j, i) for i, j in links)

@@ -1,0 +1,188 @@
+"""Sentences, their words, and pairs of them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import regex
+from icu4py.breakers import WordBreaker
+
+from .errors import BadPairError
+from .links import NO_LINKS, Link, LinkSet, swap
+
+MAX_CHARACTERS = 100_000
+MAX_WORDS = 2048  # where no model sets a limit: a matrix has a cell for every two words
+
+_TOKEN = re.compile(r"[^ \t]+")
+_SEPARATOR = re.compile(r"[ \t\r\n]|\|\|\|")
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A text and the character span of each of its words. `raw` text has its natural spacing."""
+
+    text: str
+    offsets: tuple[tuple[int, int], ...]
+    raw: bool = False
+    provisional: bool = False  # no link refers to these words yet, so a task prefix may be dropped from them
+
+    @classmethod
+    def from_raw(cls, text: str, keep_whole: str | None = None) -> "Sentence":
+        """Split at Unicode word boundaries, with ICU's dictionaries for scripts that are written without spaces."""
+        _check_text(text)
+        offsets, start = [], 0
+        # ICU's own offsets count UTF-16 units, so count the characters of its segments instead.
+        parts = re.split(f"({re.escape(keep_whole)})", text) if keep_whole else [text]
+        for segment in (
+            piece for part in parts for piece in ([part] if part == keep_whole else WordBreaker(part, "und"))
+        ):
+            if word := _VISIBLE.search(segment):
+                offsets.append((start + word.start(), start + word.end()))
+            start += len(segment)
+        return cls(text, tuple(offsets), raw=True, provisional=True)
+
+    @classmethod
+    def from_tokenized(cls, text: str) -> "Sentence":
+        """Split at ASCII spaces and tabs only, as fast_align does."""
+        _check_text(text)
+        return cls.from_words(split_at_spaces(text))
+
+    @classmethod
+    def from_words(cls, words: Sequence[str]) -> "Sentence":
+        text = " ".join(words)
+        _check_text(text)
+        offsets, start = [], 0
+        for word in words:
+            offsets.append((start, start + len(word)))
+            start += len(word) + 1
+        return cls(text, tuple(offsets))
+
+    @classmethod
+    def from_words_in(cls, text: str, words: Sequence[str]) -> "Sentence":
+        """Words that were split from `text`, which keeps its own spacing."""
+        _check_text(text)
+        offsets, end = [], 0
+        for word in words:
+            if (start := text.find(word, end)) < 0:
+                raise BadPairError(f"the word {word!r:.40} is not in the raw text that is given beside it")
+            offsets.append((start, end := start + len(word)))
+        return cls(text, tuple(offsets), raw=True)
+
+    @property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.offsets]
+
+    @property
+    def plain_words(self) -> list[str]:
+        """The words as a `source ||| target` line can hold them."""
+        return [_SEPARATOR.sub("_", word) or "_" for word in self.words]
+
+    def text_of(self, start: int, end: int) -> str:
+        """Of the words from `start` up to `end`, with their own spacing."""
+        return self.text[self.offsets[start][0] : self.offsets[end - 1][1]]
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+
+@dataclass(frozen=True)
+class SentencePair:
+    """
+    A sentence and its translation, with the three kinds of links kept apart.
+
+    Attributes:
+        source: The sentence.
+        target: Its translation, or None until a model supplies one.
+        origin: Where the pair came from, for messages.
+        links: Ready-made links, such as an aligner's. Jobs prefer these, and they serve as gold where there is none.
+        gold: Links that are taken as true. Learning and scoring prefer these.
+        silver: Automatic links, made to be learnt from.
+        record: The row that the pair or its `links` were read from, which may hold their `scores`.
+    """
+
+    source: Sentence
+    target: Sentence | None
+    origin: str = ""
+    links: LinkSet | None = None
+    gold: LinkSet | None = None
+    silver: frozenset[Link] | None = None
+    record: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def translation(self) -> Sentence:
+        """The target, for code that cannot do without one."""
+        if self.target is None:
+            raise BadPairError("the pair has no target", self.origin)
+        return self.target
+
+    @property
+    def has_links(self) -> bool:
+        return bool(self.links or self.gold) or self.silver is not None
+
+    @property
+    def gold_links(self) -> LinkSet:
+        """The links to score against. They are empty if the pair has neither `gold` nor `links`."""
+        return self.gold or self.links or NO_LINKS
+
+    @property
+    def reference(self) -> LinkSet | None:
+        """The links to learn from: `gold_links`, else the silver ones, or None if both are empty."""
+        if self.gold_links.possible:
+            return self.gold_links
+        return LinkSet.of(self.silver) if self.silver else None
+
+    @property
+    def ready_links(self) -> LinkSet:
+        """The links that a job uses when it runs no model: `links`, else those to learn from."""
+        return self.links or self.reference or NO_LINKS
+
+    def swapped(self) -> "SentencePair":
+        links, gold = (kind and kind.swapped() for kind in (self.links, self.gold))
+        return SentencePair(self.translation, self.source, self.origin, links, gold, self.silver and swap(self.silver))
+
+    def with_only_silver(self, links: Iterable[Link]) -> "SentencePair":
+        return replace(self, links=None, gold=None, silver=frozenset(links))
+
+    def with_fixed_words(self) -> "SentencePair":
+        """Return a copy whose word indices are final: a leading task prefix stays in the word list."""
+        return replace(self, source=replace(self.source, provisional=False))
+
+    def check_reference(self) -> None:
+        """Raise `BadPairError` if a gold or silver link points outside the pair."""
+        self.check_links(self.gold_links.possible.union(self.silver or ()))
+
+    def check_links(self, links: Iterable[Link]) -> None:
+        sources, targets = len(self.source), len(self.translation)
+        if outside := [(i, j) for i, j in links if i >= sources or j >= targets]:
+            i, j = min(outside)
+            raise BadPairError(
+                f"link {i}-{j} is outside the pair, which has {sources} source and {targets} target words. "
+                "Links are zero-based, source first.",
+                self.origin,
+            )
+
+
+#: What a corpus holds for each of its pairs.
+Item = SentencePair | BadPairError
+
+
+def split_at_spaces(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
+def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
+    """Whether the "words" in scripts such as Chinese or Thai are really whole phrases."""
+    words = [word for sentence in sentences for word in sentence.words if _UNSPACED_SCRIPT.search(word)]
+    # Segmenters disagree with ICU now and then, but not by a factor of two.
+    return sum(len(Sentence.from_raw(word)) for word in words) > 2 * len(words)
+
+
+def _check_text(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise BadPairError(f"a sentence has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    if _SURROGATE.search(text):
+        raise BadPairError("a sentence holds a lone surrogate, which is not valid Unicode text")

@@ -1,1 +1,0 @@
-"""From files and datasets to sentence pairs. Nothing here imports torch or transformers."""

@@ -1,0 +1,243 @@
+"""`Aligner`, the engine behind every pipeline, command and job."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..core.alignment import Alignment
+from ..core.bad_pairs import caught
+from ..core.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW
+from ..core.contribution import CFT, label_words
+from ..core.errors import AlignmentError, BadPairError, require_count
+from ..core.progress import Progress
+from ..core.sentences import Item
+from ..files.text_file import StrPath
+from ..formats.columns import Columns
+from ..formats.inputs import ReferenceCorpus
+from ..methods.settings import SETTING_NAMES, AlignmentSettings
+from ..methods.table import EXPLAINING_METHOD, METHODS, needs_model
+from ..models.bundle import NEEDS_TRANSLATOR
+from .checkpoint import Checkpoint, open_checkpoint
+from .direction import Direction
+from .linker import Linker
+from .saving import push
+from .two_way import reverse_settings, symmetrized
+
+DEFAULT_MODEL = "sentence-transformers/LaBSE"
+
+_RUN_OPTIONS = ("max_tokens", "corpus", "generate_kwargs")  # these are not saved with the model
+_UNSAVED_NAME = "<aligner "
+
+
+@dataclass(eq=False, repr=False)
+class Aligner(Linker):
+    """
+    A model together with its alignment settings. Make one with `Aligner.load`, or take a pipeline's `aligner`.
+
+    Every job takes one as `align=`.
+
+    Attributes:
+        src_lang: The source language, as it was given or as the model knows it. It may be None.
+        tgt_lang: The same for the target.
+
+    Example:
+        >>> (result,) = Aligner.load().align([{"source": "The green door.", "target": "La porte verte."}])
+        >>> result.links
+        [(0, 0), (1, 2), (2, 1), (3, 3)]
+    """
+
+    checkpoint: Checkpoint
+    settings: AlignmentSettings
+    explains: bool = False
+    max_tokens: int | None = None
+    corpus: Any = None
+    generate_kwargs: Mapping[str, Any] = field(default_factory=dict)
+    reverse_aligners: dict[str, "Aligner"] = field(default_factory=dict)  # by `reverse_model`, so each loads once
+
+    def __post_init__(self) -> None:
+        self.models = self.checkpoint.models(self.settings)
+        on_cpu = not self.models.modules() or self.models.device.type == "cpu"
+        tokens = self.max_tokens or (CPU_TOKENS if on_cpu else ACCELERATOR_TOKENS)
+        languages = self.models.translator.prompt if self.models.translator else self.settings
+        self.src_lang, self.tgt_lang = languages.src_lang, languages.tgt_lang
+        self.columns = Columns(src_lang=self.src_lang, tgt_lang=self.tgt_lang)
+        corpus = None if self.corpus is None else ReferenceCorpus(self.corpus, self.columns)
+        self.paths = corpus.paths if corpus else ()
+        self.forward = Direction(self.models, self.settings, tokens, corpus, self.explains, self.generate_kwargs)
+        self.reverse = self._reverse_direction(tokens, corpus) if self.settings.symmetrize else None
+        self.gives_scores = self.forward.method.gives_scores
+        self.window = 32 if self.forward.budget.many_rows_a_pair else WINDOW  # slow work is saved more often
+
+    def _reverse_direction(self, tokens: int, corpus: ReferenceCorpus | None) -> Direction:
+        name, other, translator = self.settings.reverse_model, None, self.models.translator
+        if name and name not in self.reverse_aligners:
+            languages: dict[str, Any] = {"src_lang": self.tgt_lang, "tgt_lang": self.src_lang}
+            device = self.models.device if self.models.modules() else None
+            self.reverse_aligners[name] = Aligner.load(name, device=device, symmetrize="none", **languages)
+        if name:
+            other = self.reverse_aligners[name]
+        elif translator and not translator.prompt.reversible:
+            raise AlignmentError(
+                "This model translates one way only. To symmetrise, name a model for the other direction with "
+                "--reverse-model (`reverse_model=` in Python)."
+            )
+        settings = reverse_settings(self.forward.settings, other.settings if other else None)
+        return Direction(
+            (other or self).checkpoint.models(settings), settings, tokens, corpus and replace(corpus, swap=True)
+        )
+
+    @classmethod
+    def load(
+        cls,
+        model: Any = None,
+        *,
+        tokenizer: Any = None,
+        device: Any = None,
+        dtype: Any = "auto",
+        revision: str | None = None,
+        translator: StrPath | None = None,
+        encoder: StrPath | None = None,
+        explain: bool = False,
+        **settings: Any,
+    ) -> "Aligner":
+        """
+        Load a model, with any alignment settings that were saved in it. A checkpoint's own code is never run.
+
+        Args:
+            model: A translation model, a multilingual encoder or a fitted head: its name on the Hub, its folder, or
+                the model object. The default is LaBSE with our link head, or no model for a method that needs none.
+            tokenizer: The tokenizer of a model object that was not loaded from a name or a folder.
+            device: Where to run. By default a GPU is used if there is one, and a model object stays where it is.
+            dtype: The precision to load the weights in. By default their own, except that a CPU gets float32.
+            revision: The branch, tag or commit on the Hub.
+            translator: Where a fitted head's translation model is, if it has moved.
+            encoder: The same for a head's encoder. Or an encoder to use beside a translation model.
+            explain: Label each target word CFS or CFT, as the `word-contribution` pipeline does.
+            **settings: Any that `with_options` takes. They override the saved ones.
+
+        Returns:
+            The aligner.
+
+        Example:
+            >>> aligner = Aligner.load("google-t5/t5-small", src_lang="en", tgt_lang="fr")
+            >>> next(aligner.align(["The door is green."])).target_words
+            ['La', 'porte', 'est', 'verte', '.']
+        """
+        method = AlignmentSettings(method=settings.get("method") or "auto").method
+        translates = (
+            explain or settings.get("unlink_cft") or (method in METHODS and "translator" in METHODS[method].needs)
+        )
+        if model is None and translates:
+            raise AlignmentError(f"This {NEEDS_TRANSLATOR}")
+        checkpoint = Checkpoint()
+        if model is not None or needs_model(method):
+            places = {"translator": translator, "encoder": encoder}
+            checkpoint = open_checkpoint(
+                DEFAULT_MODEL if model is None else model, tokenizer, device, dtype, revision, places
+            )
+        stored = checkpoint.settings().override(method=EXPLAINING_METHOD if explain else None)
+        return cls(checkpoint, explains=explain, **_with_options(stored, settings))
+
+    def with_options(self, **settings: Any) -> "Aligner":
+        """
+        Return an aligner with other settings, which shares this one's weights.
+
+        Args:
+            **settings: `src_lang`, `tgt_lang`, `method`, `threshold` and the others that docs/pipeline.md lists, apart
+                from `return_matrix` and `strict`. None means that a setting is not given.
+
+        Returns:
+            The new aligner. This one stays as it is.
+
+        Example:
+            >>> similarity = Aligner.load().with_options(method="similarity")
+            >>> next(similarity.align([("green door", "porte verte")])).links
+            [(0, 1), (1, 0)]
+        """
+        changes = _with_options(self.settings, settings)
+        if changes == {"settings": self.settings}:
+            return self  # with all that it has counted and probed
+        return replace(self, **changes)
+
+    def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
+        results = self.forward.align(items, progress)
+        if self.reverse and self.settings.symmetrize:
+            results = symmetrized(results, self.reverse, self.settings.symmetrize)
+        return [caught(_without_cft, result) for result in results] if self.settings.unlink_cft else results
+
+    def identity(self) -> dict[str, object]:
+        return self.forward.identity() | {"reverse direction": self.reverse and self.reverse.identity()}
+
+    def save(self, folder: StrPath, *, shim: bool = False, **options: Any) -> None:
+        """
+        Save the model, its tokenizer, these settings and a model card. A fitted head is saved without its model.
+
+        Args:
+            folder: Where to write. It then works as `model`.
+            shim: Add one line of code that lets `pipeline(..., trust_remote_code=True)` work without importing this
+                package. The price is that `pipeline` then always asks for that trust.
+            **options: These go to the model's `save_pretrained`.
+
+        Example:
+            >>> Aligner.load("google-t5/t5-small", tgt_lang="de").save("runs/en-de")
+            >>> Aligner.load("runs/en-de").tgt_lang
+            'de'
+        """
+        self.checkpoint.save(Path(folder), os.fspath(folder), self._settings_to_save(), shim, **options)
+
+    def push_to_hub(self, repo_id: str, *, shim: bool = False, **options: Any) -> Any:
+        """
+        Upload what `save` writes, and nothing else.
+
+        Args:
+            repo_id: The repository, such as `you/model`. It is created if need be.
+            shim: As for `save`.
+            **options: `private`, `token`, `revision` and `commit_message`.
+
+        Returns:
+            The Hub's record of the commit.
+
+        Example:
+            >>> Aligner.load("runs/en-de").push_to_hub("you/model", private=True)  # doctest: +SKIP
+        """
+        self.checkpoint.require_public_backbones()
+        settings = self._settings_to_save()
+        if Path(settings.reverse_model or "").is_absolute():
+            raise AlignmentError("Others cannot load a local `reverse_model`. Push it, and give its name on the Hub.")
+        return push(repo_id, partial(self.checkpoint.save, settings=settings, shim=shim), **options)
+
+    def _settings_to_save(self) -> AlignmentSettings:
+        if (self.settings.reverse_model or "").startswith(_UNSAVED_NAME):
+            raise AlignmentError("Save the reverse model first, and give its name or folder as `reverse_model`.")
+        return self.forward.resolved
+
+
+def _with_options(settings: AlignmentSettings, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the caller's options, and return the fields of an `Aligner` that they set."""
+    given = {name: value for name, value in options.items() if value is not None}
+    changes = {name: given.pop(name) for name in _RUN_OPTIONS if name in given}
+    if unknown := given.keys() - SETTING_NAMES:
+        raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(SETTING_NAMES + _RUN_OPTIONS)}.")
+    if "max_tokens" in changes:
+        require_count("max_tokens", changes["max_tokens"])
+    if isinstance(changes.get("corpus"), Iterator):  # it is read more than once
+        changes["corpus"] = list(changes["corpus"])
+    reverse = getattr(given.get("reverse_model"), "aligner", given.get("reverse_model"))
+    if isinstance(reverse, Aligner):
+        given["reverse_model"] = f"{_UNSAVED_NAME}{id(reverse)}>"
+        changes["reverse_aligners"] = {given["reverse_model"]: reverse}
+    elif isinstance(reverse, str | os.PathLike):
+        given["reverse_model"] = str(Path(reverse).resolve()) if Path(reverse).is_dir() else os.fspath(reverse)
+    elif reverse is not None:
+        raise AlignmentError("`reverse_model` must be a name, a folder, an `Aligner` or a word-alignment pipeline.")
+    return changes | {"settings": settings.override(**given)}
+
+
+def _without_cft(result: Any) -> Alignment:
+    labels = label_words(result.contribution.lead, result.margin)
+    return replace(
+        result, scored_links={(i, j): score for (i, j), score in result.scored_links.items() if labels[j] != CFT}
+    )

@@ -1,0 +1,63 @@
+"""Record the frozen model that a head was fitted on, and load that same model again."""
+
+import json
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+from ..core.errors import AlignmentError
+from ..models.checksums import checksum
+from ..models.loading import Backbone, load_backbone
+
+logger = logging.getLogger(__name__)
+
+SHIPPED_HEAD = Path(__file__).parent / "default_head"  # its README gives the credits
+
+
+def describe(backbone: Backbone) -> dict[str, str | None]:
+    name, revision = backbone.model.name_or_path, None
+    if name and Path(name).is_dir():
+        name = str(Path(name).resolve())
+    elif re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
+        revision = _loaded_revision(name, backbone.tokenizer)
+    return {"name": name, "revision": revision, "checksum": checksum(backbone.model)}
+
+
+def _loaded_revision(name: str, tokenizer: Any) -> str:
+    """A model forgets its revision. But downloads are filed by commit, and its tokenizer keeps their paths."""
+    from huggingface_hub import try_to_load_from_cache
+
+    files = [*tokenizer.init_kwargs.values(), *getattr(tokenizer, "spm_files", ())]  # the second are Marian's
+    files = files if tokenizer.name_or_path == name else []
+    paths = (Path(file) for file in [*files, try_to_load_from_cache(name, "config.json")] if isinstance(file, str))
+    return next((path.parent.name for path in paths if path.parent.parent.name == "snapshots"), "main")
+
+
+def load_recorded(records: dict[str, Any], role: str, device: Any, moved_to: str | None) -> Backbone:
+    """Load the backbone that a head's `records` name for `role`. If it has moved, update its record."""
+    record = records[role]
+    if not moved_to and not record["revision"] and not (record["name"] and Path(record["name"]).is_dir()):
+        raise AlignmentError(
+            f"This head was fitted on a model that is not here ({record['name'] or 'it had no name'}). "
+            f"Say where it is with --{role} (`{role}=` in Python)."
+        )
+    name = moved_to or record["name"]
+    backbone = load_backbone(name, role, device, None if moved_to else record["revision"])
+    if checksum(backbone.model) != record["checksum"]:
+        logger.warning(
+            "%s has other weights than the model that this head was fitted on, so the links may be poor.", name
+        )
+    if moved_to:
+        records[role] = describe(backbone)
+    return backbone
+
+
+def shipped_head_for(encoder: Any) -> Any:
+    """Return the default link head if `encoder` has the weights that it was fitted on, under any name, or else None."""
+    from ..methods.stored_head import AlignmentHead
+
+    record = json.loads((SHIPPED_HEAD / "config.json").read_bytes())["backbones"]["encoder"]
+    if checksum(encoder) != record["checksum"]:
+        return None
+    return AlignmentHead.from_pretrained(SHIPPED_HEAD).to(encoder.device)

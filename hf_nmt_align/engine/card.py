@@ -1,0 +1,82 @@
+"""The model card. Our part stands between two markers, so whatever the owner writes around it survives a new save."""
+
+import html
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core.languages import iso_code
+from ..methods.settings import AlignmentSettings
+from .saving import SHIM_FILE
+
+_START, _END = "<!-- hf-nmt-align: start -->", "<!-- hf-nmt-align: end -->"
+_SCORES_NOTE = (
+    "AER is in percent, and lower is better. It is measured against the links that were given or, with `silver` in its "
+    "name, against automatic ones. Any BLEU is lowercased."
+)
+
+
+def write_card(
+    folder: Path,
+    name: str,
+    settings: AlignmentSettings,
+    *,
+    base_model: str = "",
+    training: Mapping[str, Any] | None = None,
+    scores: Mapping[str, float] | None = None,
+    metadata: Mapping[str, Any] | None = None,
+) -> None:
+    """`name` is what a user passes as `model=`."""
+    from huggingface_hub import ModelCard
+
+    parts = [
+        "## Word alignment",
+        "This model aligns words with the `hf-nmt-align` package. Its settings are in `config.word_alignment`.",
+        _snippet(name, shim=(folder / SHIM_FILE).exists()),
+        _table("Setting", settings.to_config()),
+    ]
+    if scores:
+        parts += ["### Scores", _table("Score", {key: round(value, 2) for key, value in scores.items()}), _SCORES_NOTE]
+    if training:
+        parts += ["### Training", _table("Option", training)]
+    section = "\n\n".join([_START, *parts, _END])
+
+    path = folder / "README.md"
+    card = ModelCard(
+        path.read_text(encoding="utf-8-sig") if path.exists() else "---\nlibrary_name: transformers\n---\n"
+    )
+    text, found = re.subn(f"{_START}.*{_END}", lambda _: section, card.text, flags=re.DOTALL)
+    card.text = text if found else f"{card.text.rstrip()}\n\n{section}\n"
+    _add_metadata(card.data, settings, base_model, name, metadata or {})
+    card.save(path)
+
+
+def _add_metadata(data: Any, settings: AlignmentSettings, base_model: str, name: str, given: Mapping[str, Any]) -> None:
+    for key, value in given.items():
+        if value is not None:
+            data[key] = value
+    tags = [data.tags] if isinstance(data.tags, str) else data.tags or []
+    data.tags = list(dict.fromkeys([*tags, "word-alignment", "hf-nmt-align"]))
+    languages = [iso_code(code) for code in (settings.src_lang, settings.tgt_lang) if code]
+    data.language = data.language or [code for code in languages if code] or None
+    # The Hub takes only its own names here, and a local path is nobody else's business.
+    if re.fullmatch(r"[\w.-]+/[\w.-]+", base_model) and not Path(base_model).exists() and base_model != name:
+        data.base_model = data.base_model or base_model
+
+
+def _snippet(name: str, shim: bool) -> str:
+    return (
+        "```python\n" + ("" if shim else "import hf_nmt_align\n") + "from transformers import pipeline\n\n"
+        f'align = pipeline("word-alignment", model={json.dumps(name)}{", trust_remote_code=True" if shim else ""})\n'
+        'print(align({"source": "A sentence.", "target": "Its translation."})["links"])\n'
+        "```"
+    )
+
+
+def _table(heading: str, rows: Mapping[str, Any]) -> str:
+    def cell(value: Any) -> str:
+        return re.sub(r"([|\\`*\[\]])", r"\\\1", html.escape(" ".join(str(value).split()), quote=False))
+
+    return "\n".join([f"| {heading} | Value |", "|---|---|", *(f"| {cell(k)} | {cell(v)} |" for k, v in rows.items())])

@@ -1,0 +1,1 @@
+"""Reading and writing text safely: encodings, compression, pipes, caches and atomic output."""

@@ -1,0 +1,113 @@
+"""A text file that can be read more than once, be it a path, a compressed file, a pipe or standard input."""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from functools import cached_property, partial
+from pathlib import Path
+
+from ..core.errors import AlignmentError
+from .compression import READ_ERRORS, SUFFIXES, opener_for
+
+StrPath = str | os.PathLike[str]
+
+MAX_LINE = 32_000_000  # a JSON line with its matrix can have millions
+OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
+NO_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
+
+
+class TextFile:
+    """
+    Iterates over lines, without their ends. The path `-` is standard input.
+
+    A line past the limit is an error or, with `blanks_overlong`, an empty line whose number goes into `overlong`.
+    """
+
+    def __init__(self, path: StrPath, encoding: str = "utf-8", blanks_overlong: bool = False) -> None:
+        self.overlong: set[int] = set()
+        self._blanks_overlong = blanks_overlong
+        self._given = Path(path)
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self.encoding = encoding
+
+    @cached_property
+    def path(self) -> Path:
+        """Where the bytes are. A pipe is copied to disk, because we check the whole input before we answer."""
+        if self._given.is_file():
+            return self._given
+        try:
+            with nullcontext(sys.stdin.buffer) if str(self._given) == "-" else self._given.open("rb") as stream:
+                descriptor, copy = tempfile.mkstemp(prefix="nmt-align-")
+                weakref.finalize(self, os.unlink, copy)
+                with os.fdopen(descriptor, "wb") as spool:
+                    shutil.copyfileobj(stream, spool)
+        except OSError as error:
+            place = f" into {tempfile.gettempdir()} (TMPDIR)" if error.errno in NO_SPACE else ""
+            raise AlignmentError(f"Cannot read {self.name}{place}: {error.strerror}.") from error
+        return Path(copy)
+
+    def choose_encoding(self, encodings: Sequence[str]) -> None:
+        """Take the first of `encodings` that decodes the whole file, or else the last."""
+        for self.encoding in encodings[:-1]:
+            with suppress(AlignmentError):
+                self.count()
+                return
+        self.encoding = encodings[-1]
+
+    def count(self) -> tuple[int, int]:
+        """How many lines there are, without and with the blank ones at the end."""
+        filled = total = 0
+        for total, line in enumerate(self, 1):
+            if line.strip(" \t") or total in self.overlong:
+                filled = total
+        return filled, total
+
+    def digest(self) -> str:
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    def __iter__(self) -> Iterator[str]:
+        for number, line in enumerate(self._decoded_lines(), 1):
+            if line is None:
+                self.overlong.add(number)
+                if not self._blanks_overlong:
+                    raise AlignmentError(f"{self.name}, line {number}: {OVERLONG}.")
+            elif _UNDECODED_BYTE.search(line):
+                raise self._encoding_error(f"{self.name}, line {number}")
+            yield (line or "").lstrip("\ufeff").rstrip("\r\n")
+
+    def _decoded_lines(self) -> Iterator[str | None]:
+        """None stands for a line past the limit, which is never held whole."""
+        open_text = partial(opener_for(self._given), self.path, "rt", encoding=self.encoding, errors="surrogateescape")
+        try:
+            with open_text(newline="\n") as stream:
+                first = stream.readline(MAX_LINE)
+            # An old Mac file has only carriage returns. Elsewhere a stray one must not put the lines out of step.
+            end = "\r" if "\r" in first and not first.endswith("\n") else "\n"
+            with open_text(newline=end) as stream:
+                while line := stream.readline(MAX_LINE + 1):
+                    fits = len(line) <= MAX_LINE or line.endswith(end)
+                    yield line if fits else None
+                    while not fits and line and not line.endswith(end):
+                        line = stream.readline(MAX_LINE)
+        except UnicodeError as error:
+            raise self._encoding_error(self.name) from error
+        except LookupError as error:
+            raise AlignmentError(f"Unknown --encoding {self.encoding!r}. Examples: utf-8, utf-16, cp1252.") from error
+        except READ_ERRORS as error:
+            raise AlignmentError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
+
+    def _encoding_error(self, place: str) -> AlignmentError:
+        return AlignmentError(
+            f"{place}: not {self.encoding} text. Name the file's encoding with --encoding (`encoding=` in Python), "
+            f"for example cp1252 or utf-16. Archives and spreadsheets are not read, apart from files named {SUFFIXES}."
+        )

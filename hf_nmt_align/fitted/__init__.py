@@ -1,1 +1,0 @@
-"""Heads fitted on frozen models: how they are trained, stored and loaded."""

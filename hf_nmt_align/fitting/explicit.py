@@ -1,0 +1,87 @@
+"""Train W, and only W, on a stream of linked pairs."""
+
+import math
+import random
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from ..core.batching import length_batches, windows
+from ..core.links import NO_LINKS
+from ..engine.aligner import Aligner
+from ..jobs.silver.links import links_from_statistics
+from ..methods.explicit import Features
+from ..methods.stored_head import AlignmentHead, AlignmentHeadConfig
+from ..models.hooks import inference
+from ..models.interfaces import Translator
+from .examples import Examples, FitPlan, Items
+
+BATCH_TOKENS = 1024
+LEARNING_RATE = 0.03
+PAIRS_TO_SEE = 20_000  # a smaller corpus is repeated, up to MAX_EPOCHS times
+MAX_EPOCHS = 8
+
+_CACHE_BYTES = 1 << 31
+
+
+def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, Examples]:
+    """
+    Train W to give every link between pieces a high probability. Pairs without any links get fast_align's.
+
+    Memory does not grow with the corpus: the model's states are kept between passes only if they fit in 2 GB.
+    """
+    translator = aligner.models.need_translator("The explicit alignment model")
+    examples = Examples(items, aligner.models, links_from_statistics, plan)
+    total = examples.count
+    epochs = plan.epochs or min(MAX_EPOCHS, math.ceil(PAIRS_TO_SEE / total))
+    head = AlignmentHead(AlignmentHeadConfig("explicit", {"width": translator.model.config.hidden_size}))
+    head.to(translator.model.device)
+    optimizer = torch.optim.Adam(head.parameters(), LEARNING_RATE)
+    scales: tuple[Tensor, ...] = ()
+    seen = 0
+    with tqdm(total=epochs * total, desc="Fitting", unit=" pairs", disable=None) as bar, torch.enable_grad():
+        for features, links in _batches(translator, examples, epochs, random.Random(plan.seed)):
+            scales = scales or (_unit_scale(features.source), _unit_scale(features.target))
+            scaled = features._replace(source=features.source * scales[0], target=features.target * scales[1])
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * max(0, 1 - seen / (epochs * total))
+            optimizer.zero_grad()
+            (-head.network(scaled)[links].sum() / BATCH_TOKENS).backward()
+            optimizer.step()
+            seen += len(links)
+            bar.update(len(links))
+    head.network.weight.data *= torch.outer(*scales)  # so that W applies to the model's own vectors
+    return head.eval(), examples
+
+
+def _unit_scale(vectors: Tensor) -> Tensor:
+    """Factors that bring both halves to a length of about 1. T5's embeddings are a hundred times its states."""
+    halves = vectors.flatten(0, 1).chunk(2, -1)
+    return torch.cat([(1 / half.norm(dim=-1).mean().clamp(min=1e-6)).expand(half.shape[1]) for half in halves])
+
+
+def _batches(
+    translator: Translator, examples: Examples, epochs: int, generator: random.Random
+) -> Iterator[tuple[Features, Tensor]]:
+    kept: list[tuple[Features, Tensor]] = []
+    size = 0
+    for epoch in range(epochs):
+        if epoch and size <= _CACHE_BYTES:
+            yield from generator.sample(kept, len(kept))
+            continue
+        for window in windows(examples):
+            batches = list(length_batches([pair.lengths for pair in window], BATCH_TOKENS))
+            for indices in generator.sample(batches, len(batches)):
+                batch = translator.batch([window[k] for k in indices])
+                with inference(translator.model):
+                    item = (
+                        Features.of(translator, batch),
+                        batch.piece_links([(encoded.pair.reference or NO_LINKS).sure for encoded in batch.pairs]),
+                    )
+                size += sum(tensor.nbytes for tensor in item[0])
+                if epochs > 1 and size <= _CACHE_BYTES:
+                    kept.append(item)
+                else:
+                    kept.clear()
+                yield item

@@ -1,0 +1,31 @@
+"""Fit the network of any fitted method on an aligner's frozen models."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ..core.errors import require_choice
+from ..core.lazy import imported
+from ..engine.aligner import Aligner
+from ..engine.backbones import SHIPPED_HEAD
+from ..formats.inputs import read_pairs
+from ..methods.table import FITTED_METHODS, METHODS
+from .examples import FitPlan
+
+logger = logging.getLogger(__name__)
+
+
+def fit_head(aligner: Aligner, pairs: Any, method: str, plan: FitPlan) -> Aligner:
+    """Return an aligner that uses a new head. Its checkpoint's `scores` are the head's, on held-out pairs."""
+    require_choice("method", method, FITTED_METHODS)
+    if (earlier := aligner.checkpoint.head) and earlier.name_or_path != str(SHIPPED_HEAD):
+        logger.warning("A fit does not go on from an earlier one. To keep what that learnt, give its pairs too.")
+    pairs = list(pairs) if isinstance(pairs, Iterator) else pairs  # they are read more than once
+    items = partial(read_pairs, pairs, aligner.columns, use_links=True)
+    head, examples = imported(METHODS[method].fit or "")(aligner, items, plan)
+    settings = aligner.settings.changed(method=method, decoder=None, threshold=None)
+    fitted = replace(aligner, checkpoint=aligner.checkpoint.with_head(head), settings=settings)
+    fitted.checkpoint.scores = examples.report(fitted)
+    return fitted

@@ -1,0 +1,1 @@
+"""File formats, and the reader that turns any input into sentence pairs with their links."""

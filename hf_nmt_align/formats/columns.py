@@ -1,0 +1,55 @@
+"""Decide which columns of a table, or keys of a record, hold the source, the target and the links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..core.languages import find_language, language_in_heading
+
+_HEADINGS = {
+    "source": ("source", "src", "source_text", "source_sentence"),
+    "target": ("target", "tgt", "trg", "target_text", "target_sentence"),
+    "raw_source": ("raw_source",),
+    "raw_target": ("raw_target",),
+    "links": ("links", "alignment"),
+    "gold_links": ("gold_links",),
+    "possible_links": ("possible_links",),
+    "silver_links": ("silver_links",),
+}
+
+
+def _fold(heading: str) -> str:
+    return "_".join(heading.lower().replace("-", " ").split())
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the user said of the columns: their names (or numbers, from 1), or the languages that they hold."""
+
+    source: str | None = None
+    target: str | None = None
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+
+    def locate(self, headings: Sequence[str]) -> dict[str, int]:
+        """The position of each field (`source`, `target`, `gold_links`, ...) that the headings name."""
+        folded = [_fold(heading) for heading in headings]
+        named = {"source": self.source, "target": self.target}
+        found = {}
+        for field, defaults in _HEADINGS.items():
+            given = named.get(field)
+            if positions := [folded.index(name) for name in ([_fold(given)] if given else defaults) if name in folded]:
+                found[field] = positions[0]
+        by_language = {}
+        for field, code in (("source", self.src_lang), ("target", self.tgt_lang)):
+            if code and not named[field] and not found.keys() >= {"source", "target"}:
+                languages = [language_in_heading(heading.strip()) for heading in headings]
+                if match := find_language(code, filter(None, languages)):
+                    by_language[field] = languages.index(match)
+        # Beside both languages, a lone `source` column says where the pair came from.
+        return found | by_language if len(by_language) == 2 else by_language | found
+
+    def locate_by_number(self) -> dict[str, int] | None:
+        source, target = self.source or "", self.target or ""
+        if source.isdecimal() and target.isdecimal() and int(source) and int(target):
+            return {"source": int(source) - 1, "target": int(target) - 1}
+        return None

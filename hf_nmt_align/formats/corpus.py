@@ -1,0 +1,206 @@
+"""The one reader of files: a parallel corpus in any format, joined with its link files."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from ..core.bad_pairs import SAMPLE_SIZE, check_items
+from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.lazy import imported
+from ..core.links import NO_LINKS, LinkSet
+from ..core.sentences import Item, SentencePair, looks_unsegmented
+from ..files.cache import digest
+from ..files.text_file import OVERLONG, StrPath, TextFile
+from . import arrow, lines
+from .columns import Columns
+from .lines import Rows
+from .link_file import LinkFile, link_encodings
+from .records import Record, as_records, pair_from_record
+from .table import FORMATS, guess_format
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Corpus:
+    """
+    Sentence pairs in a file, with their links, read one at a time.
+
+    Give it to any function that takes pairs. It holds no text in memory, so it suits a corpus of any size, while
+    `load_corpus` reads the same files into a dataset. The arguments are the input options of the commands.
+
+    Args:
+        data: A file, `-` for standard input, a dataset, or the name or folder of a dataset.
+        target: The file of targets, if `data` holds only the sources.
+        links: A file of ready-made links, such as `align` writes. Jobs use these, if they are given no aligner.
+        links_base: 1 if those links, in their file or in a column of `data`, count words from 1.
+        links_encoding: The encoding of that file. By default a link file is UTF-8 or, failing that, in `encoding`.
+        gold_links: A file of gold links, to learn from or to score against.
+        gold_base: 1 if the gold links, in their file or in a column of `data`, count words from 1.
+        silver_links: A file of zero-based automatic links, to learn from where there are no gold ones.
+        src_lang: The source language, for data whose columns are named by language.
+        tgt_lang: The target language, likewise.
+        source_column: The name of the source's column, or its number from 1.
+        target_column: The same for the target.
+        raw: Split words by the Unicode rules. By default they are split at spaces only.
+        input_format: `bars`, `tsv`, `csv`, `jsonl`, `parquet`, `sources` or `dataset`, if the name does not show it.
+        encoding: The encoding of the text.
+        dataset_config: The dataset's configuration, such as `de-en`.
+        split: The dataset's split. Giving one says that `data` names a dataset.
+        need_target: False if the pairs may lack a target, which a translation model then supplies.
+
+    Example:
+        >>> corpus = Corpus("examples/en-fr.txt", links="examples/en-fr.links")
+        >>> sum(verdict["keep"] for verdict in filter_pairs(corpus))
+        6
+    """
+
+    data: Any
+    target: StrPath | None = None
+    _: KW_ONLY
+    links: StrPath | None = None
+    links_base: int = 0
+    links_encoding: str | None = None
+    gold_links: StrPath | None = None
+    gold_base: int = 0
+    silver_links: StrPath | None = None
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+    source_column: str | None = None
+    target_column: str | None = None
+    raw: bool = False
+    input_format: str | None = None
+    encoding: str = "utf-8"
+    dataset_config: str | None = None
+    split: str | None = None
+    need_target: bool = True
+
+    def __post_init__(self) -> None:
+        if self.input_format is not None:
+            require_choice("input format", self.input_format, [*FORMATS, "dataset"])
+        given = self.data, self.target, self.links, self.gold_links, self.silver_links
+        self.paths = [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
+        self.files: list[TextFile] = []  # the text: no file for a dataset, one for pairs, or one for each side
+        self.name = "the dataset"
+        if isinstance(self.data, str | os.PathLike):
+            is_dataset = self.input_format == "dataset" or self.split or self.dataset_config or Path(self.data).is_dir()
+            if self.target or not is_dataset:
+                self.files = [TextFile(path, self.encoding, blanks_overlong=True) for path in given[:2] if path]
+            self.name = " and ".join(file.name for file in self.files) or str(self.data)
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.source_column, self.target_column, self.src_lang, self.tgt_lang)
+
+    @cached_property
+    def format(self) -> str | None:
+        """The row of `FORMATS` that reads the text, or None for a dataset or two files."""
+        return self.input_format or guess_format(self.files[0], self.need_target) if len(self.files) == 1 else None
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether the pairs are lines of text, and not the rows of a dataset or a binary file."""
+        return FORMATS[self.format].is_text if self.format else bool(self.files)
+
+    @cached_property
+    def _dataset(self) -> Any:
+        if isinstance(self.data, str | os.PathLike):
+            return arrow.open_dataset(self.name, self.dataset_config, self.split)
+        return arrow.choose_split(as_records(self.data), self.split, "The dataset")
+
+    def rows(self) -> Rows:
+        """Yield each pair's line or row number, and its record as the format's reader gives it."""
+        if self.format:
+            return imported(FORMATS[self.format].read)(self.files[0], self.columns)
+        return lines.read_parallel(*self.files) if self.files else enumerate(self._dataset, 1)
+
+    @cached_property
+    def total(self) -> int:
+        """The number of pairs, good and bad."""
+        return sum(1 for _ in self.rows())
+
+    @cached_property
+    def link_files(self) -> dict[str, LinkFile]:
+        """The link files by the field of `SentencePair` that they fill. Each is known to cover the corpus."""
+        given = {"links": self.links, "gold": self.gold_links, "silver": self.silver_links}
+        files = {}
+        for role, path in given.items():
+            if path is not None:
+                encodings = link_encodings(self.encoding, self.links_encoding if role == "links" else None)
+                files[role] = LinkFile(path, getattr(self, f"{role}_base", 0), encodings, is_gold=role == "gold")
+                files[role].expect(self.total, self.name)
+        return files
+
+    def __iter__(self) -> Iterator[Item]:
+        """Yield each `SentencePair`, or a `BadPairError` in its place. A fault of the whole file is raised."""
+        place, columns = f"{self.name}, {'line' if self.has_lines else 'row'}", self.columns
+        # Where links come from a file, their base says nothing about the links beside the text.
+        bases = 0 if self.links else self.links_base, 0 if self.gold_links else self.gold_base
+        entries = [file.entries() for file in self.link_files.values()]
+        for (number, record), *from_files in zip(self.rows(), *entries, strict=False):
+            try:
+                if any(number in file.overlong for file in self.files):
+                    raise BadPairError(OVERLONG)
+                if isinstance(record, BadPairError):
+                    raise record
+                pair = pair_from_record(record, columns, self.raw, f"{place} {number}", self.need_target, bases)
+            except BadPairError as error:
+                yield type(error)(error.cause, f"{place} {number}")
+                continue
+            for role, (links, stored) in zip(self.link_files, from_files, strict=True):
+                pair = _with_links(pair, role, links, stored)
+            yield pair
+
+    def digest(self) -> str:
+        """Return a hash of the content, and of how it is read."""
+        files = [*self.files, *(links.file for links in self.link_files.values())]
+        options = self.format, self.encoding, self.columns, self.raw, self.need_target, self.links_base, self.gold_base
+        return digest(chain((file.digest() for file in files), () if self.files else self.rows(), options))
+
+    def check(self, strict: bool = False, inspect: Callable[[SentencePair], None] | None = None) -> None:
+        """
+        Read everything once, so that a faulty file is refused before any work starts.
+
+        With `strict`, a bad pair is raised. So is any error that `inspect` raises for a pair, strict or not.
+        """
+        self.total, sample, first_fault = check_items(self, strict, inspect)
+        if not sample:
+            has_columns = self.format and FORMATS[self.format].has_columns
+            advice = " To choose the columns of a table, use --source-column and --target-column." * bool(has_columns)
+            cause = f". {first_fault}.{advice}" if first_fault else ": it is empty."
+            raise AlignmentError(f"No valid pair in {self.name}{cause}")
+        for side in () if self.raw else ("source", "target"):
+            if looks_unsegmented(sentence for pair in sample if (sentence := getattr(pair, side))):
+                logger.warning(
+                    "The %s looks like text written without spaces, so whole phrases will count as words. "
+                    "Use --raw (`raw=True` in Python) to split it.",
+                    side,
+                )
+
+    def has_links(self) -> bool:
+        """Whether over a tenth of the first 100 pairs have links. One is too few, as `1990-1995` looks like a link."""
+        linked = [
+            bool(pair.ready_links and pair.ready_links.possible)
+            for pair in islice(self, SAMPLE_SIZE)
+            if isinstance(pair, SentencePair)
+        ]
+        return sum(linked) > len(linked) / 10
+
+
+def _with_links(pair: SentencePair, role: str, links: LinkSet | None, stored: Record) -> SentencePair:
+    if role == "silver":
+        return replace(pair, silver=(links or NO_LINKS).possible)
+    if role == "gold":
+        return replace(pair, gold=links or NO_LINKS)
+    if links is None:  # `align` found the pair bad, and no other links may stand in for the missing ones
+        return replace(pair, links=None, gold=None, silver=None)
+    return replace(pair, links=links, record=stored)
+
+
+def as_corpus(pairs: Any) -> Corpus:
+    return pairs if isinstance(pairs, Corpus) else Corpus(pairs)

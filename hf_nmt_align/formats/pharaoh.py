@@ -1,0 +1,68 @@
+"""One pair's links, as a Pharaoh line (`0-0 1p2 2?2`) or as a list of index pairs."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import repeat
+from numbers import Integral
+from typing import Any
+
+from ..core.errors import BadPairError
+from ..core.links import Link, LinkSet
+
+_LINK = re.compile(r"([0-9]{1,9})[-p?]([0-9]{1,9})")
+
+
+def is_pharaoh(text: str) -> bool:
+    return all(map(_LINK.fullmatch, text.split()))
+
+
+@lru_cache(maxsize=1 << 16)  # a corpus repeats a few thousand links millions of times
+def _parse_link(token: str, base: int) -> Link:
+    match = _LINK.fullmatch(token)
+    if not match:
+        raise BadPairError(f"{token[:40]!r} is not a link; expected i-j, ipj or i?j")
+    link = int(match[1]) - base, int(match[2]) - base
+    if min(link) < 0:
+        raise BadPairError(f"link {token} has index 0, but the links were said to be one-based")
+    return link
+
+
+def parse_pharaoh(line: str, base: int = 0) -> LinkSet:
+    tokens = line.split()
+    links = frozenset(map(_parse_link, tokens, repeat(base)))
+    if "p" not in line and "?" not in line:
+        return LinkSet(links, links)
+    return LinkSet(frozenset(_parse_link(token, base) for token in tokens if "-" in token), links)
+
+
+def parse_links(value: Any, base: int = 0) -> LinkSet:
+    """Read a Pharaoh line or `[[i, j], ...]`, refusing anything that is not a whole, non-negative index."""
+    if isinstance(value, LinkSet):
+        return value
+    if isinstance(value, str):
+        return parse_pharaoh(value, base)
+    if isinstance(value, list) and all(isinstance(link, str) for link in value):
+        return parse_pharaoh(" ".join(value), base)
+    try:
+        links = [(i, j) for i, j in value]
+    except (TypeError, ValueError):
+        raise BadPairError(f"expected links as [[i, j], ...] or 'i-j ...', got {value!r:.60}") from None
+    for link in links:
+        if not all(_is_whole(index) and index >= base for index in link):
+            raise BadPairError(f"link {list(link)} must hold two whole numbers, each {base} or more")
+    return LinkSet.of((int(i) - base, int(j) - base) for i, j in links)
+
+
+def links_in_order(value: Any) -> list[Link]:
+    """Of what `parse_links` has accepted, since the scores beside them have that order."""
+    links = value.split() if isinstance(value, str) else value
+    return [_parse_link(link, 0) if isinstance(link, str) else (int(link[0]), int(link[1])) for link in links]
+
+
+def _is_whole(index: Any) -> bool:
+    return type(index) is int or (isinstance(index, Integral) and not isinstance(index, bool))  # the first is quick
+
+
+def format_pharaoh(links: Iterable[Link]) -> str:
+    return " ".join([f"{i}-{j}" for i, j in sorted(links)])

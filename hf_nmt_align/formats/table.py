@@ -1,0 +1,94 @@
+"""The table of file formats. To add one, write its reader in a new file, and give it a row here."""
+
+import re
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.bad_pairs import SAMPLE_SIZE
+from ..files.compression import content_suffix
+from ..files.text_file import StrPath, TextFile
+from .giza import GIZA_HEADER
+from .naacl import NAACL_LINE
+
+
+class Format(NamedTuple):
+    """
+    A format of sentence pairs.
+
+    Attributes:
+        read: Names `read(file, columns)`, which yields each pair's first line number and its record. A record is a
+            dict with `source`, `target` and any links, or a `BadPairError`.
+        holds: What such a file holds, for messages.
+        suffixes: The endings of file names that mean this format.
+        looks_like: For a file with no known ending, whether a line is typical of this format.
+        has_columns: Whether the user may need to say which columns hold the source and the target.
+        is_text: Whether `filter` can copy its lines. Otherwise the records are written as JSON lines.
+    """
+
+    read: str
+    holds: str
+    suffixes: tuple[str, ...] = ()
+    looks_like: Callable[[str], object] = lambda line: False
+    has_columns: bool = False
+    is_text: bool = True
+
+
+# If as many lines look like one format as like another, the earlier row wins.
+FORMATS = {
+    "jsonl": Format(
+        "formats.lines:read_json_lines",
+        "JSON lines",
+        (".jsonl", ".json"),
+        lambda line: line.startswith("{") and line.endswith("}") and '":' in line,
+        has_columns=True,
+    ),
+    "bars": Format("formats.lines:read_bars", "`source ||| target` lines", looks_like=lambda line: "|||" in line),
+    "tsv": Format("formats.delimited:read_tsv", "tab-separated lines", (".tsv",), lambda line: "\t" in line, True),
+    "csv": Format("formats.delimited:read_csv", "CSV rows", (".csv",), has_columns=True),
+    "parquet": Format("formats.arrow:read_parquet", "Parquet rows", (".parquet",), has_columns=True, is_text=False),
+    "sources": Format("formats.lines:read_sources", "source sentences"),
+}
+
+
+class LinkFormat(NamedTuple):
+    """
+    A format of links alone.
+
+    Attributes:
+        read: Names `read(file, base)`, which yields a `LinkSet`, a record or a `BadPairError` for each pair.
+        first_line: Matches the whole first line of such a file.
+        fixes_base: Whether the format itself says what index the first word has.
+        is_sparse: Whether a pair without links leaves no trace, so that the file may seem to end early.
+    """
+
+    read: str
+    first_line: re.Pattern[str]
+    fixes_base: bool = False
+    is_sparse: bool = False
+
+
+LINK_FORMATS = {
+    "giza": LinkFormat("formats.giza:read_giza", re.compile(f"{GIZA_HEADER}.*"), fixes_base=True),
+    "naacl": LinkFormat("formats.naacl:read_naacl", NAACL_LINE, fixes_base=True, is_sparse=True),
+    "lines": LinkFormat("formats.lines:read_link_lines", re.compile(".*")),
+}
+
+
+def format_named_by(path: StrPath | None) -> str | None:
+    """Return the format that a file's ending stands for, if any."""
+    suffix = content_suffix(Path(path or ""))
+    return next((name for name, row in FORMATS.items() if suffix in row.suffixes), None)
+
+
+def guess_format(file: TextFile, need_target: bool) -> str:
+    """Choose a file's format by its name or, failing that, by its first lines."""
+    if named := format_named_by(file.name):
+        return named
+    top = list(islice(filter(None, (line.strip(" \t") for line in file)), SAMPLE_SIZE))
+    votes = {name: sum(bool(row.looks_like(line)) for line in top) for name, row in FORMATS.items()}
+    votes["tsv"] *= need_target  # among lone sources, a tab is only a space
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    return "bars" if need_target else "sources"

@@ -1,1 +1,0 @@
-"""Checkpoints that carry their alignment settings, on disk and on the Hub."""

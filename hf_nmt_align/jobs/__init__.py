@@ -1,0 +1,1 @@
+"""What users do with links: write, score, filter, count, draw and project them."""

@@ -1,0 +1,66 @@
+"""Align a whole file, and write one line for each pair."""
+
+from typing import Any
+
+from ..core.alignment import Alignment
+from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..files.json_lines import json_line
+from ..files.text_file import StrPath
+from ..formats.corpus import Corpus, as_corpus
+from ..formats.pharaoh import format_pharaoh
+from ..runner.job import Job, Written, run_job
+from .linking import checked_aligner
+
+
+def align_file(
+    pairs: Corpus | StrPath,
+    output: StrPath | None = None,
+    *,
+    align: Any,
+    format: str | None = None,
+    return_matrix: bool = False,
+    strict: bool = True,
+    restart: bool = False,
+) -> dict[str, int]:
+    """
+    Link the words of every pair in a file, as `nmt-align align` and `explain` do. A stopped run can be resumed.
+
+    Memory does not grow with the file. Under `accelerate launch`, the processes that call this share the work.
+
+    Args:
+        pairs: A `Corpus`, or the path of one that needs no options.
+        output: The file to write, or None for standard output. If an earlier run on it was stopped, this one goes on.
+        align: An `Aligner` or a pipeline. Or a function that loads one, which is called once the input is checked.
+        format: `pharaoh` for lines such as `0-0 1-2`, or `jsonl` for whole results. The default is `pharaoh`, unless
+            there are matrices or translations to write.
+        return_matrix: Add the method's raw scores to each JSON line.
+        strict: Raise a bad pair. If False, warn and write an empty line, so that the lines stay in step.
+        restart: Throw away the work of a stopped run.
+
+    Returns:
+        The number of `pairs`, and how many of them were `bad`.
+
+    Example:
+        >>> align_file("examples/en-fr.txt", "en-fr.links", align=Aligner.load())
+        {'pairs': 6, 'bad': 0}
+    """
+    corpus = as_corpus(pairs)
+    needs_json = return_matrix or not corpus.need_target
+    format = format or ("jsonl" if needs_json else "pharaoh")
+    require_choice("format", format, ("pharaoh", "jsonl"))
+    if format == "pharaoh" and needs_json:
+        raise AlignmentError("Pharaoh lines cannot hold a translation or a matrix. Use --format jsonl.")
+
+    def written(result: Alignment | BadPairError) -> Written:
+        if isinstance(result, BadPairError):
+            return Written(["\n"], result)
+        return Written(
+            [(json_line(result.to_dict(return_matrix)) if format == "jsonl" else format_pharaoh(result.links)) + "\n"]
+        )
+
+    def prepare() -> Job:
+        aligner = checked_aligner(corpus, align, strict)
+        options = {"format": "explain" if aligner.explains else format, "matrix": return_matrix}
+        return Job(corpus, corpus, aligner, lambda *window: list(map(written, aligner.align_window(*window))), options)
+
+    return run_job(prepare, corpus.paths, [output], strict=strict, restart=restart)

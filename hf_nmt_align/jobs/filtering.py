@@ -1,0 +1,148 @@
+"""Tell true translations from misaligned or truncated ones."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from numbers import Real
+from typing import Any
+
+from ..core.alignment import Alignment
+from ..core.bad_pairs import BadPairs
+from ..core.decode import best_link_scores
+from ..core.errors import AlignmentError, BadPairError
+from ..core.progress import Progress
+from ..engine.linker import Linker
+from ..files.json_lines import json_line
+from ..files.text_file import StrPath
+from ..formats.corpus import Corpus, as_corpus
+from ..formats.inputs import in_kind
+from ..formats.output_names import refuse_misleading_name
+from ..formats.verbatim import copied_format, header_of, verbatim_pairs
+from ..runner.job import Job, Written, run_job
+from .linking import alignments_of, linker_for
+
+# Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
+_MIN_SCORE = 0.5
+_MIN_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Filter:
+    min_score: float | None
+    min_coverage: float
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not (isinstance(value, Real) and 0 <= float(value) <= 1) and (name, value) != ("min_score", None):
+                raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
+
+    def least_score(self, linker: Linker) -> float:
+        usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
+        return usual if self.min_score is None else self.min_score
+
+    def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
+        """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
+        by_word = sorted(best_link_scores(alignment.links, alignment.scores).items())
+        sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
+        scores, coverages = [], []
+        for side, size in enumerate(sizes):
+            best = [score for word, score in by_word if word[0] == side]
+            scores.append(sum(best) / max(size, 1))
+            coverages.append(len(best) / max(size, 1))
+        return {
+            "keep": min(scores) >= self.least_score(linker) and min(coverages) >= self.min_coverage,
+            "score": min(scores),
+            "source_coverage": coverages[0],
+            "target_coverage": coverages[1],
+        }
+
+
+def filter_pairs(
+    pairs: Any, *, align: Any = None, min_score: float | None = None, min_coverage: float = 0.0, strict: bool = True
+) -> Any:
+    """
+    Judge whether the two sides of each pair translate each other, by how well their words link.
+
+    Args:
+        pairs: A pair, or many, in any form that the pipeline takes. Or a `Corpus`.
+        align: An `Aligner` or a pipeline. Without one, each pair's own `links` and `scores` are used.
+        min_score: Keep a pair only if, on each side, the words' best link scores average at least this. The default
+            is 0.5, or 0.3 for the methods whose scores are lower, such as `attention`.
+        min_coverage: Keep a pair only if, on each side, at least this share of the words is linked.
+        strict: Raise a bad pair, such as one with an empty side. If False, warn and give it a score of 0.
+
+    Returns:
+        For each pair a dict of `keep`, `score`, `source_coverage` and `target_coverage`. As from the pipeline, one
+        pair gives one dict, a list gives a list, and anything else gives an iterator.
+
+    Example:
+        >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})
+        {'keep': False, 'score': 0.4, 'source_coverage': 0.4, 'target_coverage': 1.0}
+    """
+    rule, linker = Filter(min_score, min_coverage), linker_for(pairs, align, strict)
+    bad = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
+    results = BadPairs(strict).reported(alignments_of(pairs, linker))
+    return in_kind(pairs, (rule.judge(one, linker) if isinstance(one, Alignment) else dict(bad) for one in results))
+
+
+def filter_file(
+    pairs: Corpus | StrPath,
+    output: StrPath | None = None,
+    *,
+    align: Any = None,
+    min_score: float | None = None,
+    min_coverage: float = 0.0,
+    dropped: StrPath | None = None,
+    scores: StrPath | None = None,
+    strict: bool = True,
+    restart: bool = False,
+) -> dict[str, int]:
+    """
+    Copy the pairs of a file that `filter_pairs` would keep, as `nmt-align filter` does. A stopped run can be resumed.
+
+    Args:
+        pairs: A `Corpus`, or the path of one that needs no options.
+        output: The file for the kept pairs, or None for standard output. They are written as they were read.
+        align: An `Aligner` or a pipeline, or a function that loads one. Without it, the corpus's own links are used.
+        min_score: As for `filter_pairs`.
+        min_coverage: As for `filter_pairs`.
+        dropped: A file for the other pairs.
+        scores: A file for each pair's verdict, as JSON lines.
+        strict: Raise a bad pair. If False, warn and drop it.
+        restart: Throw away the work of a stopped run.
+
+    Returns:
+        The number of `pairs`, how many were `bad`, and how many were `kept`.
+
+    Example:
+        >>> filter_file(Corpus("examples/en-fr.txt", links="examples/en-fr.links"), "kept.txt")
+        {'pairs': 6, 'bad': 0, 'kept': 6}
+    """
+    corpus, rule = as_corpus(pairs), Filter(min_score, min_coverage)
+    wanted = [True, dropped is not None, scores is not None]
+
+    def per_output(*values: Any) -> list[Any]:
+        return list(compress(values, wanted))
+
+    def work(linker: Linker, items: list[Any], progress: Progress) -> list[Written]:
+        written = []
+        for result, (_, line) in zip(linker.align_window([pair for pair, _ in items], progress), items, strict=True):
+            if isinstance(result, BadPairError):
+                written.append(Written(per_output("", line, "\n"), result))
+            else:
+                keep = (verdict := rule.judge(result, linker))["keep"]
+                texts = per_output(line * keep, line * (not keep), json_line(verdict) + "\n")
+                written.append(Written(texts, counts={"kept": keep}))
+        return written
+
+    def prepare() -> Job:
+        for path, format in ((output, copied_format(corpus)), (dropped, copied_format(corpus)), (scores, "jsonl")):
+            refuse_misleading_name(path, format)
+        linker, header = linker_for(corpus, align, strict), header_of(corpus)
+        options = {"min_score": rule.least_score(linker), "min_coverage": min_coverage, "output files": wanted}
+        items = zip(corpus, verbatim_pairs(corpus), strict=False)
+        return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
+
+    outputs = per_output(output, dropped, scores)
+    counts = run_job(prepare, corpus.paths, outputs, strict=strict, restart=restart, outcome="were dropped")
+    return counts | {"kept": counts.get("kept", 0)}

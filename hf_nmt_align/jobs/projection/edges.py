@@ -1,0 +1,64 @@
+"""Punctuation at the edge of a tag. Links say little about it, and readers notice it at once."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from ...core.links import Span
+
+_BRACKETS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "【": "】", "«": "»"}
+# Japanese and Chinese set these around the name of a button or a page, where English needs only the tag.
+_NAME_BRACKETS = {("[", "]"), ("「", "」"), ("『", "』"), ("【", "】")}
+
+
+def _is_punctuation(word: str) -> bool:
+    return not any(map(str.isalnum, word))
+
+
+def with_punctuation(
+    span: Span, words: Sequence[str], source: Sequence[str], source_span: Span, is_spare: Callable[[int], bool]
+) -> Span:
+    """Widen `span` of the target's `words` over neighbours that are spare: free, and not linked to other text."""
+    (start, end), own = span, source[slice(*source_span)]
+
+    def spare(index: int) -> str:
+        return words[index] if 0 <= index < len(words) and is_spare(index) else ""
+
+    def unclosed(opening: str) -> int:
+        return words[start:end].count(opening) - words[start:end].count(_BRACKETS[opening])
+
+    def marks(edge: Sequence[str]) -> int:
+        return next((k for k, word in enumerate(edge) if not _is_punctuation(word)), len(edge))
+
+    while spare(end) and _is_punctuation(words[end]) and marks(words[start:end][::-1]) < marks(own[::-1]):
+        end += 1
+    while spare(start - 1) and _is_punctuation(words[start - 1]) and marks(words[start:end]) < marks(own):
+        start -= 1
+    for opening, closing in _BRACKETS.items():
+        end += unclosed(opening) > 0 and spare(end) == closing
+        start -= unclosed(opening) < 0 and spare(start - 1) == opening
+    quoted_in_source = source_span[0] > 0 and source[source_span[0] - 1] in (*_BRACKETS, '"', "“", "‘", "'")
+    if (spare(start - 1), spare(end)) in _NAME_BRACKETS and not quoted_in_source:
+        return start - 1, end + 1
+    return start, end
+
+
+def border(words: Sequence[str], offsets: Sequence[Span], start: int, end: int) -> int:
+    """
+    Where to divide the words from `start` up to `end` between the blocks before and after them.
+
+    Closing punctuation ends the first block. Without any, it gets only attached words, such as particles.
+    """
+
+    def is_attached(k: int) -> bool:
+        return offsets[k][0] == offsets[k - 1][1]
+
+    def opens(k: int) -> bool:
+        if k and is_attached(k) != is_attached(k + 1):  # which tells the two ends of a plain quote apart
+            return is_attached(k + 1)
+        return unicodedata.category(words[k][0]) in ("Ps", "Pi")
+
+    closing = [k for k in range(start - 1, end) if _is_punctuation(words[k]) and not opens(k)]
+    cut = closing[0] + 1 if closing else start
+    while cut < end and (cut in closing if closing else is_attached(cut) and not _is_punctuation(words[cut])):
+        cut += 1
+    return cut

@@ -1,0 +1,65 @@
+"""Format-string placeholders, which a translation must keep as they are."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ...core.links import Span
+
+PLACEHOLDER = re.compile(
+    r"""
+    \{\{\ ?[\w.-]{1,80}\ ?\}\}                              # {{name}}
+    | [$%]?\{\$?[\w.-]{0,80}(?:![rsa]|,-?[0-9]+)?(?::[^{}\s]{0,20})?\}  # {name}, {0:.2f}, ${name}, %{name}
+    | \{\w{1,80},\ ?(?:number|date|time)(?:,[^{}]{1,40})?\}  # {0,number,integer}
+    | (?:(?<![0-9%])|(?<=[^%]%%)|(?<=^%%))                  # not "50%s" or "%%s", but "%%%d"
+      %(?:[0-9]{1,2}\$|\(\w{1,80}\))?                       # %s, %1$s, %(name)s, %.2f
+      [-+#,]?[0-9]{0,3}(?:\.[0-9]{1,2})?(?:ll?|z)?(?:[sdiufxXc@](?![A-Za-z]{2})|[gr](?!\w))
+    """,
+    re.VERBOSE,
+)
+ESCAPE = re.compile(r"""\\u[0-9A-Fa-f]{4}|\\[nrtu"'\\]|%%""")  # as in Android, Java and gettext strings
+# Qt's %1 is also how Turkish writes 1%, so it counts only if both sides have it.
+_OR_NUMBERED = re.compile(PLACEHOLDER.pattern + r"| (?P<numbered>%L?[1-9][0-9]?(?![0-9A-Za-z]))", re.VERBOSE)
+_UNNUMBERED = re.compile(r"%[^$({]*|\{[!:}].*")
+
+
+def find_placeholders(text: str, translation: str) -> Iterator[re.Match[str]]:
+    for match in _OR_NUMBERED.finditer(text):
+        if not match["numbered"] or match[0] in _numbered_in(translation):
+            yield match
+
+
+@lru_cache(maxsize=1)  # a segment asks once for each of its own
+def _numbered_in(text: str) -> frozenset[str]:
+    return frozenset(_OR_NUMBERED.findall(text))
+
+
+def find_again(placeholders: Sequence[str], target: str) -> list[Span | None]:
+    """
+    Where each is in `target`, if it is there. Equal ones match in order, as a format string fills them.
+
+    One that is missing takes its numbered form, as the second `%s` does `%2$s`. Failing that it takes any placeholder
+    that is left over, since translators turn `{language}` into `{Sprache}`.
+    """
+    wanted, found = Counter(placeholders), defaultdict[str, deque[Span]](deque)
+    for match in _OR_NUMBERED.finditer(target):
+        if not match["numbered"] or match[0] in wanted:
+            found[match[0]].append(match.span())
+    # `%s` may have gained neighbours that hide it from the pattern, as in "%sten".
+    if hidden := [text for text in sorted(wanted, key=len, reverse=True) if len(found[text]) < wanted[text]]:
+        rest = _OR_NUMBERED.sub(lambda match: "\0" * len(match[0]), target)
+        for match in re.finditer("|".join(map(re.escape, hidden)), rest):
+            found[match[0]].append(match.span())
+        found.update({text: deque(sorted(found[text])) for text in hidden})
+
+    def take(text: str) -> Span | None:
+        return found[text].popleft() if found[text] else None
+
+    places = list(map(take, placeholders))
+    unnumbered = [k for k, text in enumerate(placeholders) if _UNNUMBERED.fullmatch(text)]
+    for number, k in enumerate(unnumbered):
+        mark, rest = placeholders[k][0], placeholders[k][1:]
+        places[k] = places[k] or take(f"%{number + 1}${rest}" if mark == "%" else f"{{{number}{rest}")
+    renamed = iter(sorted(span for text in found.keys() - wanted for span in found[text]))
+    return [place or next(renamed, None) for place in places]

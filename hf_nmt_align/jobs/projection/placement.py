@@ -1,0 +1,163 @@
+"""Where each element of a segment goes in its translation. docs/markup.md states the rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+from icu4py.breakers import WordBreaker
+
+from ...core.links import Link, Span
+from ...core.sentences import Sentence
+from .edges import border, with_punctuation
+from .placeholders import ESCAPE, PLACEHOLDER, find_again
+from .projector import SpanProjector, words_touching
+from .segment import Element, Segment
+
+
+@dataclass
+class Place:
+    """Character offsets in the target. `by` names the rule: links, whole, kept, renamed, position or guess."""
+
+    start: int
+    end: int
+    by: str
+    score: float | None = None
+
+
+class Placement:
+    """`places` has every element. A child lies inside its parent, and siblings do not overlap."""
+
+    def __init__(self, segment: Segment, source: Sentence, target: Sentence, links: Mapping[Link, float]) -> None:
+        self._segment, self._source, self._source_words = segment, source, source.words
+        self._text = target.text
+        placeholders = [element for element in segment.root.descendants() if element.placeholder]
+        for element in placeholders:  # their braces are no punctuation, to be matched at a tag's edge
+            for index in range(*self._span(element)):
+                self._source_words[index] = "placeholder"
+        found = find_again([element.placeholder for element in placeholders], target.text)
+        self.places = {
+            element: Place(*span, "kept" if target.text[slice(*span)] == element.placeholder else "renamed")
+            for element, span in zip(placeholders, found, strict=True)
+            if span
+        }
+        others = [match.span() for pattern in (PLACEHOLDER, ESCAPE) for match in pattern.finditer(target.text)]
+        self._units = _unbreakable_units(target, [*filter(None, found), *others])
+        self._words = [target.text[start:end] for start, end in self._units]
+        self._projector = SpanProjector(self._unit_links(target, links, placeholders), len(self._units))
+        self._place_children(segment.root, Place(0, len(target.text), "whole"))
+
+    def _span(self, element: Element) -> Span:
+        return words_touching(self._source.offsets, element.start, element.end)
+
+    def _unit_links(
+        self, target: Sentence, links: Mapping[Link, float], placeholders: list[Element]
+    ) -> dict[Link, float]:
+        """A placeholder is linked with its copy and nothing else, whatever the aligner thought."""
+        certain: dict[Link, float] = {}
+        bound: set[int] = set()
+        for element in placeholders:
+            bound.update(words := range(*self._span(element)))
+            if place := self.places.get(element):
+                unit = words_touching(self._units, place.start, place.end)[0]
+                certain |= {(i, unit): 1.0 for i in words}
+        taken = {unit for _, unit in certain}
+        by_score = sorted(links.items(), key=lambda link: link[1])  # so the best link to a unit is the one that stays
+        moved = {(i, words_touching(self._units, *target.offsets[j])[0]): score for (i, j), score in by_score}
+        return {
+            (i, unit): score for (i, unit), score in moved.items() if i not in bound and unit not in taken
+        } | certain
+
+    def _place_children(self, parent: Element, room: Place) -> None:
+        children = [child for child in parent.children if child not in self.places]
+        units = words_touching(self._units, room.start, room.end)
+        wrapped = self._wrap(parent, [child for child in children if child.closing], room, units)
+        gaps = np.zeros(len(self._units) + 1, dtype=bool)
+        gaps[units[0] : units[1] + 1] = True
+        for start, end in wrapped.values():
+            gaps[start + 1 : end] = False
+
+        earliest = room.start
+        for child in children:
+            if child not in wrapped:
+                offset = max(earliest, min(self._offset_by_position(child, parent, room, gaps), room.end))
+                start, end = self._span(child)
+                self.places[child] = Place(offset, offset, "guess" if end > start else "position")
+                earliest = offset
+        if self._segment.keeps_order:
+            self._keep_order(children, room)
+        for child in children:
+            if child.children:
+                self._place_children(child, self.places[child])
+
+    def _wrap(self, parent: Element, children: list[Element], room: Place, units: Span) -> dict[Element, Span]:
+        """Place the children that can be given words of the target, and return those words."""
+        spans = list(map(self._span, children))
+        everything = self._span(parent)
+        if everything in spans and everything[0] < everything[1]:
+            child = children[spans.index(everything)]
+            self.places[child] = Place(room.start, room.end, "guess" if room.by == "guess" else "whole", room.score)
+            return {child: units}
+
+        projected = self._projector.project_all(spans, units)
+        free = np.zeros(len(self._units), dtype=bool)
+        free[slice(*units)] = True
+        for start, end, _ in filter(None, projected):
+            free[start:end] = False
+        wrapped = {}
+        for child, span, found in zip(children, spans, projected, strict=True):
+            others = self._projector.targets[~self._projector.links_of(span)]
+            if found and not (child.is_script and ((found.start <= others) & (others < found.end)).any()):
+                spare = free.copy()
+                spare[others] = False
+                start, end = with_punctuation(found[:2], self._words, self._source_words, span, spare.__getitem__)
+                free[start:end], wrapped[child] = False, (start, end)
+                self.places[child] = Place(self._units[start][0], self._units[end - 1][1], "links", found.score)
+        if not wrapped or not all(child.is_block for child in wrapped):
+            return wrapped
+        outside = set(range(*everything)).difference(*(range(*self._span(child)) for child in wrapped))
+        return wrapped if outside else self._fill(wrapped, units)
+
+    def _fill(self, blocks: Mapping[Element, Span], units: Span) -> dict[Element, Span]:
+        """Share out the words that lie between and around the blocks, since the source has none there."""
+        order = sorted(blocks, key=blocks.__getitem__)
+        borders = [border(self._words, self._units, blocks[one][1], blocks[other][0]) for one, other in pairwise(order)]
+        filled = dict(zip(order, pairwise([units[0], *borders, units[1]]), strict=True))
+        for block, (start, end) in filled.items():
+            self.places[block].start, self.places[block].end = self._units[start][0], self._units[end - 1][1]
+        return filled
+
+    def _offset_by_position(self, child: Element, parent: Element, room: Place, gaps: np.ndarray) -> int:
+        span, around = self._span(child), self._span(parent)
+        if span[0] <= around[0] or span[1] >= around[1]:
+            return room.start if span[0] <= around[0] else room.end
+        follows_word = not self._segment.text[child.start - 1].isspace()
+        best, (first, last) = self._projector.best_gaps(span, gaps).tolist(), np.flatnonzero(gaps)[[0, -1]]
+        for gap in best if not follows_word else ():  # stripping a tag from between two spaces leaves them both
+            if first < gap < last and self._text[self._units[gap - 1][1] : self._units[gap][0]] == "  ":
+                return self._units[gap][0] - 1
+        gap = best[0 if follows_word else -1]
+        if gap in (first, last):  # a sibling that wraps the whole room may also hold the space at its edges
+            return room.start if gap == first else room.end
+        return self._units[gap - 1][1] if follows_word else self._units[gap][0]
+
+    def _keep_order(self, children: list[Element], room: Place) -> None:
+        end = room.start
+        for child in children:
+            if self.places[child].start < end:
+                self.places[child] = Place(end, end, "guess")
+            end = self.places[child].end
+
+
+def _unbreakable_units(target: Sentence, placeholders: list[Span]) -> list[Span]:
+    """The stretches of the target that no tag may enter: Unicode words, joined where a placeholder has several."""
+    ends = list(accumulate(map(len, WordBreaker(target.text, "und"))))
+    segments = list(zip([0, *ends], ends, strict=False))
+    units: list[Span] = []
+    for start, end in sorted([*target.offsets, *placeholders]):
+        first, last = words_touching(segments, start, end)  # a word's offsets leave out the invisible part of a segment
+        start, end = segments[first][0], segments[last - 1][1]
+        if units and start < units[-1][1]:
+            start, end = units[-1][0], max(end, units.pop()[1])
+        units.append((start, end))
+    return units

@@ -1,0 +1,73 @@
+"""`add_silver_links`"""
+
+from typing import Any
+
+import datasets
+
+from ...core.bad_pairs import BadPairs
+from ...core.errors import AlignmentError, BadPairError, EmptyPairError
+from ...files.text_file import StrPath
+from ...formats.corpus import Corpus
+from ...formats.dataset import LINKS_FEATURE
+from ..linking import as_aligner
+from .links import links_from_model, links_from_statistics
+
+
+def add_silver_links(
+    dataset: datasets.Dataset,
+    aligner: Any = "fast_align",
+    *,
+    heuristic: str | None = None,
+    lowercase: bool = True,
+    lemmatize: bool = False,
+    src_lang: str | None = None,
+    tgt_lang: str | None = None,
+    source_lemmas: StrPath | None = None,
+    target_lemmas: StrPath | None = None,
+    strict: bool = True,
+) -> datasets.Dataset:
+    """
+    Make automatic links for a dataset, to guide training with. They are cached on disk.
+
+    Args:
+        dataset: A `datasets.Dataset` with `source` and `target`, as lists of words or as space-separated text.
+        aligner: `"fast_align"` or `"eflomal"`, which learn from the dataset itself. Or an `Aligner` or a pipeline.
+        heuristic: How to combine the two directions. The default is `grow-diag`, or a model's own setting.
+        lowercase: Whether a statistical aligner ignores case.
+        lemmatize: Whether it sees simplemma's lemmas in place of the words. This needs both languages.
+        src_lang: The source language, as an ISO code.
+        tgt_lang: The target language.
+        source_lemmas: A UTF-8 file of your own lemmas, with a line for each row and a lemma for each word.
+        target_lemmas: The same for the target.
+        strict: Raise a bad pair, such as one that is too long. If False, warn. An empty pair just gets no links.
+
+    Returns:
+        The dataset with a `silver_links` column of zero-based `[[i, j], ...]`.
+
+    Example:
+        >>> add_silver_links(load_corpus("examples/en-fr.txt"), Aligner.load())[0]["silver_links"]
+        [[0, 0], [1, 2], [2, 1], [3, 3], [4, 4], [5, 5]]
+    """
+    if not isinstance(dataset, datasets.Dataset):
+        raise AlignmentError(f"Expected a datasets.Dataset, such as `load_corpus` gives, not {type(dataset).__name__}.")
+    if "silver_links" in dataset.column_names:
+        dataset = dataset.remove_columns("silver_links")
+    bad_pairs = BadPairs(strict)
+
+    def without_bad(item: Any) -> Any:
+        """Report a bad pair once, and from then on treat it as an empty one."""
+        if isinstance(item, BadPairError) and not isinstance(item, EmptyPairError):
+            bad_pairs.report(item)
+            return EmptyPairError(item.cause)
+        return item
+
+    items = map(without_bad, Corpus(dataset, src_lang=src_lang, tgt_lang=tgt_lang))
+    if isinstance(aligner, str):
+        forms: dict[str, Any] = {"languages": (src_lang, tgt_lang), "lemma_files": (source_lemmas, target_lemmas)}
+        results = links_from_statistics(items, aligner, heuristic, lowercase=lowercase, lemmatize=lemmatize, **forms)
+    elif lemmatize or source_lemmas or target_lemmas:
+        raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
+    else:
+        results = links_from_model(items, as_aligner(aligner).with_options(symmetrize=heuristic))
+    column = [[] if isinstance(without_bad(links), BadPairError) else links for links in results]
+    return dataset.add_column("silver_links", column, feature=LINKS_FEATURE)

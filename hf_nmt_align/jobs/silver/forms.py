@@ -1,0 +1,52 @@
+"""The forms of the words that a statistical aligner sees. Fewer distinct forms give it more evidence for each."""
+
+import logging
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from ...core.errors import AlignmentError
+from ...core.languages import iso_code
+from ...core.sentences import Sentence
+from ...files.text_file import StrPath, TextFile
+
+logger = logging.getLogger(__name__)
+
+
+def word_normalizer(lowercase: bool, lemma_language: str | None = None) -> Callable[[str], str]:
+    lemmatize = _lemmatizer(lemma_language) if lemma_language else str
+
+    @cache
+    def normalize(word: str) -> str:
+        word = unicodedata.normalize("NFC", word)
+        lemma = lemmatize(word) if word.strip() else word
+        return lemma.lower() if lowercase else lemma
+
+    return normalize
+
+
+def _lemmatizer(language: str) -> Callable[[str], str]:
+    import simplemma
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if (code := iso_code(language)) is None:
+        raise AlignmentError(f"Unknown language {language!r}. Use an ISO 639 code.")
+    code = {"no": "nb", "sr": "hbs", "hr": "hbs", "bs": "hbs", "fil": "tl"}.get(code, code)
+    if code not in SUPPORTED_LANGUAGES:
+        logger.warning("simplemma has no lemmas for %s, so those words stay as they are.", language)
+        return str
+    return lambda word: simplemma.lemmatize(word, lang=code)
+
+
+def read_lemmas(path: StrPath, encoding: str, word_counts: list[int | None]) -> Iterator[list[str]]:
+    """A file with a line for each pair, and on it a lemma for each word. `word_counts` is None for a bad pair."""
+    file = TextFile(path, encoding)
+    filled, lines = file.count()
+    if not filled <= len(word_counts) <= lines:
+        raise AlignmentError(f"{file.name} has {lines} lines, but the corpus has {len(word_counts)} pairs.")
+    for number, (line, words) in enumerate(zip(file, word_counts, strict=False), 1):
+        if words is not None:
+            lemmas = Sentence.from_tokenized(line).words
+            if len(lemmas) != words:
+                raise AlignmentError(f"{file.name}, line {number}: {len(lemmas)} lemmas for {words} words.")
+            yield lemmas

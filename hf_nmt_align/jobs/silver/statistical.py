@@ -1,0 +1,66 @@
+"""fast_align and eflomal, as built into sil-thot."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import numpy as np
+from tqdm import tqdm
+
+from ...core.errors import require_choice
+from ...core.links import Link, swap
+from ...core.symmetrize import HEURISTICS, symmetrize
+from ...files.cache import cached_json, digest
+from ...formats.pharaoh import format_pharaoh, parse_pharaoh
+
+STATISTICAL_ALIGNERS = ("fast_align", "eflomal")
+THOT_MAX_WORDS = 1023  # thot silently treats a longer sentence as empty
+
+_FAST_ALIGN_ITERATIONS = 4  # after a first that `start_training` runs, so fast_align's own five
+
+Sentences = Sequence[Sequence[str]]
+
+
+def statistical_links(sources: Sentences, targets: Sentences, aligner: str, heuristic: str) -> list[list[Link]]:
+    """Train in both directions on these very pairs, and combine. Each direction is cached, whatever the heuristic."""
+    require_choice("aligner", aligner, STATISTICAL_ALIGNERS)
+    require_choice("heuristic", heuristic, HEURISTICS)
+    sources, targets = _numbered(sources), _numbered(targets)
+    forward = _cached_direction(sources, targets, aligner, "forward")
+    reverse = _cached_direction(targets, sources, aligner, "reverse")
+    return [
+        sorted(symmetrize(parse_pharaoh(one).sure, swap(parse_pharaoh(other).sure), heuristic))
+        for one, other in zip(forward, reverse, strict=True)
+    ]
+
+
+def _numbered(sentences: Sentences) -> Sentences:
+    """Words as numbers, because thot gives some strings, such as NULL, a meaning of its own."""
+    numbers: dict[str, str] = {}
+    return [[numbers.setdefault(word, str(len(numbers))) for word in words] for words in sentences]
+
+
+def _cached_direction(sources: Sentences, targets: Sentences, aligner: str, label: str) -> list[str]:
+    key = aligner, version("sil-thot"), digest(zip(sources, targets, strict=True))
+    return cached_json("silver", key, lambda: _align(sources, targets, aligner, label))
+
+
+def _align(sources: Sentences, targets: Sentences, aligner: str, label: str) -> list[str]:
+    from thot import alignment as thot
+
+    model: thot.AlignmentModel
+    if aligner == "eflomal":
+        model = thot.EflomalAlignmentModel()
+        model.deterministic = True
+    else:
+        model = thot.FastAlignModel()
+        model.variational_bayes = True
+    model.emit_training_alignments = True
+    for source, target in zip(sources, targets, strict=True):
+        model.add_sentence_pair(source, target)
+    model.start_training()
+    iterations = getattr(model, "scheduled_iterations", _FAST_ALIGN_ITERATIONS)
+    for _ in tqdm(range(iterations), desc=f"{aligner}, {label}", unit=" passes", disable=None):
+        model.train()
+    model.end_training()
+    matrices = (model.get_training_alignment(index)[1].to_numpy() for index in range(len(sources)))
+    return [format_pharaoh((i, j) for i, j in np.argwhere(matrix).tolist()) for matrix in matrices]

@@ -1,1 +1,0 @@
-"""Link arithmetic and link file formats. Nothing here imports torch or transformers."""

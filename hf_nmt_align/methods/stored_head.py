@@ -1,0 +1,51 @@
+"""A fitted head as a transformers model, so that it saves, pushes and loads like one."""
+
+from typing import Any
+
+from torch import nn
+from transformers import AutoConfig, AutoModel, PretrainedConfig, PreTrainedModel
+
+from ..core.errors import AlignmentError
+from ..core.lazy import imported
+from .table import METHODS
+
+
+class AlignmentHeadConfig(PretrainedConfig):
+    """
+    `method` and `head_format_version` choose the network, and `shape` holds its arguments. `backbones` names the
+    frozen models by their role, each with its revision and a checksum. Their weights are not stored.
+    """
+
+    model_type = "word-alignment-head"
+
+    def __init__(
+        self,
+        method: str = "explicit",
+        shape: dict[str, Any] | None = None,
+        backbones: dict[str, Any] | None = None,
+        head_format_version: int = 1,
+        **kwargs: Any,
+    ) -> None:
+        if method not in METHODS or head_format_version not in METHODS[method].networks:
+            raise AlignmentError(
+                f"Cannot read a {method} head of format version {head_format_version}. Upgrade hf-nmt-align."
+            )
+        super().__init__(**kwargs)
+        self.method, self.shape, self.backbones = method, shape or {}, backbones or {}
+        self.head_format_version = head_format_version
+
+
+class AlignmentHead(PreTrainedModel):
+    config_class = AlignmentHeadConfig
+
+    def __init__(self, config: AlignmentHeadConfig) -> None:
+        super().__init__(config)
+        self.network: Any = imported(METHODS[config.method].networks[config.head_format_version])(**config.shape)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        """Each network initialises itself."""
+
+
+AutoConfig.register(AlignmentHeadConfig.model_type, AlignmentHeadConfig, exist_ok=True)
+AutoModel.register(AlignmentHeadConfig, AlignmentHead, exist_ok=True)

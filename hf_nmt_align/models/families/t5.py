@@ -1,0 +1,71 @@
+"""T5 and mT5, which take their task in words before the source."""
+
+import logging
+import re
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any
+
+from ...core.errors import AlignmentError
+from ...core.languages import english_name, same_language
+from ..prompts import Prompt, plain_prompt
+from .family import Attention, Family, FeedForward
+
+logger = logging.getLogger(__name__)
+
+_TASK = re.compile(r"translate [A-Z]\w+ to [A-Z]\w+ ?:")
+
+
+def _attention(part: Any, norm: Any) -> Attention:
+    return Attention(part.q, part.k, part.v, part.o, part.n_heads, 1.0, norm)
+
+
+def _feed_forward(layer: Any) -> FeedForward:
+    dense = layer.layer[-1].DenseReluDense
+    up, gate = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
+    return FeedForward(up, dense.act, gate, dense.wo, layer.layer[-1].layer_norm)
+
+
+def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, choose: bool) -> Prompt:
+    """Take the prefix of the one task in the config that fits the languages, or else write one from their names."""
+    prompt = replace(plain_prompt(config, tokenizer, src_lang, tgt_lang, choose), typed_prefix=_TASK)
+    if not choose:
+        return prompt
+    parameters = getattr(config, "task_specific_params", None) or {}
+    tasks = [match.groups() for name in parameters if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", name))]
+
+    def listed(*wanted: str | None) -> list[tuple[str, ...]]:
+        return [task for task in tasks if all(not a or same_language(a, b) for a, b in zip(wanted, task, strict=True))]
+
+    if len(matching := listed(src_lang, tgt_lang)) == 1:
+        source, target = matching[0]
+        prefix = parameters[f"translation_{source}_to_{target}"].get("prefix", "").strip()
+        return replace(prompt, src_lang=source, tgt_lang=target, prefix=prefix, reversible=bool(listed(target, source)))
+    if not src_lang or not tgt_lang:
+        return replace(prompt, needs_prefix=bool(tasks))
+    for code in (src_lang, tgt_lang):
+        if not english_name(code):
+            raise AlignmentError(f"Unknown language {code!r}. Use an ISO 639 code, or give the task as `prefix`.")
+    if tasks:
+        known = ", ".join(" to ".join(task) for task in tasks)
+        logger.warning(
+            "This model lists the tasks %s, but not %s to %s, so its links may be poor.", known, src_lang, tgt_lang
+        )
+    prefix = f"translate {english_name(src_lang)} to {english_name(tgt_lang)}:"
+    return replace(prompt, prefix=prefix, reversible=not tasks)
+
+
+T5 = Family(
+    "T5",
+    layers=attrgetter("block"),
+    self_attention=lambda layer: _attention(layer.layer[0].SelfAttention, layer.layer[0].layer_norm),
+    feed_forward=_feed_forward,
+    cross_attention=lambda layer: _attention(layer.layer[1].EncDecAttention, layer.layer[1].layer_norm),
+    translator="models.seq2seq:Seq2SeqTranslator",
+    final_norm="final_layer_norm",
+    position_bias=lambda stack, length: stack.block[0].layer[0].SelfAttention.compute_bias(length, length),
+    max_pieces=lambda config: 2048,  # T5 has no limit of its own, but attention's memory grows with the square
+    prompt=_prompt,
+    depth_keys=("num_layers", "num_decoder_layers"),
+)
+MT5 = T5._replace(name="mT5")

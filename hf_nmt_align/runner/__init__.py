@@ -1,0 +1,1 @@
+"""Long runs over files, which can be resumed and shared among several processes."""

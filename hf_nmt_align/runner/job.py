@@ -1,0 +1,189 @@
+"""Run a job that writes something for each pair: in windows, over all processes, and from where it last stopped."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TextIO
+
+from .. import __version__
+from ..core.bad_pairs import BadPairs, Warnings
+from ..core.errors import AlignmentError, BadPairError
+from ..core.progress import Progress, progress_bar
+from ..engine.linker import Linker
+from ..files.cache import digest
+from ..files.output import is_standard_output, open_output, replaceable_file
+from ..files.text_file import StrPath
+from ..formats.output_names import refuse_to_overwrite
+from .processes import Processes
+from .resume import ResumableFiles, side_files
+
+logger = logging.getLogger(__name__)
+
+EMPTY_LINE = "got an empty line"
+
+_MIN_WINDOW = 32
+_MIN_WINDOWS = 16
+
+
+class Written(NamedTuple):
+    """What one pair adds to each output, to the warnings, and to the counts of the closing message."""
+
+    texts: Sequence[str]
+    fault: BadPairError | None = None
+    warnings: Sequence[str] = ()
+    counts: Mapping[str, int] = {}
+
+
+class Source(Protocol):
+    """A checked input."""
+
+    @property
+    def total(self) -> int: ...
+
+    def digest(self) -> str: ...
+
+
+@dataclass
+class Job:
+    """`work` turns a window of the `items`, one for each pair of `source`, into what is written for each."""
+
+    source: Source
+    items: Iterable[Any]
+    linker: Linker
+    work: Callable[[list[Any], Progress], list[Written]]
+    options: Mapping[str, object]  # all else that decides the text
+    headers: Sequence[str] = ()
+
+    @property
+    def window(self) -> int:
+        """The same for any number of processes, so that the batches are too, and with them every last digit."""
+        return min(max(_MIN_WINDOW, math.ceil(self.source.total / _MIN_WINDOWS)), self.linker.window)
+
+    def made_from(self, strict: bool) -> dict[str, str]:
+        settings = {**self.linker.identity(), **self.options, "strict": strict, "release": __version__}
+        return {"input": self.source.digest()} | {name: digest([value]) for name, value in settings.items()}
+
+
+@dataclass
+class _Streams:
+    """Outputs that cannot be resumed: standard output, pipes and devices."""
+
+    paths: Sequence[StrPath | None]
+    hold: bool
+    counts: Counter[str] = field(default_factory=Counter)
+    streams: list[TextIO] = field(default_factory=list)
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            self.streams = [stack.enter_context(open_output(path, self.hold)) for path in self.paths]
+            yield
+
+    def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
+        for stream, text in zip(self.streams, texts, strict=False):
+            stream.write(text)
+            stream.flush()
+        self.counts += counts
+
+
+class _Inputs:
+    """The files that a run reads. No output may replace one, and none may change during the run."""
+
+    def __init__(self, processes: Processes, written: Sequence[Path]) -> None:
+        self._processes, self._written, self._stamps = processes, written, dict[Path, tuple[int, int]]()
+
+    def add(self, names: Sequence[str]) -> None:
+        if self._processes.count > 1 and any(name in ("-", "/dev/stdin") or Path(name).is_fifo() for name in names):
+            raise AlignmentError("Several processes cannot share standard input or a pipe. Name a file.")
+        for path in self._written:
+            refuse_to_overwrite(path, *names)
+        self._stamps = {path: _stamp(path) for path in map(Path, names) if path.is_file()} | self._stamps
+
+    def require_unchanged(self) -> None:
+        for path, stamp in self._stamps.items():
+            if _stamp(path) != stamp:
+                raise AlignmentError(f"{path} changed during the run.")
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    return path.stat().st_size, path.stat().st_mtime_ns
+
+
+def run_job(
+    prepare: Callable[[], Job],
+    paths: Sequence[str],
+    outputs: Sequence[StrPath | None],
+    *,
+    strict: bool,
+    restart: bool,
+    outcome: str = EMPTY_LINE,
+) -> dict[str, int]:
+    """
+    Run a job, and return its counts. Under a launcher only the main process has those.
+
+    `prepare` checks the input files, named by `paths`, and loads the model. It is called once the `outputs` are known
+    to be usable. `outcome` tells the user what became of the bad pairs.
+    """
+    processes = Processes.launched()
+    output, written = _choose_output(outputs if processes.is_main else (), strict)
+    (inputs := _Inputs(processes, written)).add(paths)
+    with output.opened():
+        job = prepare()
+        inputs.add(job.linker.paths)
+        made_from = job.made_from(strict) if processes.count > 1 or isinstance(output, ResumableFiles) else {}
+        with processes.connected():
+            if any(other != made_from for other in processes.share(made_from)):
+                raise AlignmentError("The processes do not all have the same input, model and settings.")
+            if isinstance(output, ResumableFiles):
+                output.start(made_from, restart)
+            bad_pairs = _work_through(job, output, processes, inputs, strict)
+        if processes.is_main and output.counts["pairs"] != job.source.total:
+            raise AlignmentError(f"The input had {job.source.total} pairs, but it changed during the run.")
+    bad_pairs.count = output.counts["bad"]
+    bad_pairs.summarize(job.source.total, outcome)
+    return {"pairs": 0, "bad": 0} | {name: count for name, count in output.counts.items() if name != "finished"}
+
+
+def _choose_output(outputs: Sequence[StrPath | None], strict: bool) -> tuple[ResumableFiles | _Streams, list[Path]]:
+    """Return the outputs as resumable files if they can be that, and the paths that will be written."""
+    files = list(filter(None, map(replaceable_file, outputs)))
+    written = [path for file in files for path in (file, *side_files(file))]
+    if len(set(written)) < len(written) or sum(map(is_standard_output, outputs)) > 1:
+        raise AlignmentError("Two outputs have the same name.")
+    if files and len(files) == len(outputs):
+        return ResumableFiles(files), written
+    if files and replaceable_file(outputs[0]):
+        logger.warning("If this run is stopped it cannot be resumed, because not all of its outputs are files.")
+    return _Streams(outputs, hold=strict), written
+
+
+def _work_through(
+    job: Job, output: ResumableFiles | _Streams, processes: Processes, inputs: _Inputs, strict: bool
+) -> BadPairs:
+    done = processes.share(output.counts["pairs"])[0]
+    items, size = islice(job.items, done, None), job.window
+    bad_pairs, warnings, headers = BadPairs(strict), Warnings(), () if done else job.headers
+    with progress_bar(job.source.total, "Aligning", done, hidden=not processes.is_main) as bar:
+        while turn := list(islice(items, size * processes.count)):
+            inputs.require_unchanged()
+            own = turn[size * processes.index :][:size]
+            results = [result for part in processes.share(job.work(own, bar.update)) for result in part]
+            bar.update(len(turn) - len(own))
+            if not processes.is_main:
+                continue
+            counts = Counter(pairs=len(results), bad=sum(result.fault is not None for result in results))
+            for result in results:
+                counts.update(result.counts)
+                for message in result.warnings:
+                    warnings.add(message)
+                if result.fault:
+                    bad_pairs.report(result.fault)
+            rows = [*filter(None, [headers]), *(result.texts for result in results)]
+            output.write(list(map("".join, zip(*rows, strict=True))), counts)
+            headers = ()
+    return bad_pairs

@@ -1,0 +1,72 @@
+"""The processes that `accelerate launch` or `torchrun` started for one command."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from importlib import import_module
+from typing import Any, TypeVar
+
+from ..core.errors import AlignmentError
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(hours=12)  # one process may still be downloading the model, or reading a huge corpus
+
+
+@dataclass(frozen=True)
+class Processes:
+    """They exchange only text, and do so over Gloo, so it makes no difference what devices they have."""
+
+    index: int = 0
+    count: int = 1
+    local_index: int = 0
+
+    @classmethod
+    def launched(cls) -> "Processes":
+        # A cluster may set the first two for a whole machine. Only a launcher sets the third.
+        values = [os.environ.get(name, "") for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")]
+        return cls(*map(int, values)) if all(map(str.isdecimal, values)) and not _rank_is_inherited() else cls()
+
+    @property
+    def is_main(self) -> bool:
+        return self.index == 0
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Join the other processes for the length of the block, unless the caller's script has joined them already."""
+        distributed = import_module("torch.distributed") if self.count > 1 else None
+        if distributed is None or distributed.is_initialized():
+            yield
+            return
+        try:
+            distributed.init_process_group("gloo", timeout=_PATIENCE)
+        except (ValueError, RuntimeError) as error:
+            raise AlignmentError(f"Process {self.index} of {self.count} cannot join the others: {error}") from error
+        try:
+            yield
+        finally:
+            distributed.destroy_process_group()
+
+    def share(self, value: T) -> list[T]:
+        """Every process's `value`, in their order. All must call this together."""
+        if self.count == 1:
+            return [value]
+        from torch import distributed
+
+        values: list[Any] = [None] * self.count
+        try:
+            distributed.all_gather_object(values, value)
+        except RuntimeError as error:
+            raise AlignmentError(f"Process {self.index} stops, because another process has stopped.") from error
+        return values
+
+
+def _rank_is_inherited() -> bool:
+    """A launched program, such as a training script, may run the command by itself. No other process would join it."""
+    import psutil
+
+    with suppress(psutil.Error):
+        return "LOCAL_RANK" in psutil.Process(os.getppid()).environ()
+    return False

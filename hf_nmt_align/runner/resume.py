@@ -1,0 +1,162 @@
+"""
+Output files that a killed run can go on with.
+
+The text so far is in `FILE.partial`. `FILE.partial.json` says how much of it is on disk, and what it was made from.
+"""
+
+import json
+import logging
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import AlignmentError, BadPairError, OutOfMemoryPairError
+from ..files.cache import atomic_path, move_into_place
+from ..files.compression import compressed_for
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+
+_START_AGAIN = "To throw that work away and start again, add --restart (`restart=True` in Python)."
+
+
+def side_files(path: Path) -> list[Path]:
+    """The text so far, the progress and the lock."""
+    return [path.with_name(f"{path.name}.partial{suffix}") for suffix in ("", ".json", ".lock")]
+
+
+class _Saved(NamedTuple):
+    """The start of a partial file that is safely on disk."""
+
+    size: int = 0
+    checksum: int = 0
+
+    def plus(self, content: bytes) -> "_Saved":
+        return _Saved(self.size + len(content), zlib.crc32(content, self.checksum))
+
+    def starts(self, path: Path) -> bool:
+        found = _Saved()
+        with suppress(FileNotFoundError), path.open("rb") as stream:
+            while block := stream.read(min(1 << 20, self.size - found.size)):
+                found = found.plus(block)
+        return found == self
+
+
+class ResumableFiles:
+    """`counts["pairs"]` is how many pairs the files hold."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.counts: Counter[str] = Counter()
+        self._paths = paths
+        self._partials = [side_files(path)[0] for path in paths]
+        self._progress = side_files(paths[0])[1]
+        self._saved = [_Saved()] * len(paths)
+        self._made_from: Mapping[str, str] = {}
+        self._started = False
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """The files get their names only if the block succeeds."""
+        from filelock import FileLock, Timeout  # slow to import, and most commands never get here
+
+        with ExitStack() as locks:
+            for path in self._paths:
+                lock = side_files(path)[2]
+                try:
+                    locks.enter_context(FileLock(lock).acquire(timeout=0))
+                except Timeout:
+                    raise AlignmentError(f"Another run is writing {path}.") from None
+                locks.callback(_remove_lock, lock)
+            try:
+                yield
+                self._finish()
+            except BaseException as error:
+                # After a bad pair under --strict the input has to change, so there is nothing to go on with.
+                bad_input = isinstance(error, BadPairError) and not isinstance(error, OutOfMemoryPairError)
+                if self._started and (bad_input or not self.counts["pairs"]):
+                    self._discard()
+                raise
+
+    def start(self, made_from: Mapping[str, str], restart: bool) -> None:
+        """`made_from` holds all that decides the text, under names that a user would know."""
+        self._made_from = {**made_from, "output names": repr([path.name for path in self._paths])}
+        if restart:
+            self._discard()
+        if self._progress.exists():
+            self._resume()
+            logger.info("Resuming %s after %d pairs.", self._paths[0], self.counts["pairs"])
+        self._started = True
+        for partial, saved in zip(self._partials, self._saved, strict=True):
+            partial.touch()
+            os.truncate(partial, saved.size)  # a kill may have left half a line
+
+    def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
+        contents = [compressed_for(path, text.encode()) for path, text in zip(self._paths, texts, strict=True)]
+        saved = list(map(_Saved.plus, self._saved, contents))
+        try:
+            for partial, content, (size, _) in zip(self._partials, contents, saved, strict=True):
+                if _append(partial, content) != size:
+                    raise AlignmentError(f"{partial} was removed or changed during the run. {_START_AGAIN}")
+            state = {"made_from": self._made_from, "saved": saved, "counts": self.counts + counts}
+            with atomic_path(self._progress) as fresh:
+                _append(fresh, json.dumps({"format_version": FORMAT_VERSION, **state}).encode())
+        except OSError as error:
+            raise AlignmentError(
+                f"Cannot write {self._paths[0]}: {error.strerror}. The first {self.counts['pairs']} pairs are safe, "
+                "and the same command goes on from there."
+            ) from error
+        self._saved, self.counts = saved, self.counts + counts
+
+    def _finish(self) -> None:
+        self.write([""] * len(self._paths), Counter(finished=1))
+        # The main file comes last, so whoever sees it has them all.
+        for partial, path in reversed(list(zip(self._partials, self._paths, strict=True))):
+            move_into_place(partial, path)
+        self._progress.unlink()
+
+    def _resume(self) -> None:
+        try:
+            state = json.loads(self._progress.read_bytes())
+            if state["format_version"] != FORMAT_VERSION:
+                raise AlignmentError(f"A newer release of hf-nmt-align wrote {self._progress}. {_START_AGAIN}")
+            changed = [name for name, value in self._made_from.items() if state["made_from"].get(name) != value]
+            saved = [_Saved(int(size), int(checksum)) for size, checksum in state["saved"]]
+            counts = Counter({name: int(count) for name, count in state["counts"].items()})
+        except AlignmentError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise AlignmentError(f"{self._progress} is damaged, so the run cannot go on. {_START_AGAIN}") from None
+        if changed:
+            names = ", ".join(changed[:4])  # another model or method changes most of them
+            raise AlignmentError(
+                f"Cannot resume {self._paths[0]}: the unfinished run differs in its {names}. {_START_AGAIN}"
+            )
+        for partial, path, part in zip(self._partials, self._paths, saved, strict=True):
+            if not partial.exists() and counts["finished"] and path.is_file() and part.starts(path):
+                path.replace(partial)  # the kill came while the files were getting their names
+            if not part.starts(partial):
+                raise AlignmentError(f"Cannot resume: {partial} is missing, cut short or changed. {_START_AGAIN}")
+        self._saved, self.counts = saved, counts
+
+    def _discard(self) -> None:
+        for path in (self._progress, *self._partials):
+            path.unlink(missing_ok=True)
+
+
+def _remove_lock(path: Path) -> None:
+    with suppress(OSError):  # Windows cannot remove an open file, and there filelock does it on release
+        path.unlink()
+
+
+def _append(path: Path, content: bytes) -> int:
+    """Returns the file's size, once all of it is on disk."""
+    with path.open("ab") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+        return stream.tell()

@@ -1,0 +1,128 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+
+import pytest
+from huggingface_hub import ModelCard
+from transformers import pipeline
+
+from ..conftest import ROOT
+from .stand_in import StandInHub
+
+PUSH = """
+import os, sys, pathlib
+from transformers import pipeline
+from tests.training.helpers import make_trainer
+
+folder, output = sys.argv[1:]
+rows = [{"source": "a b", "target": "x y", "silver_links": [[0, 0]], "gold_links": [[0, 0]]}]
+trainer = make_trainer(folder, output, rows, rows, alignment_layer=0, alignment_heads=[1], hub_model_id="me/trained")
+trainer.train()
+trainer.evaluate()
+pathlib.Path(output, "private-notes.txt").write_text("not for the Hub")
+trainer.push_to_hub(license="apache-2.0")
+pipeline("word-alignment", model=folder, heads="2:3:1", decoder="map").push_to_hub("me/shim", shim=True)
+fitted = pipeline("word-alignment", model="me/trained")
+fitted.fit(rows, "explicit")
+fitted.push_to_hub("me/head")
+fitted.fit(rows, "learned", epochs=2)
+fitted.push_to_hub("me/learned")
+
+align, trainer.args.hub_model_id = pipeline("word-alignment", model=folder), "you/trained"
+manual = pathlib.Path("docs/hub.md").read_text(encoding="utf-8")
+os.chdir(output)
+exec(manual.split("```text")[1].split("```")[0])
+"""
+
+
+@pytest.fixture(scope="module")
+def hub(tiny_folder, tmp_path_factory):
+    with StandInHub() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+
+        def run(code, *arguments):
+            # The client reads its address at import, hence a new process, which checks the address before all else.
+            environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+            environment |= {
+                "HF_ENDPOINT": server.url,
+                "HF_TOKEN": "hf_dummy",
+                "HF_HOME": str(tmp_path_factory.mktemp("home")),
+            }
+            environment |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+            guard = f"import huggingface_hub; assert huggingface_hub.HfApi().endpoint == {server.url!r}\n"
+            result = subprocess.run(
+                [sys.executable, "-c", guard + code, *arguments],
+                env=environment,
+                cwd=ROOT,
+                capture_output=True,
+                text=True,
+            )
+            assert result.returncode == 0, result.stderr
+            return result.stdout
+
+        server.run = run
+        server.repos["me/shim"] = {"README.md": b"---\nlicense: mit\n---\n# My own words\n"}
+        run(PUSH, tiny_folder("marian"), str(tmp_path_factory.mktemp("output")))
+        yield server
+        server.shutdown()
+
+
+def snippet(files):
+    return re.search(r"```python\n(.*?)```", files["README.md"].decode(), re.DOTALL)[1]
+
+
+def test_the_trainer_pushes_a_model_and_nothing_else(hub):
+    files = hub.repos["me/trained"]
+    assert "model.safetensors" in files and not [name for name in files if name.endswith((".bin", ".py", ".txt"))]
+    card = ModelCard(files["README.md"].decode())
+    assert (card.data.language, card.data.license, card.data.base_model) == (["en", "de"], "apache-2.0", None)
+    assert all(fact in card.text for fact in ("| eval_aer |", "| alignment_weight | 0.5 |", "| heads |"))
+
+    plain = "from tests.tiny import load; load('me/trained')\n"
+    printed = hub.run(plain + snippet(files) + "print(list(align.aligner.settings['heads'][0]))")
+    assert printed.splitlines()[-1] == "[0, 1, 0]"
+
+
+def test_the_manuals_example(hub):
+    assert "model.safetensors" in hub.repos["you/model"].keys() & hub.repos["you/trained"].keys()
+
+
+def test_the_shim_works_without_our_import_and_the_owners_card_survives(hub, marian):
+    files = hub.repos["me/shim"]
+    assert "hf_nmt_align" not in snippet(files) and files["word_alignment_shim.py"].count(b"\n") == 1
+    expected = pipeline("word-alignment", model=marian)("A sentence.", "Its translation.", heads="2:3:1", decoder="map")
+    assert json.loads(hub.run(snippet(files))) == expected["links"]
+    card = ModelCard(files["README.md"].decode())
+    assert card.data.license == "mit" and "# My own words" in card.text
+
+
+def test_our_commands_need_no_trust_for_a_shim_and_saving_again_drops_it(cli, marian, write, tmp_path):
+    pipeline("word-alignment", model=marian).save_pretrained(tmp_path / "shim", shim=True)
+    assert (
+        cli("calibrate", write("a.txt", "a b ||| x y\n"), "--model", tmp_path / "shim", "-o", tmp_path / "plain").code
+        == 0
+    )
+    assert "custom_pipelines" not in (tmp_path / "plain/config.json").read_text()
+
+
+@pytest.mark.parametrize(("repo", "method"), [("me/head", "explicit"), ("me/learned", "learned")])
+def test_a_head_is_pushed_alone_and_finds_its_backbone(hub, repo, method):
+    files = hub.repos[repo]
+    assert sorted(files) == ["README.md", "config.json", "model.safetensors"]
+    assert json.loads(files["config.json"])["backbones"]["translator"]["revision"] == hub.commit("me/trained")
+    assert hub.run(snippet(files) + "print(align.aligner.forward.resolved.method)").splitlines()[-1] == method
+
+
+def test_a_head_records_the_revision_that_was_loaded(hub, tmp_path):
+    code = f"""
+import hf_nmt_align, transformers
+align = transformers.pipeline("word-alignment", model="me/trained", revision="v1")
+align.fit([{{"source": "a b", "target": "x y", "links": "0-0"}}], "explicit")
+align.save_pretrained({str(tmp_path)!r})
+"""
+    hub.run(code)  # in an empty cache, which never learns what `main` is
+    record = json.loads((tmp_path / "config.json").read_text())["backbones"]["translator"]
+    assert record["revision"] == hub.commit("me/trained")
