@@ -1,4 +1,5 @@
 import os
+import shutil
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -58,6 +59,14 @@ def data():
     if "NMT_ALIGN_DATA" not in os.environ:
         pytest.skip("NMT_ALIGN_DATA does not name the folder of public data; see benchmarks/README.md")
     return Path(os.environ["NMT_ALIGN_DATA"])
+
+
+@pytest.fixture
+def in_a_clone(tmp_path, monkeypatch):
+    """Work in a folder that holds what the manual's examples read."""
+    for folder in ("examples", "trainers", "hub_configs"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture

@@ -20,11 +20,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page(page, cli, capsys, tmp_path, monkeypatch):
-    for folder in ("examples", "trainers", "hub_configs"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    monkeypatch.chdir(tmp_path)
-
+def test_a_page(page, cli, capsys, tmp_path, in_a_clone):
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists()
     for code in blocks(page, "python"):

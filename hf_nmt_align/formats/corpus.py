@@ -11,7 +11,6 @@ from typing import Any
 
 from ..core.bad_pairs import SAMPLE_SIZE, check_items
 from ..core.errors import AlignmentError, BadPairError, require_choice
-from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
 from ..core.sentences import Item, SentencePair, looks_unsegmented
 from ..files.cache import digest
@@ -116,7 +115,7 @@ class Corpus:
     def rows(self) -> Rows:
         """Yield each pair's line or row number, and its record as the format's reader gives it."""
         if self.format:
-            return imported(FORMATS[self.format].read)(self.files[0], self.columns)
+            return FORMATS[self.format].rows(self.files[0], self.columns)
         return lines.read_parallel(*self.files) if self.files else enumerate(self._dataset, 1)
 
     @cached_property

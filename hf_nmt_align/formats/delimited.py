@@ -13,7 +13,7 @@ from ..core.errors import AlignmentError, BadPairError, EmptyPairError
 from ..core.languages import language_in_heading
 from ..files.text_file import TextFile
 from .columns import Columns
-from .lines import Rows, record_from_fields, without_blank_end
+from .lines import Rows, record_from_fields
 from .records import Record, could_be_links
 
 logger = logging.getLogger(__name__)
@@ -34,9 +34,9 @@ def read_tsv(file: TextFile, columns: Columns) -> Rows:
     """Quotes are text, since many sentences start with one, unless a quoted header shows that every cell has them."""
     first = next((line for line in file if line.strip()), "").split("\t")
     if first[0].startswith('"') and _header([cell.strip('"') for cell in first], columns):
-        return _table(_csv_cells(file, "\t"), "\t", file, columns)
+        return _table(_csv_cells(file, "\t"), "\t", file.name, columns)
     rows = ((number, list(map(_unquoted, line.split("\t")))) for number, line in enumerate(file, 1))
-    return _table(rows, "\t", file, columns)
+    return _table(rows, "\t", file.name, columns)
 
 
 def _unquoted(cell: str) -> str:
@@ -48,7 +48,7 @@ def _unquoted(cell: str) -> str:
 
 def read_csv(file: TextFile, columns: Columns) -> Rows:
     separator = _choose_separator(file, columns)
-    return _table(_csv_cells(file, separator), separator, file, columns)
+    return _table(_csv_cells(file, separator), separator, file.name, columns)
 
 
 def _csv_cells(file: TextFile, separator: str) -> _Cells:
@@ -122,8 +122,8 @@ def _report_guess(name: str, number: int, source: str, target: str) -> None:
     )
 
 
-def _table(rows: _Cells, separator: str, file: TextFile, columns: Columns) -> Rows:
-    positions, width, rows = _find_header(rows, file.name, columns)
+def _table(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
+    positions, width, rows = _find_header(rows, name, columns)
     keys = {"source": columns.source, "target": columns.target}  # a record is looked up by the user's own names
 
     def record(cells: list[str]) -> Record | BadPairError:
@@ -137,7 +137,7 @@ def _table(rows: _Cells, separator: str, file: TextFile, columns: Columns) -> Ro
         # A note such as `n/a` among the gold links leaves the row without any.
         return found if could_be_links(found.get("gold_links", "")) else found | {"gold_links": ""}
 
-    yield from without_blank_end(((number, caught(record, cells)) for number, cells in rows), file.overlong)
+    return ((number, caught(record, cells)) for number, cells in rows)
 
 
 def _find_header(rows: _Cells, name: str, columns: Columns) -> tuple[dict[str, int] | None, int | None, _Cells]:

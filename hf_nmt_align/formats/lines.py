@@ -75,7 +75,7 @@ def read_parallel(sources: TextFile, targets: TextFile) -> Rows:
 
 
 def read_json_lines(file: TextFile, columns: Columns) -> Rows:
-    return without_blank_end(enumerate(map(json_record, file), 1), file.overlong)
+    return enumerate(map(json_record, file), 1)
 
 
 def json_record(line: str) -> Record | BadPairError:

@@ -48,7 +48,7 @@ class LinkFile:
     def _has_links_column(self, table: Format, first_line: str) -> bool:
         if table.is_text and isinstance(caught(parse_link_line, first_line, self.base), LinkSet):
             return False  # no header, so it can be read line by line
-        top = (row for _, row in islice(imported(table.read)(self.file, Columns()), SAMPLE_SIZE))
+        top = (row for _, row in islice(table.rows(self.file, Columns()), SAMPLE_SIZE))
         return any(isinstance(found := caught(links_in, row), dict) and found.keys() & self._roles for row in top)
 
     def __iter__(self) -> Iterator[LinkSet]:
@@ -57,7 +57,7 @@ class LinkFile:
     def entries(self) -> Iterator[tuple[LinkSet | None, Record]]:
         """Yield each pair's links, and the record that they came in. A pair that `align` found bad has None."""
         if self._table:
-            rows = imported(self._table.read)(self.file, Columns())
+            rows = self._table.rows(self.file, Columns())
         else:
             padding = repeat(NO_LINKS) if self.format.is_sparse and self._expected else ()
             rows = enumerate(chain(imported(self.format.read)(self.file, self.base), padding), 1)

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.bad_pairs import SAMPLE_SIZE
+from ..core.lazy import imported
 from ..files.compression import content_suffix
 from ..files.text_file import StrPath, TextFile
+from .columns import Columns
 from .giza import GIZA_HEADER
+from .lines import Rows, without_blank_end
 from .naacl import NAACL_LINE
 
 
@@ -33,6 +36,11 @@ class Format(NamedTuple):
     looks_like: Callable[[str], object] = lambda line: False
     has_columns: bool = False
     is_text: bool = True
+
+    def rows(self, file: TextFile, columns: Columns) -> Rows:
+        """Read the file. Empty rows below a table are no pairs, but plain lines are answered one for one to the end."""
+        rows = imported(self.read)(file, columns)
+        return without_blank_end(rows, file.overlong) if self.has_columns else rows
 
 
 # If as many lines look like one format as like another, the earlier row wins.

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 
+from ..core.lazy import imported
 from ..files.json_lines import json_line
 from .corpus import Corpus
+from .table import FORMATS
 
 
 def copied_format(corpus: Corpus) -> str:
@@ -28,7 +30,8 @@ def verbatim_pairs(corpus: Corpus) -> Iterator[str]:
         sides = zip(*corpus.files, strict=False)
         return ("\t".join(side.replace("\t", " ") for side in pair) + "\n" for pair in sides)
     lines = iter(corpus.files[0])
-    starts = chain([1], (number for number, _ in corpus.rows()), [None])
+    rows = imported(FORMATS[corpus.format].read)(corpus.files[0], corpus.columns)  # with any empty ones at the end
+    starts = chain([1], (number for number, _ in rows), [None])
     parts = (islice(lines, end and start and end - start) for start, end in pairwise(starts))
     texts = ("".join(f"{line}\n" for line in part) for part in parts)  # a CSV row may have several lines
     return islice(texts, 1, None)

@@ -21,13 +21,12 @@ class Processes:
 
     index: int = 0
     count: int = 1
-    local_index: int = 0
 
     @classmethod
     def launched(cls) -> "Processes":
         # A cluster may set the first two for a whole machine. Only a launcher sets the third.
         values = [os.environ.get(name, "") for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")]
-        return cls(*map(int, values)) if all(map(str.isdecimal, values)) and not _rank_is_inherited() else cls()
+        return cls(*map(int, values[:2])) if all(map(str.isdecimal, values)) and not _rank_is_inherited() else cls()
 
     @property
     def is_main(self) -> bool:
