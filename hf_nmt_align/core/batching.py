@@ -1,4 +1,4 @@
-"""Which pairs go through a model together."""
+"""Group sentence pairs into batches of similar length."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -12,11 +12,11 @@ WINDOW = 2048  # how many pairs are sorted by length together
 CPU_TOKENS = 2048
 ACCELERATOR_TOKENS = 16384
 
-_COST_OF_A_PASS = 1 / 24  # as a share of a full batch
+_COST_OF_A_PASS = 1 / 24  # the overhead of one more forward pass, as a share of a full batch
 
 
 def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
-    """Successive lists that grow from `first` items to `WINDOW`, so that a slow stream gives its first results soon."""
+    """Yield lists that double in size from `first` items to `WINDOW`, so that a slow stream gives results soon."""
     items, size = iter(items), first
     while window := list(islice(items, size)):
         yield window
@@ -25,9 +25,10 @@ def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
 
 def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Iterator[list[int]]:
     """
-    Indices of pairs of similar (source, target) length, at most `max_tokens` a batch with the padding of both sides.
+    Yield batches of indices, grouping pairs of similar (source, target) length.
 
-    A longer pair goes alone. The longest come first, so a job that cannot fit in memory fails at once.
+    A batch has at most `max_tokens`, counting both sides and their padding, except that a longer pair goes alone. The
+    longest come first, so a job that cannot fit in memory fails at once.
     """
     batch: list[int] = []
     widest = (0, 0)
@@ -44,14 +45,15 @@ def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Itera
 
 def tight_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> list[list[int]]:
     """
-    As `length_batches`, but with half the padding, for when the batches need not be of one size.
+    Group pairs as `length_batches` does, but into batches of uneven size that have about half the padding.
 
-    One sorted order cannot suit both sides, so the pairs are cut in two again and again, by whichever side saves more.
+    No one sort order suits both sides. So the pairs are split in two recursively, each time by the length of whichever
+    side saves more padding.
     """
     sides = np.array(lengths, dtype=int).reshape(-1, 2)
 
     def padded_sizes(order: np.ndarray) -> np.ndarray:
-        """Of the first pair, the first two, and so on."""
+        """Return the padded size of a batch of the first pair, of the first two, and so on."""
         return np.maximum.accumulate(sides[order]).sum(1) * np.arange(1, len(order) + 1)
 
     def split(group: np.ndarray) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""Whether the source (CFS) or the target's own history (CFT) drove each target word."""
+"""Label each target word by whether it depends most on the source (CFS) or on earlier target words (CFT)."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ CFS, CFT, UNDECIDED = LABELS = ("CFS", "CFT", "undecided")
 
 
 def _best(matrix: np.ndarray) -> tuple[list[int | None], np.ndarray]:
-    """Each row's best column and value, or None and 0 for a row that is all NaN."""
+    """Return each row's best column and its value, or None and 0 for a row that is all NaN."""
     empty = np.isnan(matrix).all(1)
     if empty.all():
         return [None] * len(matrix), np.zeros(len(matrix))
@@ -20,14 +20,14 @@ def _best(matrix: np.ndarray) -> tuple[list[int | None], np.ndarray]:
 
 @dataclass(frozen=True, eq=False)
 class Contribution:
-    """The relevance to each target word of each source word and each earlier target word, and NaN elsewhere."""
+    """How relevant each source word and each earlier target word is to each target word. Other cells are NaN."""
 
     source: np.ndarray  # (target words, source words)
     history: np.ndarray  # (target words, target words)
 
     @property
     def lead(self) -> np.ndarray:
-        """(target words,): the best source relevance minus the best history relevance."""
+        """Each target word's best source relevance minus its best history relevance. The shape is (target words,)."""
         return _best(self.source)[1] - _best(self.history)[1]
 
     def to_dict(self, margin: float) -> dict[str, Any]:
@@ -44,4 +44,5 @@ class Contribution:
 
 
 def label_words(lead: Any, margin: float) -> list[str]:
+    """Label a word CFS if its `lead` is above `margin`, CFT if it is below `-margin`, and otherwise undecided."""
     return [CFS if value > margin else CFT if value < -margin else UNDECIDED for value in lead]

@@ -1,4 +1,4 @@
-"""From a score matrix to links. Every matrix is (target words, source words); NaN marks a cell that cannot link."""
+"""Choose links from a score matrix. It is always (target words, source words), with NaN for a cell that cannot link."""
 
 from collections.abc import Iterable
 
@@ -11,7 +11,7 @@ DECODERS = ("map", "mutual-best", "two-way", "threshold")
 
 
 def two_way_scores(matrix: np.ndarray) -> np.ndarray:
-    """The harmonic mean of each cell's share of its row and of its column, in [0, 1]. Negative scores count as 0."""
+    """Return the harmonic mean of each cell's share of its row and of its column, in [0, 1]. Negatives count as 0."""
     weights = np.fmax(matrix, 0)
     totals = weights.sum(-1, keepdims=True) + weights.sum(-2, keepdims=True)
     return np.divide(2 * weights, totals, out=np.zeros_like(weights), where=totals > 0)
@@ -19,9 +19,12 @@ def two_way_scores(matrix: np.ndarray) -> np.ndarray:
 
 def decode(matrix: np.ndarray, decoder: str, threshold: float, scores: np.ndarray | None = None) -> set[Link]:
     """
-    `map` links each target word to its best source word. `mutual-best` keeps those links that are also the source
-    word's best. `two-way` links every cell whose `two_way_scores` value is above `threshold`, except strays.
-    `threshold` links every cell whose link score is above it; `scores` default to the two-way ones.
+    Choose links from `matrix` with one of the `DECODERS`.
+
+    - `map` links each target word to its best source word.
+    - `mutual-best` keeps those of `map`'s links that are also the source word's best.
+    - `two-way` links every cell whose `two_way_scores` value is above `threshold`, and then drops stray links.
+    - `threshold` links every cell whose value in `scores` is above `threshold`. The default is the two-way scores.
     """
     require_choice("decoder", decoder, DECODERS)
     if decoder == "threshold":
@@ -38,7 +41,11 @@ def decode(matrix: np.ndarray, decoder: str, threshold: float, scores: np.ndarra
 
 
 def _without_strays(links: set[Link], scores: np.ndarray) -> set[Link]:
-    """Drop a link that touches no other while one of its words has a better one: a second "the", or full stop."""
+    """
+    Drop each link that has no neighbour if one of its words scores higher elsewhere.
+
+    Such a link usually points at a repeated word, such as a second "the" or full stop.
+    """
     return {
         (i, j)
         for i, j in links
@@ -48,12 +55,13 @@ def _without_strays(links: set[Link], scores: np.ndarray) -> set[Link]:
 
 
 def links_where(chosen: np.ndarray) -> set[Link]:
+    """Return the (source, target) link of each true cell in a (target words, source words) mask."""
     targets, sources = np.nonzero(chosen)
     return set(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
 def best_link_scores(links: Iterable[Link], scores: Iterable[float]) -> dict[tuple[int, int], float]:
-    """Of each linked word, by (side, index), where side 0 is the source."""
+    """Return the best link score of each linked word, keyed by (side, index). Side 0 is the source."""
     best: dict[tuple[int, int], float] = {}
     for link, score in zip(links, scores, strict=True):
         for word in enumerate(link):
@@ -62,5 +70,5 @@ def best_link_scores(links: Iterable[Link], scores: Iterable[float]) -> dict[tup
 
 
 def pair_score(links: Iterable[Link], scores: Iterable[float], words: int) -> float:
-    """The mean, over all `words` of both sides, of each word's best link score. An unlinked word scores 0."""
+    """Average each word's best link score over all the `words` of both sides. An unlinked word scores 0."""
     return sum(best_link_scores(links, scores).values()) / words

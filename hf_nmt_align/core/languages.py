@@ -39,7 +39,7 @@ def same_language(first: str, second: str) -> bool:
 
 
 def find_language(code: str, known: Iterable[str]) -> str | None:
-    """The one of the `known` codes that `code` means, or None."""
+    """Return the one of the `known` codes that `code` means, or None. Raise if several fit equally well."""
     candidates = [other for other in known if same_language(code, other)]
     if code in candidates:
         return code
@@ -59,12 +59,12 @@ def find_language(code: str, known: Iterable[str]) -> str | None:
 
 
 def iso_code(code: str) -> str | None:
-    """The shortest ISO 639 code of a language, or None if it is no language that we know."""
+    """Return the shortest ISO 639 code of a language, or None if the language is unknown."""
     return _parse(code).language if english_name(code) else None
 
 
 def is_one_language(code: str | None) -> bool:
-    """False for the groups that OPUS-MT also names, such as `mul`, `gem` and `ROMANCE`."""
+    """Return True if a language has a two-letter code, unlike OPUS-MT's groups, such as `mul`, `gem` and `ROMANCE`."""
     return code is not None and len(iso_code(code) or "") == 2
 
 
@@ -78,7 +78,7 @@ def _codes_by_name() -> dict[str, str]:
 
 
 def language_in_heading(heading: str) -> str | None:
-    """The language that a column heading such as `fr`, `pt-BR` or `French` names, or None."""
+    """Return the code of the language that a column heading such as `fr`, `pt-BR` or `French` names, or None."""
     codes = _codes_by_name()
     match = re.fullmatch(r"([a-z]{2}|[a-z]{3}(?=[-_][a-z]{4}))([-_]([a-z]{2}|[a-z]{4}))?", heading.lower())
     if match and (match[1] in codes.values() or len(match[1]) == 3) and english_name(heading):

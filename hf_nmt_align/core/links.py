@@ -1,4 +1,4 @@
-"""Links, and sets of them that tell sure from possible."""
+"""The types for links and spans, and for a pair's sure and possible links."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,14 +6,14 @@ from typing import NamedTuple
 #: Zero-based (source word, target word).
 Link = tuple[int, int]
 
-#: From a first position up to, but without, a last one.
+#: (start, end), where the end is excluded, as in a slice.
 Span = tuple[int, int]
 
 NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
 
 
 class LinkSet(NamedTuple):
-    """One pair's links. `possible` includes `sure`, and only gold links usually have others in it."""
+    """One pair's links. `possible` includes `sure`, and the two are usually equal except in gold links."""
 
     sure: frozenset[Link]
     possible: frozenset[Link]

@@ -1,4 +1,4 @@
-"""The pairs of phrases that translate each other whole, as in phrase-based MT (Koehn, Och and Marcu 2003)."""
+"""Extract phrase pairs from word links, as in phrase-based MT (Koehn, Och and Marcu 2003)."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,9 +10,10 @@ def phrase_pairs(
     source: Sequence[str], target: Sequence[str], links: Collection[Link], max_words: int
 ) -> Iterator[tuple[Span, Span]]:
     """
-    Spans that no link leaves, and that start and end on linked words other than punctuation.
+    Yield each source span and target span, of up to `max_words`, whose words link only to each other.
 
-    A link that is in no such pair, as "not" is with "ne ... pas", gives a pair of single words.
+    A span starts and ends on linked words, which must not be punctuation unless the span is a single word. A link that
+    is in no such pair, as when "not" links to "ne ... pas", is yielded as a pair of single words.
     """
     targets_of, sources_of = defaultdict(list), defaultdict(list)
     for i, j in links:

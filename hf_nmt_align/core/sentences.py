@@ -12,7 +12,7 @@ from .errors import BadPairError
 from .links import NO_LINKS, Link, LinkSet, swap
 
 MAX_CHARACTERS = 100_000
-MAX_WORDS = 2048  # where no model sets a limit: a matrix has a cell for every two words
+MAX_WORDS = 2048  # applies where no model sets a limit, because a score matrix grows with the square of the length
 
 _TOKEN = re.compile(r"[^ \t]+")
 _SEPARATOR = re.compile(r"[ \t\r\n]|\|\|\|")
@@ -23,7 +23,7 @@ _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{La
 
 @dataclass(frozen=True)
 class Sentence:
-    """A text and the character span of each of its words. `raw` text has its natural spacing."""
+    """A text and the character span of each of its words. It is `raw` if it keeps its natural spacing."""
 
     text: str
     offsets: tuple[tuple[int, int], ...]
@@ -32,14 +32,16 @@ class Sentence:
 
     @classmethod
     def from_raw(cls, text: str, keep_whole: str | None = None) -> "Sentence":
-        """Split at Unicode word boundaries, with ICU's dictionaries for scripts that are written without spaces."""
+        """
+        Split at Unicode word boundaries, with ICU's dictionaries for scripts that are written without spaces.
+
+        The string `keep_whole` is never split, wherever it occurs.
+        """
         _check_text(text)
-        offsets, start = [], 0
-        # ICU's own offsets count UTF-16 units, so count the characters of its segments instead.
         parts = re.split(f"({re.escape(keep_whole)})", text) if keep_whole else [text]
-        for segment in (
-            piece for part in parts for piece in ([part] if part == keep_whole else WordBreaker(part, "und"))
-        ):
+        segments = (one for part in parts for one in ([part] if part == keep_whole else WordBreaker(part, "und")))
+        offsets, start = [], 0
+        for segment in segments:  # ICU's own offsets count UTF-16 units, so count the characters here
             if word := _VISIBLE.search(segment):
                 offsets.append((start + word.start(), start + word.end()))
             start += len(segment)
@@ -63,7 +65,7 @@ class Sentence:
 
     @classmethod
     def from_words_in(cls, text: str, words: Sequence[str]) -> "Sentence":
-        """Words that were split from `text`, which keeps its own spacing."""
+        """Locate `words` in the `text` that they were split from, so that the sentence keeps its own spacing."""
         _check_text(text)
         offsets, end = [], 0
         for word in words:
@@ -78,11 +80,11 @@ class Sentence:
 
     @property
     def plain_words(self) -> list[str]:
-        """The words as a `source ||| target` line can hold them."""
+        """The words as a `source ||| target` line can hold them, with `_` for any space, tab, line end or `|||`."""
         return [_SEPARATOR.sub("_", word) or "_" for word in self.words]
 
     def text_of(self, start: int, end: int) -> str:
-        """Of the words from `start` up to `end`, with their own spacing."""
+        """Return the text of the words from `start` up to `end`, with its original spacing."""
         return self.text[self.offsets[start][0] : self.offsets[end - 1][1]]
 
     def __len__(self) -> int:
@@ -114,7 +116,7 @@ class SentencePair:
 
     @property
     def translation(self) -> Sentence:
-        """The target, for code that cannot do without one."""
+        """The target, for code that needs one. Raises `BadPairError` if there is none."""
         if self.target is None:
             raise BadPairError("the pair has no target", self.origin)
         return self.target
@@ -159,14 +161,11 @@ class SentencePair:
         sources, targets = len(self.source), len(self.translation)
         if outside := [(i, j) for i, j in links if i >= sources or j >= targets]:
             i, j = min(outside)
-            raise BadPairError(
-                f"link {i}-{j} is outside the pair, which has {sources} source and {targets} target words. "
-                "Links are zero-based, source first.",
-                self.origin,
-            )
+            cause = f"link {i}-{j} is outside the pair, which has {sources} source and {targets} target words"
+            raise BadPairError(f"{cause}. Links are zero-based, source first.", self.origin)
 
 
-#: What a corpus holds for each of its pairs.
+#: One entry of a corpus: a pair, or the error that says why it is bad.
 Item = SentencePair | BadPairError
 
 
@@ -175,7 +174,7 @@ def split_at_spaces(text: str) -> list[str]:
 
 
 def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
-    """Whether the "words" in scripts such as Chinese or Thai are really whole phrases."""
+    """Return True if the "words" in scripts such as Chinese or Thai seem to be whole phrases."""
     words = [word for sentence in sentences for word in sentence.words if _UNSPACED_SCRIPT.search(word)]
     # Segmenters disagree with ICU now and then, but not by a factor of two.
     return sum(len(Sentence.from_raw(word)) for word in words) > 2 * len(words)

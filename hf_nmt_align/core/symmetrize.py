@@ -1,4 +1,4 @@
-"""Combine the links of two directions, with the heuristics and the results of fast_align's `atools`."""
+"""Combine the links of two directions. The heuristics and their results match fast_align's `atools`."""
 
 from collections.abc import Set
 
@@ -9,7 +9,7 @@ HEURISTICS = ("intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-f
 
 
 def symmetrize(forward: Set[Link], reverse: Set[Link], heuristic: str) -> set[Link]:
-    """Both arguments are source first."""
+    """Combine two sets of links by one of the `HEURISTICS`. Both must be (source, target), even the `reverse` ones."""
     require_choice("heuristic", heuristic, HEURISTICS)
     if heuristic == "union":
         return set(forward | reverse)
@@ -24,7 +24,7 @@ def symmetrize(forward: Set[Link], reverse: Set[Link], heuristic: str) -> set[Li
         sources.add(i)
         targets.add(j)
 
-    # Each added link bars others, so the order of the visits is part of the definition.
+    # Adding a link can rule out later ones, so the result depends on visiting them in this order.
     waiting = sorted(forward ^ reverse)
     while True:
         size, isolated = len(links), []

@@ -16,6 +16,7 @@ SHIPPED_HEAD = Path(__file__).parent / "default_head"  # its README gives the cr
 
 
 def describe(backbone: Backbone) -> dict[str, str | None]:
+    """Return the name, revision and checksum by which `load_recorded` can find and verify this backbone."""
     name, revision = backbone.model.name_or_path, None
     if name and Path(name).is_dir():
         name = str(Path(name).resolve())
@@ -25,10 +26,15 @@ def describe(backbone: Backbone) -> dict[str, str | None]:
 
 
 def _loaded_revision(name: str, tokenizer: Any) -> str:
-    """A model forgets its revision. But downloads are filed by commit, and its tokenizer keeps their paths."""
+    """
+    Return the Hub commit that a model was loaded from, or `main` if that is unknown.
+
+    The model does not record it. But the Hub cache has a folder for each commit, and the tokenizer keeps its file
+    paths.
+    """
     from huggingface_hub import try_to_load_from_cache
 
-    files = [*tokenizer.init_kwargs.values(), *getattr(tokenizer, "spm_files", ())]  # the second are Marian's
+    files = [*tokenizer.init_kwargs.values(), *getattr(tokenizer, "spm_files", ())]  # Marian has `spm_files`
     files = files if tokenizer.name_or_path == name else []
     paths = (Path(file) for file in [*files, try_to_load_from_cache(name, "config.json")] if isinstance(file, str))
     return next((path.parent.name for path in paths if path.parent.parent.name == "snapshots"), "main")
@@ -45,9 +51,7 @@ def load_recorded(records: dict[str, Any], role: str, device: Any, moved_to: str
     name = moved_to or record["name"]
     backbone = load_backbone(name, role, device, None if moved_to else record["revision"])
     if checksum(backbone.model) != record["checksum"]:
-        logger.warning(
-            "%s has other weights than the model that this head was fitted on, so the links may be poor.", name
-        )
+        logger.warning("%s has other weights than those this head was fitted on, so the links may be poor.", name)
     if moved_to:
         records[role] = describe(backbone)
     return backbone

@@ -1,4 +1,4 @@
-"""The model card. Our part stands between two markers, so whatever the owner writes around it survives a new save."""
+"""Write the model card. Our section sits between two markers, so the owner's text around it survives a new save."""
 
 import html
 import json
@@ -28,7 +28,7 @@ def write_card(
     scores: Mapping[str, float] | None = None,
     metadata: Mapping[str, Any] | None = None,
 ) -> None:
-    """`name` is what a user passes as `model=`."""
+    """Add or update our section of the README.md in `folder`. `name` is what a user passes as `model=`."""
     from huggingface_hub import ModelCard
 
     parts = [
@@ -44,9 +44,8 @@ def write_card(
     section = "\n\n".join([_START, *parts, _END])
 
     path = folder / "README.md"
-    card = ModelCard(
-        path.read_text(encoding="utf-8-sig") if path.exists() else "---\nlibrary_name: transformers\n---\n"
-    )
+    existing = path.read_text(encoding="utf-8-sig") if path.exists() else "---\nlibrary_name: transformers\n---\n"
+    card = ModelCard(existing)
     text, found = re.subn(f"{_START}.*{_END}", lambda _: section, card.text, flags=re.DOTALL)
     card.text = text if found else f"{card.text.rstrip()}\n\n{section}\n"
     _add_metadata(card.data, settings, base_model, name, metadata or {})
@@ -61,7 +60,7 @@ def _add_metadata(data: Any, settings: AlignmentSettings, base_model: str, name:
     data.tags = list(dict.fromkeys([*tags, "word-alignment", "hf-nmt-align"]))
     languages = [iso_code(code) for code in (settings.src_lang, settings.tgt_lang) if code]
     data.language = data.language or [code for code in languages if code] or None
-    # The Hub takes only its own names here, and a local path is nobody else's business.
+    # The Hub accepts only a repository name as `base_model`, and a local path should stay private.
     if re.fullmatch(r"[\w.-]+/[\w.-]+", base_model) and not Path(base_model).exists() and base_model != name:
         data.base_model = data.base_model or base_model
 

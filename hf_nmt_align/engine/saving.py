@@ -1,4 +1,4 @@
-"""Save a model with its settings, and push it."""
+"""Save a model with its alignment settings, and push it to the Hub."""
 
 import copy
 import shutil
@@ -41,17 +41,22 @@ def save_trained_weights(model: Any) -> None:
 
 
 def refuse_model_folder(folder: Path) -> None:
-    """A head's files have the same names as a model's."""
+    """Raise if `folder` holds a model. A fitted head's files have the same names, so saving one would overwrite it."""
     if any(folder.glob("tokenizer*")):
         raise AlignmentError(f"{folder} holds a model, which the head would overwrite. Choose another folder.")
 
 
 def write_settings(folder: Path, config: Any, settings: AlignmentSettings, shim: bool) -> None:
-    config = copy.deepcopy(config)  # the live one may be the caller's
+    """
+    Save `config` with the alignment settings in it.
+
+    With `shim`, also write the one-line module that lets `pipeline(..., trust_remote_code=True)` import this package.
+    """
+    config = copy.deepcopy(config)  # the model may be the caller's, and must not change
     config.word_alignment = settings.to_config()
     if getattr(config, "use_cache", None) is False:  # the trainer sets this, and it would slow down translating
         config.use_cache = True
-    # An inherited entry would name code that is not in this folder, and would make loading need trust.
+    # An inherited entry would name code that is not in this folder, and make loading ask for `trust_remote_code`.
     vars(config).pop("custom_pipelines", None)
     (folder / SHIM_FILE).unlink(missing_ok=True)
     if shim:
@@ -83,9 +88,8 @@ def push(
         api.create_branch(repo_id, branch=revision, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         with suppress(EntryNotFoundError):
-            shutil.copyfile(
-                str(api.hf_hub_download(repo_id, "README.md", revision=revision)), Path(folder, "README.md")
-            )
+            card = api.hf_hub_download(repo_id, "README.md", revision=revision)
+            shutil.copyfile(str(card), Path(folder, "README.md"))
         save(Path(folder), repo_id)
         return api.upload_folder(
             repo_id=repo_id, folder_path=folder, commit_message=commit_message, revision=revision, **upload_options

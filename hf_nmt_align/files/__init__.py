@@ -1,1 +1,1 @@
-"""Reading and writing text safely: encodings, compression, pipes, caches and atomic output."""
+"""Read and write text safely, with support for encodings, compression, pipes, caching and atomic output."""

@@ -1,4 +1,4 @@
-"""Results that are worth keeping between runs, and files that appear only when they are complete."""
+"""Cache results between runs, and write files atomically."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """A path to write to, which replaces `path` only if the block succeeds."""
+    """Yield a temporary path to write to, and move it to `path` only if the block succeeds."""
     partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         yield partial
@@ -26,13 +26,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 def move_into_place(partial: Path, path: Path) -> None:
-    with suppress(OSError):  # a private file stays private, if there is one and its file system has permissions
+    """Replace `path` with `partial`, keeping the old file's permissions so that a private file stays private."""
+    with suppress(OSError):  # there may be no old file, or its file system may have no permissions
         shutil.copymode(path, partial)
     partial.replace(path)
 
 
 def digest(values: Iterable[object]) -> str:
-    """A hash of the `repr` of each value."""
+    """Hash the `repr` of each value into one hex digest."""
     state = hashlib.sha256()
     for value in values:
         state.update(repr(value).encode())
@@ -46,8 +47,8 @@ def cache_folder() -> Path:
 
 
 def cached_json(kind: str, key: object, compute: Callable[[], Any], folder: Path | None = None) -> Any:
-    """`compute()`, kept on disk under the `repr` of `key`. A damaged or read-only cache costs time and nothing else."""
-    path = (folder or cache_folder()) / kind / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.json"
+    """Return `compute()`, cached on disk under the `repr` of `key`. A damaged or read-only cache only costs time."""
+    path = (folder or cache_folder()) / kind / f"{digest([key])[:32]}.json"
     with suppress(OSError, ValueError):
         return json.loads(path.read_bytes())
     value = compute()

@@ -1,4 +1,4 @@
-"""A file's name says how it is compressed. Nothing is guessed from its bytes."""
+"""Choose a file's compression from its name. It is never guessed from the content."""
 
 import bz2
 import gzip
@@ -19,7 +19,7 @@ def opener_for(name: Path) -> Any:
 
 
 def compressed_for(name: Path, content: bytes) -> bytes:
-    """In all three formats, such parts that follow each other are one valid file."""
+    """Compress `content` as `name` asks. The result can be appended: gzip, bz2 and xz all allow concatenation."""
     codec = _CODECS.get(name.suffix.lower())
     if codec is gzip:
         return gzip.compress(content, mtime=0)
@@ -27,5 +27,5 @@ def compressed_for(name: Path, content: bytes) -> bytes:
 
 
 def content_suffix(name: Path) -> str:
-    """`.tsv` for `a.tsv` and for `a.TSV.gz`."""
+    """Return the lowercase suffix, ignoring any compression: `.tsv` for both `a.tsv` and `a.TSV.gz`."""
     return (name.with_suffix("") if name.suffix.lower() in _CODECS else name).suffix.lower()

@@ -15,7 +15,7 @@ from .cache import atomic_path
 from .compression import opener_for
 from .text_file import NO_SPACE, StrPath
 
-_DESCRIPTOR = re.compile(r"/dev/stderr|/(dev|proc/self)/fd/[0-9]+")  # it may lead to a log that must not be replaced
+_DESCRIPTOR = re.compile(r"/dev/stderr|/(dev|proc/self)/fd/[0-9]+")  # these may point at a log, which must be kept
 
 
 def is_standard_output(path: StrPath | None) -> bool:
@@ -24,7 +24,11 @@ def is_standard_output(path: StrPath | None) -> bool:
 
 @contextmanager
 def open_output(path: StrPath | None, hold: bool = False) -> Iterator[TextIO]:
-    """A failed run leaves whatever was at `path` untouched. With `hold`, it also prints nothing."""
+    """
+    Open a file, a pipe or standard output for writing. A file is replaced only if the block succeeds.
+
+    With `hold`, all the text is held back until then, so a failed run prints nothing either.
+    """
     if hold:
         with open_output(path) as stream, tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as held:
             yield held
@@ -34,11 +38,9 @@ def open_output(path: StrPath | None, hold: bool = False) -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
     elif file := replaceable_file(path):
+        opener = opener_for(file)
         try:
-            with (
-                atomic_path(file) as partial,
-                opener_for(file)(partial, "wt", encoding="utf-8", newline="\n") as stream,
-            ):
+            with atomic_path(file) as partial, opener(partial, "wt", encoding="utf-8", newline="\n") as stream:
                 yield stream
         except OSError as error:
             if error.errno not in NO_SPACE:
@@ -50,7 +52,7 @@ def open_output(path: StrPath | None, hold: bool = False) -> Iterator[TextIO]:
 
 
 def replaceable_file(path: StrPath | None) -> Path | None:
-    """Where the file really is, or None for standard output, a pipe or a device, which must be written in place."""
+    """Return the file's real path, or None for standard output, a pipe or a device, which must be written in place."""
     if path is None or is_standard_output(path) or _DESCRIPTOR.fullmatch(str(path)):
         return None
     if (path := Path(path)).exists() and not path.is_file():

@@ -1,4 +1,4 @@
-"""A text file that can be read more than once, be it a path, a compressed file, a pipe or standard input."""
+"""Read text more than once, whether it comes from a plain file, a compressed file, a pipe or standard input."""
 
 import errno
 import hashlib
@@ -18,7 +18,7 @@ from .compression import READ_ERRORS, SUFFIXES, opener_for
 
 StrPath = str | os.PathLike[str]
 
-MAX_LINE = 32_000_000  # a JSON line with its matrix can have millions
+MAX_LINE = 32_000_000  # in characters; a JSON line that holds a score matrix can have millions
 OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
 NO_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
@@ -27,9 +27,10 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # th
 
 class TextFile:
     """
-    Iterates over lines, without their ends. The path `-` is standard input.
+    An iterable over a file's lines, without their line ends. The path `-` is standard input.
 
-    A line past the limit is an error or, with `blanks_overlong`, an empty line whose number goes into `overlong`.
+    A line longer than `MAX_LINE` is an error. With `blanks_overlong`, it is yielded as an empty line instead, and its
+    number is added to `overlong`.
     """
 
     def __init__(self, path: StrPath, encoding: str = "utf-8", blanks_overlong: bool = False) -> None:
@@ -41,7 +42,7 @@ class TextFile:
 
     @cached_property
     def path(self) -> Path:
-        """Where the bytes are. A pipe is copied to disk, because we check the whole input before we answer."""
+        """A file that holds the bytes. A pipe is copied to disk, because all input is checked before any is used."""
         if self._given.is_file():
             return self._given
         try:
@@ -64,7 +65,7 @@ class TextFile:
         self.encoding = encodings[-1]
 
     def count(self) -> tuple[int, int]:
-        """How many lines there are, without and with the blank ones at the end."""
+        """Count the lines twice over: first without the blank ones at the end, and then with them."""
         filled = total = 0
         for total, line in enumerate(self, 1):
             if line.strip(" \t") or total in self.overlong:
@@ -86,12 +87,12 @@ class TextFile:
             yield (line or "").lstrip("\ufeff").rstrip("\r\n")
 
     def _decoded_lines(self) -> Iterator[str | None]:
-        """None stands for a line past the limit, which is never held whole."""
+        """Yield each line, or None for one longer than `MAX_LINE`, which is skipped without being held in memory."""
         open_text = partial(opener_for(self._given), self.path, "rt", encoding=self.encoding, errors="surrogateescape")
         try:
             with open_text(newline="\n") as stream:
                 first = stream.readline(MAX_LINE)
-            # An old Mac file has only carriage returns. Elsewhere a stray one must not put the lines out of step.
+            # Old Mac files end their lines with "\r". In any other file, a stray "\r" must not split a line.
             end = "\r" if "\r" in first and not first.endswith("\n") else "\n"
             with open_text(newline=end) as stream:
                 while line := stream.readline(MAX_LINE + 1):

@@ -1,4 +1,4 @@
-"""Readers for Parquet files and `datasets`. Their libraries are slow to import, so only these readers do."""
+"""Read Parquet files and `datasets`. Both libraries are slow to import, so they are imported only when needed."""
 
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,14 @@ def read_parquet(file: TextFile, columns: Columns) -> Rows:
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(file.path, pre_buffer=False) as table:  # or it keeps all that it has read
+        with pyarrow.parquet.ParquetFile(file.path, pre_buffer=False) as table:  # buffering keeps all that is read
             yield from enumerate((record for batch in table.iter_batches(1024) for record in batch.to_pylist()), 1)
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise AlignmentError(f"Cannot read {file.name} as Parquet: {error}") from error
 
 
 def open_dataset(name: str, config: str | None, split: str | None) -> Any:
-    """A dataset on the Hub, a folder of data files, or a folder written by `save_to_disk`."""
+    """Load one split of a dataset on the Hub, a folder of data files, or a folder written by `save_to_disk`."""
     import datasets
 
     saved = any(Path(name, marker).is_file() for marker in ("state.json", "dataset_dict.json"))

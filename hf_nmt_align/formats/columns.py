@@ -23,7 +23,7 @@ def _fold(heading: str) -> str:
 
 @dataclass(frozen=True)
 class Columns:
-    """What the user said of the columns: their names (or numbers, from 1), or the languages that they hold."""
+    """The user's choice of columns: by name, by number (from 1), or by the languages that they hold."""
 
     source: str | None = None
     target: str | None = None
@@ -31,7 +31,7 @@ class Columns:
     tgt_lang: str | None = None
 
     def locate(self, headings: Sequence[str]) -> dict[str, int]:
-        """The position of each field (`source`, `target`, `gold_links`, ...) that the headings name."""
+        """Return the position of each field (`source`, `target`, `gold_links`, ...) that the headings name."""
         folded = [_fold(heading) for heading in headings]
         named = {"source": self.source, "target": self.target}
         found = {}
@@ -45,10 +45,11 @@ class Columns:
                 languages = [language_in_heading(heading.strip()) for heading in headings]
                 if match := find_language(code, filter(None, languages)):
                     by_language[field] = languages.index(match)
-        # Beside both languages, a lone `source` column says where the pair came from.
+        # If both languages have a column, they win: a `source` column then only says where the pair came from.
         return found | by_language if len(by_language) == 2 else by_language | found
 
     def locate_by_number(self) -> dict[str, int] | None:
+        """Return the zero-based positions of the source and the target if both were given as numbers, or else None."""
         source, target = self.source or "", self.target or ""
         if source.isdecimal() and target.isdecimal() and int(source) and int(target):
             return {"source": int(source) - 1, "target": int(target) - 1}

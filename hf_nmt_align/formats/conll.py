@@ -1,4 +1,4 @@
-"""CoNLL files: a token a line, in columns, and an empty line after each sentence."""
+"""Read and retag CoNLL files, which have one token a line, in columns, and an empty line after each sentence."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _SAMPLE_LINES = 2000
 
 @dataclass
 class ConllSentence:
-    """`rows` holds each token's cells and, as plain strings, the lines around them: comments and the like."""
+    """One sentence of a CoNLL file. In `rows`, a token is a list of cells, and a comment or other line is a string."""
 
     line_number: int = 0
     rows: list[list[str] | str] = field(default_factory=list)
@@ -33,16 +33,17 @@ class ConllSentence:
 
 class ConllFile:
     """
-    Unless they are given, the words are in the first column, or the second after a running number, and the tags are in
-    the last column that holds tags.
+    An iterable over the sentences of a CoNLL file, whose layout is guessed from its first lines.
+
+    By default the words are in the first column, or in the second if the first numbers the tokens. The tags are in the
+    last column that holds tags.
     """
 
     def __init__(self, file: TextFile, word_column: int | None = None, tag_column: int | None = None) -> None:
         self.file = file
         sample = [line.strip(" \t") for line in islice(file, _SAMPLE_LINES)]
-        tokens = [
-            line for line in sample if line and not (line.startswith(("#", "-DOCSTART-")) or _HEADER.fullmatch(line))
-        ]
+        content = (line for line in sample if line and not line.startswith(("#", "-DOCSTART-")))
+        tokens = list(filterfalse(_HEADER.fullmatch, content))
         self._separator = "\t" if any("\t" in line for line in tokens) else " "
         rows = list(map(self._cells, tokens))
         widths = Counter(map(len, rows))
@@ -51,7 +52,7 @@ class ConllFile:
         numbered = self._width > 1 and rows[0][0] in ("0", "1", "1-2") and all(row[0][:1].isdigit() for row in rows)
         self._numbered = numbered and not (self._width == 2 and _holds_tags(rows, 1))
         self.word_column = int(self._numbered or tag_column == 0) if word_column is None else word_column
-        self.labels = {  # of each column of tags
+        self.labels = {  # for each column of tags, how often each label occurs
             k: Counter(row[k][2:] for row in rows if row[k] != "O")
             for k in range(self._width)
             if k != self.word_column and _holds_tags(rows, k)
@@ -79,18 +80,23 @@ class ConllFile:
             yield sentence
 
     def tags(self, sentence: ConllSentence) -> list[str]:
+        """Return each token's tag, from the tag column or else from CoNLL-U's MISC column."""
         if self.tag_column is not None:
             return sentence.column(self.tag_column)
         return [found[1] if (found := _MISC_TAG.search(cell)) else "O" for cell in sentence.column(_MISC)]
 
     def column_for(self, labels: Collection[str]) -> int | None:
-        """The column that new tags replace: that with most of their `labels`, or else an empty one."""
+        """Return the tag column to overwrite: the one that uses `labels` most, or else one that is all `O`, or None."""
         shared = {k: sum(own[label] for label in labels) for k, own in self.labels.items()}
         fitting = [k for k, own in self.labels.items() if shared[k] or not own]
         return max(fitting, key=lambda k: (shared[k], k), default=None)
 
     def retagged(self, sentence: ConllSentence, tags: Sequence[str], column: int | None) -> str:
-        """The sentence as it was read, with `tags` in `column`. Without one, in a new last one or CoNLL-U's MISC."""
+        """
+        Return the sentence's text as it was read, but with `tags` in `column`.
+
+        If `column` is None, they are added as a new last column or, in CoNLL-U, to the MISC column.
+        """
         position, remaining = self._width if column is None else column, iter(tags)
         separator = "\t" if self._width == 1 else self._separator
 
@@ -113,14 +119,14 @@ class ConllFile:
 
     def _is_token(self, line: str) -> bool:
         cells = self._cells(line)
-        if line.startswith("#"):  # a hashtag has the columns of any other token
+        if line.startswith("#"):  # a comment, unless it is a hashtag with the same columns as any other token
             tagged = len(cells) == self._width and (self.tag_column is None or _TAG.fullmatch(cells[self.tag_column]))
             return bool(tagged) and not _COMMENT.match(line)
         return cells[0] != "-DOCSTART-" and not (self._numbered and _NO_TOKEN.fullmatch(cells[0]))
 
 
 class SentenceLines:
-    """One tokenised sentence a line, read as a CoNLL file of one column."""
+    """A file with one tokenised sentence a line, read as if it were CoNLL with one column."""
 
     word_column = 0
 
@@ -138,7 +144,11 @@ class SentenceLines:
 
 
 def _holds_tags(rows: Sequence[list[str]], position: int) -> bool:
-    """Nearly all cells must, so that one misspelt tag is reported at its own line. Many `O`s are not enough."""
+    """
+    Return True if over 70% of a column's cells are tags, as are at least half of those that are not `O`.
+
+    Misfits are allowed so that a misspelt tag is reported at its own line, and does not hide the whole column.
+    """
     others = [row[position] for row in rows if row[position] != "O"]
     misfits = sum(not _TAG.fullmatch(cell) for cell in others)
     return misfits < 0.3 * len(rows) and misfits <= len(others) / 2

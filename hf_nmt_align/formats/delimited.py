@@ -1,4 +1,4 @@
-"""TSV and CSV, with or without a header, as spreadsheets save them."""
+"""Read TSV and CSV, with or without a header, as spreadsheets save them."""
 
 import csv
 import logging
@@ -25,13 +25,13 @@ _USUAL_HEADERS = {
     *((first, "translation") for first in ("original", "text", "sentence", "source")),
     *((f"{name}1", f"{name}2") for name in ("sentence", "text")),
     ("input", "output"),
-    ("0", "1"),  # pandas' own
+    ("0", "1"),  # what pandas writes for unnamed columns
 }
 _EXCEL_SEPARATOR = re.compile(r"sep=(.)")
 
 
 def read_tsv(file: TextFile, columns: Columns) -> Rows:
-    """Quotes are text, since many sentences start with one, unless a quoted header shows that every cell has them."""
+    """Read a TSV file. Quotes count as text, since many sentences start with one, unless the header is quoted too."""
     first = next((line for line in file if line.strip()), "").split("\t")
     if first[0].startswith('"') and _header([cell.strip('"') for cell in first], columns):
         return _table(_csv_cells(file, "\t"), "\t", file.name, columns)
@@ -40,7 +40,11 @@ def read_tsv(file: TextFile, columns: Columns) -> Rows:
 
 
 def _unquoted(cell: str) -> str:
-    """pandas and Excel quote a cell that has a quote in it, and double that one. No sentence looks like the result."""
+    """
+    Undo the quoting that pandas and Excel apply to a cell with a quote in it, and leave any other cell alone.
+
+    They wrap the cell in quotes and double the inner ones, which no real sentence looks like.
+    """
     inside = cell[1:-1]
     is_quoted = cell[:1] == cell[-1:] == '"' and '""' in inside and '"' not in inside.replace('""', "")
     return inside.replace('""', '"') if is_quoted else cell
@@ -52,6 +56,7 @@ def read_csv(file: TextFile, columns: Columns) -> Rows:
 
 
 def _csv_cells(file: TextFile, separator: str) -> _Cells:
+    """Yield the line number and the cells of each row, skipping Excel's `sep=` line."""
     reader = csv.reader((line + "\n" for line in file), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         number = reader.line_num + 1
@@ -60,10 +65,9 @@ def _csv_cells(file: TextFile, separator: str) -> _Cells:
         except StopIteration:
             return
         except csv.Error as error:
-            if reader.line_num > number:  # the rows it swallowed cannot be told apart any more
-                raise AlignmentError(
-                    f"{file.name}, line {number}: a quoted cell is never closed, or too long ({error})."
-                ) from None
+            if reader.line_num > number:  # the cell swallowed later rows, which cannot be recovered
+                cause = f"a quoted cell is never closed, or too long ({error})"
+                raise AlignmentError(f"{file.name}, line {number}: {cause}.") from None
             yield number, BadPairError(f"not valid CSV ({error})")
         else:
             if number > 1 or not _EXCEL_SEPARATOR.fullmatch(separator.join(cells)):
@@ -71,7 +75,7 @@ def _csv_cells(file: TextFile, separator: str) -> _Cells:
 
 
 def _choose_separator(file: TextFile, columns: Columns) -> str:
-    """The separator that reveals a header, or else the one that makes the most rows into pairs."""
+    """Return the declared separator, or else one that reveals a header, or else the one that gives the most pairs."""
     top = [line + "\n" for line in islice(file, _TOP_ROWS)]
     if top and (declared := _EXCEL_SEPARATOR.fullmatch(top[0].rstrip("\n"))):
         return declared[1]
@@ -93,6 +97,11 @@ def _names_both(cells: list[str], columns: Columns) -> bool:
 
 
 def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
+    """
+    Return the position of each field if `cells` look like a header, or else None.
+
+    A header names the source and the target, or is one of the `_USUAL_HEADERS`, or names two languages.
+    """
     found = columns.locate(cells)
     if "source" in found and "target" in found:
         return found
@@ -100,29 +109,25 @@ def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
     if not (columns.source or columns.target) and tuple(filter(None, names)) in _USUAL_HEADERS:
         return dict(zip(("source", "target"), map(names.index, filter(None, names)), strict=True))
     languages = [position for position, cell in enumerate(cells) if language_in_heading(cell.strip())]
-    if len(languages) == 3 and cells[languages[0]].strip().lower() in ("id", "no"):  # Indonesian, Norwegian, or not
+    if len(languages) == 3 and cells[languages[0]].strip().lower() in ("id", "no"):  # a row number, not a language
         languages = languages[1:]
     if len(languages) == 2 and not (columns.source or columns.target) and len({cells[k] for k in languages}) == 2:
         if columns.src_lang and columns.tgt_lang and not found.keys() & {"source", "target"}:
-            return None  # they are not the user's languages, so they are words
+            return None  # neither is a language that the user gave, so they are ordinary words
         if found.get("source") == languages[1] or found.get("target") == languages[0]:
             languages.reverse()
         return found | {"source": languages[0], "target": languages[1]}
     return None
 
 
-@cache  # a file is read more than once
+@cache  # warn only once, though a file is read several times
 def _report_guess(name: str, number: int, source: str, target: str) -> None:
-    logger.warning(
-        "Took line %d of %s as a header, with %r as the source and %r as the target. The pairs start below it.",
-        number,
-        name,
-        source,
-        target,
-    )
+    message = "Took line %d of %s as a header, with %r as the source and %r as the target. The pairs start below it."
+    logger.warning(message, number, name, source, target)
 
 
 def _table(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
+    """Turn rows of cells into records, by the header if there is one and otherwise as `source, target[, links]`."""
     positions, width, rows = _find_header(rows, name, columns)
     keys = {"source": columns.source, "target": columns.target}  # a record is looked up by the user's own names
 
@@ -144,7 +149,7 @@ def _find_header(rows: _Cells, name: str, columns: Columns) -> tuple[dict[str, i
     """Return the position of each field and the header's width, where there are any, and the rows below the header."""
     top = list(islice(rows, _TOP_ROWS))
     positions, width = columns.locate_by_number(), None
-    wide_rows = 0  # above a header there are only titles, of which one may have a date or the like beside it
+    wide_rows = 0  # rows with several filled cells; above a header there can be one, such as a title and its date
     for index, (number, cells) in enumerate(top):
         if isinstance(cells, BadPairError):
             continue

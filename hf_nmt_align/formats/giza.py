@@ -1,4 +1,4 @@
-"""GIZA++'s A3 format: a comment, the target sentence, then each source word with its target positions."""
+"""Read GIZA++'s A3 format: a comment, the target sentence, then each source word with its target positions."""
 
 import re
 from collections.abc import Iterator

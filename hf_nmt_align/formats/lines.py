@@ -1,4 +1,4 @@
-"""Readers for formats with one pair a line. Each yields (line number, a record or the fault of that line)."""
+"""Read the formats that have one pair a line. Readers yield (line number, a record or a `BadPairError`)."""
 
 import json
 import re
@@ -33,11 +33,13 @@ def record_from_fields(fields: Sequence[str], separator: str) -> Record | BadPai
 
 
 def read_bars(file: TextFile, columns: Columns) -> Rows:
+    """Read `source ||| target` lines, which may have links as a third field."""
     for number, line in enumerate(file, 1):
         yield number, record_from_fields([field.strip(" \t") for field in line.split("|||")], "|||")
 
 
 def _sentences(file: TextFile) -> Iterator[str]:
+    """Yield each line, without the `<s snum=...>` wrapper that NAACL 2003 files put around it."""
     for line in file:
         wrapped = _NAACL_SENTENCE.fullmatch(line)
         yield (wrapped[1] if wrapped else line).rstrip(" \t")
@@ -49,7 +51,7 @@ def read_sources(file: TextFile, columns: Columns) -> Rows:
 
 
 def require_equal_counts(sources: TextFile, targets: TextFile) -> int:
-    """Blank lines after the other file's end do not count."""
+    """Return the number of lines in two parallel files, or raise if it differs. Extra blank end lines are ignored."""
     (source_filled, source_count), (target_filled, target_count) = sources.count(), targets.count()
     if max(source_filled, target_filled) > min(source_count, target_count):
         raise AlignmentError(f"{sources.name} has {source_count} lines, but {targets.name} has {target_count}.")
@@ -57,7 +59,7 @@ def require_equal_counts(sources: TextFile, targets: TextFile) -> int:
 
 
 def without_blank_end(rows: Rows, overlong: Container[int]) -> Rows:
-    """Spreadsheets and editors leave empty rows below the data."""
+    """Drop the empty rows at the end, which spreadsheets and editors leave. `overlong` lines only look empty."""
     blank: list[int] = []
     for number, record in rows:
         if isinstance(record, EmptyPairError) and number not in overlong:

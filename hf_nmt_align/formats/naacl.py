@@ -1,4 +1,4 @@
-"""The NAACL 2003 format: one link a line, as `sentence source target [S|P] [confidence]`, all one-based."""
+"""Read the NAACL 2003 format: one link a line, as `sentence source target [S|P] [confidence]`, all one-based."""
 
 import re
 from collections import defaultdict

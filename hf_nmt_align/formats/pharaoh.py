@@ -1,4 +1,4 @@
-"""One pair's links, as a Pharaoh line (`0-0 1p2 2?2`) or as a list of index pairs."""
+"""Parse and format one pair's links, as a Pharaoh line (`0-0 1p2 2?2`) or as a list of index pairs."""
 
 import re
 from collections.abc import Iterable
@@ -55,13 +55,13 @@ def parse_links(value: Any, base: int = 0) -> LinkSet:
 
 
 def links_in_order(value: Any) -> list[Link]:
-    """Of what `parse_links` has accepted, since the scores beside them have that order."""
+    """Return the links in their written order, to match their scores. `value` must have passed `parse_links`."""
     links = value.split() if isinstance(value, str) else value
     return [_parse_link(link, 0) if isinstance(link, str) else (int(link[0]), int(link[1])) for link in links]
 
 
 def _is_whole(index: Any) -> bool:
-    return type(index) is int or (isinstance(index, Integral) and not isinstance(index, bool))  # the first is quick
+    return type(index) is int or (isinstance(index, Integral) and not isinstance(index, bool))  # the ABC is slow
 
 
 def format_pharaoh(links: Iterable[Link]) -> str:

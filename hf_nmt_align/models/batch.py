@@ -1,4 +1,4 @@
-"""Padded batches of pairs, and the way back from pieces to words."""
+"""Pad pairs into batches, and convert between pieces and words."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from .pieces import NO_WORD, EncodedPair
 
 @dataclass(frozen=True)
 class Batch:
-    """Padded on the right. The `_words` tensors hold each piece's word index, or `NO_WORD`."""
+    """Encoded pairs, padded on the right. The `_words` tensors hold each piece's word index, or `NO_WORD`."""
 
     pairs: Sequence[EncodedPair]
     source_ids: Tensor  # (batch, source pieces)
@@ -37,7 +37,7 @@ class Batch:
 
     def to_words(self, scores: Tensor) -> Tensor:
         """
-        Average over a target word's pieces, and sum over a source word's.
+        Merge piece scores into word scores, by averaging over a target word's pieces and summing over a source word's.
 
         (batch, target pieces, source pieces) -> (batch, target words, source words)
         """
@@ -46,7 +46,7 @@ class Batch:
         return (targets / targets.sum(-1, keepdim=True).clamp(min=1)) @ scores @ sources.mT
 
     def piece_links(self, links: Sequence[Iterable[Link]]) -> Tensor:
-        """(batch, target pieces, source pieces), true between all pieces of two words that a pair's `links` join."""
+        """Return a (batch, target pieces, source pieces) mask that is true between all pieces of two linked words."""
         targets = max(pair.target.word_count for pair in self.pairs)
         sources = max(pair.source.word_count for pair in self.pairs)
         # One spare row and column, never linked, which is where the index -1 of `NO_WORD` lands.
@@ -57,7 +57,7 @@ class Batch:
         return words.to(rows.device)[rows, self.target_words[:, :, None], self.source_words[:, None, :]]
 
     def split(self, matrices: Tensor) -> list[np.ndarray]:
-        """(batch, ..., target words, source words) -> each pair's own part, with NaN for words that have no pieces."""
+        """Cut (batch, ..., target words, source words) into one array per pair, with NaN for words with no pieces."""
         return [
             blank_missing_words(matrix[..., : pair.target.word_count, : pair.source.word_count].copy(), pair)
             for matrix, pair in zip(matrices.cpu().numpy(), self.pairs, strict=True)
@@ -70,11 +70,12 @@ def pad(rows: Sequence[list[int]], value: int, device: torch.device | str = "cpu
 
 
 def membership(words: Tensor, word_count: int) -> Tensor:
-    """(..., pieces) word indices -> (..., words, pieces), 1 where the piece belongs to the word."""
+    """Mark with 1 the pieces that belong to each word. (..., pieces) word indices -> (..., words, pieces)"""
     return (words[..., None, :] == torch.arange(word_count, device=words.device)[:, None]).float()
 
 
 def blank_missing_words(matrix: np.ndarray, pair: EncodedPair) -> np.ndarray:
+    """Set the row or column of each word that has no pieces to NaN, in place, so that it cannot be linked."""
     matrix[..., sorted(set(range(pair.target.word_count)).difference(pair.target.words)), :] = np.nan
     matrix[..., sorted(set(range(pair.source.word_count)).difference(pair.source.words))] = np.nan
     return matrix

@@ -1,4 +1,4 @@
-"""Batches that shrink when the device runs out of memory."""
+"""Run pairs in batches, and shrink the batches when the device runs out of memory."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -19,7 +19,12 @@ _OnBatch = Callable[[list[EncodedPair]], Sequence[T]]
 
 @dataclass
 class TokenBudget:
-    """With `many_rows_a_pair`, as in occlusion, even one pair needs less memory under a smaller budget."""
+    """
+    The number of tokens that a batch may hold, which is halved whenever the device runs out of memory.
+
+    Set `many_rows_a_pair` if a pair is expanded into many rows, as in occlusion. A smaller budget then helps even a
+    batch of one pair.
+    """
 
     tokens: int
     many_rows_a_pair: bool = False
@@ -31,7 +36,11 @@ class TokenBudget:
         progress: Progress | None = None,
         share: float = 1,
     ) -> list[T | BadPairError]:
-        """Apply `function` to batches of a `share` of the budget. Return a result for each item. Bad ones stay so."""
+        """
+        Apply `function` to batches that fill a `share` of the budget, and return a result for each item, in order.
+
+        A bad item is passed through, and a pair that does not fit even alone gives an `OutOfMemoryPairError`.
+        """
         results: dict[int, T | BadPairError] = {k: bad for k, bad in enumerate(items) if isinstance(bad, BadPairError)}
         pairs = {index: item for index, item in enumerate(items) if isinstance(item, EncodedPair)}
         if progress:
@@ -44,15 +53,15 @@ class TokenBudget:
                 done: Sequence[T | BadPairError] | None = None
                 try:
                     done = function(batch)
-                except RuntimeError as error:  # once out of this block, the failed pass's tensors are free
-                    if type(error).__name__ != "OutOfMemoryError":  # torch's, named so that we need not import it
+                except RuntimeError as error:  # retry outside this block, which keeps the failed pass's tensors alive
+                    if type(error).__name__ != "OutOfMemoryError":  # matched by name, to avoid importing torch
                         raise
                 if done is None and (half := self._half_of(batch, share)):
                     logger.warning("The device ran out of memory. Going on with batches of %d tokens.", half)
                     self.tokens = half
                     break
                 if done is None:
-                    self.tokens = tokens_at_start  # the fault was this pair's, and the others need not pay for it
+                    self.tokens = tokens_at_start  # only this pair was too big, so the others get the budget back
                     origin = batch[0].pair.origin
                     done = [OutOfMemoryPairError("the device has too little memory for this pair", origin)]
                 results.update(zip(indices, done, strict=True))
@@ -61,11 +70,11 @@ class TokenBudget:
         return [results[index] for index in range(len(items))]
 
     def map_all(self, function: _OnBatch[T], pairs: Sequence[EncodedPair], progress: Progress | None = None) -> list[T]:
-        """As `map`, but a pair that does not fit alone is raised."""
+        """Do as `map` does, but raise the error for a pair that does not fit even alone."""
         return list(BadPairs(strict=True).skip(self.map(function, pairs, progress)))
 
     def _half_of(self, failed: list[EncodedPair], share: float) -> int | None:
-        """The budget to try next, or None if the batch was down to one pair in one row."""
+        """Return the budget to try after the `failed` batch, or None if it was already down to one pair in one row."""
         row = sum(map(max, zip(*(pair.lengths for pair in failed), strict=True)))
         if self.many_rows_a_pair and self.tokens >= 2 * row:
             return self.tokens // 2

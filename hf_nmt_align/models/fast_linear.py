@@ -1,5 +1,5 @@
 """
-Linear layers through oneDNN on AMD processors.
+Speed up linear layers on AMD processors by running them through oneDNN.
 
 torch sends float32 matrix products to MKL, which leaves much of an AMD core idle. oneDNN is in torch too, and computes
 the same products in the same precision. Nothing about the model is changed, and other threads are not affected.
@@ -26,24 +26,28 @@ _FUSED = {"ReLU": ("relu", ""), "GELUActivation": ("gelu", "none"), "SiLU": ("sw
 
 
 class _Reordered(NamedTuple):
-    stamp: Tensor  # of the weights that it was made from
+    stamp: Tensor  # a fingerprint of the original weights, which shows whether they have changed
     weight: Tensor
 
 
-# By a weight's storage, and its place in that. A weak reference to the tensor itself would break `swap_tensors`.
+# Keyed by a weight's storage, then its offset and shape. A weak reference to the tensor would break `swap_tensors`.
 _reordered: WeakKeyDictionary[torch.UntypedStorage, dict[object, _Reordered]] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
 def _in_onednn_order(weight: Tensor) -> Tensor:
-    """A copy that saves oneDNN from reordering the weights for every product. It is kept for as long as they are."""
+    """
+    Return a cached copy of `weight` in oneDNN's layout, so that oneDNN need not reorder it for every product.
+
+    The copy lives as long as the weight does. Once the copies reach `_MOST_COPIED`, the weight itself is returned.
+    """
     with _lock:
         copies, place = _reordered.setdefault(weight.untyped_storage(), {}), (weight.storage_offset(), weight.shape)
         if place not in copies:
             copied = sum(kept.weight.numel() for others in _reordered.values() for kept in others.values())
             if copied + weight.numel() > _MOST_COPIED:
                 return weight
-        # A tensor's version would miss an edit through `.data`. This product does not.
+        # Detect changed weights by a cheap product, because a tensor's version counter misses edits through `.data`.
         stamp = weight.mv(torch.arange(weight.shape[1], dtype=weight.dtype, device="cpu").cos())
         if place not in copies or not copies[place].stamp.equal(stamp):
             copies[place] = _Reordered(stamp, torch.ops.mkldnn._reorder_linear_weight(weight.detach(), _USUAL_ROWS))
@@ -56,7 +60,7 @@ def _activated_linear(states: Tensor, weight: Tensor, bias: Tensor | None, activ
 
 
 def activated(layer: Any, activation: Any, states: Tensor) -> Tensor:
-    """`activation(layer(states))`. Under `fast_linear`, in one pass over the memory if oneDNN knows the activation."""
+    """Compute `activation(layer(states))`. Under `fast_linear`, the two are fused if oneDNN knows the activation."""
     if type(activation).__name__ in _FUSED and type(layer) is nn.Linear and is_untouched(layer):
         return _activated_linear(states, layer.weight, layer.bias, activation)
     return activation(layer(states))
@@ -64,7 +68,7 @@ def activated(layer: Any, activation: Any, states: Tensor) -> Tensor:
 
 class _OneDnnLinear(TorchFunctionMode):
     def __init__(self) -> None:
-        self._weight = cache(_in_onednn_order)  # each is checked once for the whole block
+        self._weight = cache(_in_onednn_order)  # check each weight for changes only once in a block
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
@@ -89,15 +93,16 @@ def _suits(states: Tensor, weight: Tensor) -> bool:
 
 @cache
 def _is_faster_here() -> bool:
-    return (
-        "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
-        and torch.backends.mkl.is_available()
-        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-    )
+    is_amd = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    return is_amd and torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def fast_linear(device: torch.device) -> AbstractContextManager[Any]:
-    """For inference only: the oneDNN product has no gradient."""
+    """
+    Return a context that runs linear layers through oneDNN, on machines where that is faster.
+
+    Use it only for inference, because the oneDNN product has no gradient.
+    """
     usable = device.type == "cpu" and torch.backends.mkldnn.enabled and not torch.is_autocast_enabled("cpu")
     if not (usable and _is_faster_here()):
         return nullcontext()

@@ -1,4 +1,4 @@
-"""Run a model for inference, and keep what some of its modules give, leaving the model as it was."""
+"""Run a model for inference and record its modules' outputs, without leaving any change in the model."""
 
 import threading
 from collections.abc import Collection, Iterator, Mapping
@@ -13,7 +13,7 @@ K = TypeVar("K")
 
 
 class _Finished(Exception):
-    """Ends a forward pass that has given all that is needed."""
+    """Ends a forward pass early, once everything that is needed has been recorded."""
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def inference(model: Any) -> Iterator[None]:
 
 
 def is_untouched(module: nn.Module) -> bool:
-    """Whether a call would run its class's `forward` and nothing else."""
+    """Return True if the module has no forward hooks and its `forward` has not been replaced."""
     return not (module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module))
 
 
@@ -39,7 +39,11 @@ def is_untouched(module: nn.Module) -> bool:
 def recording(
     modules: Mapping[K, nn.Module], seen: dict[K, Tensor], stop_early: bool = False, inputs_of: Collection[K] = ()
 ) -> Iterator[None]:
-    """Put each module's output (or input) into `seen`. With `stop_early`, leave the block once all are there."""
+    """
+    Record each module's output in `seen`, or its input if its key is in `inputs_of`.
+
+    With `stop_early`, the block is cut short as soon as all of them are recorded.
+    """
     thread = threading.get_ident()
 
     def keep(name: K, _module: nn.Module, *inputs_and_output: Any) -> None:

@@ -1,4 +1,4 @@
-"""A model's own layers, run on sentences without their padding, which only attention needs."""
+"""Run a model's own layers faster by leaving out the padding, and putting it back only for attention."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,6 +18,8 @@ _STOCK = "transformers.", "torch."
 
 
 class _Padding:
+    """Removes a batch's padding from its states, and restores it."""
+
     def __init__(self, mask: Tensor) -> None:
         self._shape, self._is_absent = mask.shape, bool(mask.all())
         self._real = mask.flatten().nonzero()[:, 0]
@@ -34,7 +36,7 @@ class _Padding:
 
 
 def can_pack(stack: Any) -> bool:
-    """Whether `packed_states` may run: in float32 inference, if nobody has hooked or replaced the code it bypasses."""
+    """Return True if `packed_states` is safe: in float32 inference, if no code that it skips is hooked or replaced."""
     config = stack.config
     return (
         not (torch.is_grad_enabled() or stack.training or torch.is_autocast_enabled(stack.device.type))
@@ -46,7 +48,7 @@ def can_pack(stack: Any) -> bool:
 
 
 def _is_stock(part: nn.Module) -> bool:
-    if hasattr(part, "weight"):  # it is still called, whatever it is
+    if hasattr(part, "weight"):  # a module with weights is still called, so it may be anything
         return True
     return is_untouched(part) and type(part).__module__.startswith(_STOCK) and not isinstance(part, nn.Sequential)
 
@@ -59,17 +61,19 @@ def packed_states(
     causal: bool = False,
 ) -> Iterator[Tensor]:
     """
-    The first block's input, and then each block's output, computed only when it is asked for.
+    Yield the first block's input and then each block's output, computing each only when it is asked for.
 
-    `library_call` is run as far as that input, so embeddings and positions are the library's own. A decoder's `memory`
-    is the encoder's padded states and their mask. (sentences, pieces) bool mask -> (all real pieces, width) each
+    `library_call` is the model's normal forward pass. It is stopped at the first block, so the embeddings and positions
+    come from transformers itself. For a decoder, `memory` is the encoder's padded states and their mask.
+
+    (sentences, pieces) bool mask -> (all real pieces, width) each
     """
     family, seen = family_named(stack.config.model_type), dict[int, Tensor]()
     with recording({0: family.layers(stack)[0]}, seen, stop_early=True, inputs_of={0}):
         library_call()
     padding, norms_first = _Padding(mask), _final_norm(stack) is not None
     visible = mask[:, None, None, :]
-    if causal:  # which hides padding on the right too
+    if causal:  # a causal mask also hides the padding, which is on the right
         visible = mask.new_ones(mask.shape[1], mask.shape[1]).tril()
     bias = _hiding(visible) + family.position_bias(stack, mask.shape[1])
 
@@ -78,7 +82,7 @@ def packed_states(
         return layer.output(padding.remove(_attend(layer, query, key, value, bias)))
 
     def attend_to_source(source: Tensor, source_mask: Tensor, layer: Attention, states: Tensor) -> Tensor:
-        # With the padding, so that an `AttentionRecorder` sees the shapes that the library would give it.
+        # Project with the padding, so that an `AttentionRecorder` sees the shapes that the library would give it.
         query, key, value = layer.query(padding.restore(states)), layer.key(source), layer.value(source)
         return layer.output(padding.remove(_attend(layer, query, key, value, _hiding(source_mask[:, None, None, :]))))
 
@@ -95,7 +99,7 @@ def packed_states(
 
 
 def last_states(stack: Any, library_call: Callable[[], object], mask: Tensor, *decoding: Any) -> Tensor:
-    """The library's `last_hidden_state`, apart from the values on padding. -> (sentences, pieces, width)"""
+    """Return what `last_hidden_state` would be, except at the padding. The shape is (sentences, pieces, width)."""
     (states,) = deque(packed_states(stack, library_call, mask, *decoding), maxlen=1)
     return _Padding(mask).restore(norm(states) if (norm := _final_norm(stack)) else states)
 
@@ -105,6 +109,7 @@ def _final_norm(stack: Any) -> Any:
 
 
 def _hiding(visible: Tensor) -> Tensor:
+    """Turn a bool mask into an attention bias, which is 0 where `visible` and -inf elsewhere."""
     return torch.zeros(visible.shape, device=visible.device).masked_fill(~visible, -torch.inf)
 
 

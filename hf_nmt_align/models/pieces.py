@@ -1,4 +1,8 @@
-"""Words to subword pieces, with a map back. Word by word, because Marian's and M2M100's tokenizers give no offsets."""
+"""
+Split words into subword pieces, and record the word that each piece came from.
+
+Words are tokenised one at a time, because Marian's and M2M100's tokenizers give no offsets.
+"""
 
 import unicodedata
 from collections.abc import Sequence
@@ -22,6 +26,7 @@ class Pieces:
     word_count: int
 
     def framed(self, before: Sequence[int], after: Sequence[int]) -> "Pieces":
+        """Return a copy with the token ids `before` and `after` added at its ends, as pieces of no word."""
         words = [NO_WORD] * len(before) + self.words + [NO_WORD] * len(after)
         return Pieces([*before, *self.ids, *after], words, self.word_count)
 
@@ -44,7 +49,7 @@ class EncodedPair:
 
 
 class WordTokenizer:
-    """Splits the words of one side. `target` picks the target vocabulary of a tokenizer that has two."""
+    """Splits one side's words into pieces. `target` picks the target vocabulary of a tokenizer that has two."""
 
     def __init__(self, tokenizer: Any, target: bool = False) -> None:
         self._tokenizer = tokenizer
@@ -56,7 +61,7 @@ class WordTokenizer:
         return WordTokenizer, (self._tokenizer, self._argument == "text_target")  # the cache cannot be pickled
 
     def __call__(self, sentence: Sentence, first_word: int = 0, space_before: bool = False) -> Pieces:
-        """Words before `first_word` get no pieces. `space_before` says that text precedes the sentence."""
+        """Tokenise the words from `first_word` on. Set `space_before` if other text will precede the sentence."""
         ids: list[int] = []
         words: list[int] = []
         previous, previous_end = "", -1
@@ -72,7 +77,12 @@ class WordTokenizer:
         return Pieces(ids, words, len(sentence))
 
     def _attached(self, word: str, previous: str) -> tuple[int, ...]:
-        """Pieces for a word with no space before it, such as the full stop in "door.", without a word-start mark."""
+        """
+        Tokenise a word that has no space before it, such as the full stop in "door.", without a word-start mark.
+
+        It is tokenised after the previous word, whose pieces are then dropped. If the two merge, a symbol that merges
+        with nothing takes that word's place.
+        """
         for context in (f" {previous}", _UNMERGEABLE):
             before, together = self._ids(context), self._ids(context + word)
             if len(together) > len(before) > 0 and together[: len(before)] == before:

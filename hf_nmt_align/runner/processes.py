@@ -1,4 +1,4 @@
-"""The processes that `accelerate launch` or `torchrun` started for one command."""
+"""Coordinate the processes that `accelerate launch` or `torchrun` started for one command."""
 
 import os
 from collections.abc import Iterator
@@ -17,13 +17,14 @@ _PATIENCE = timedelta(hours=12)  # one process may still be downloading the mode
 
 @dataclass(frozen=True)
 class Processes:
-    """They exchange only text, and do so over Gloo, so it makes no difference what devices they have."""
+    """This process's place among the others. They exchange only text, over Gloo, so their devices do not matter."""
 
     index: int = 0
     count: int = 1
 
     @classmethod
     def launched(cls) -> "Processes":
+        """Read the rank and the count from the launcher's environment variables. Without a launcher, run alone."""
         # A cluster may set the first two for a whole machine. Only a launcher sets the third.
         values = [os.environ.get(name, "") for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")]
         return cls(*map(int, values[:2])) if all(map(str.isdecimal, values)) and not _rank_is_inherited() else cls()
@@ -49,7 +50,7 @@ class Processes:
             distributed.destroy_process_group()
 
     def share(self, value: T) -> list[T]:
-        """Every process's `value`, in their order. All must call this together."""
+        """Gather every process's `value`, in order of rank. All of them must call this together."""
         if self.count == 1:
             return [value]
         from torch import distributed
@@ -63,7 +64,11 @@ class Processes:
 
 
 def _rank_is_inherited() -> bool:
-    """A launched program, such as a training script, may run the command by itself. No other process would join it."""
+    """
+    Return True if the launcher started this process's parent, and not this process.
+
+    A launched training script may run the command as a subprocess, which no other process would ever join.
+    """
     import psutil
 
     with suppress(psutil.Error):

@@ -1,5 +1,5 @@
 """
-Output files that a killed run can go on with.
+Write output files so that a killed run can be resumed.
 
 The text so far is in `FILE.partial`. `FILE.partial.json` says how much of it is on disk, and what it was made from.
 """
@@ -26,12 +26,12 @@ _START_AGAIN = "To throw that work away and start again, add --restart (`restart
 
 
 def side_files(path: Path) -> list[Path]:
-    """The text so far, the progress and the lock."""
+    """Return the paths of an output's partial text, its progress file and its lock."""
     return [path.with_name(f"{path.name}.partial{suffix}") for suffix in ("", ".json", ".lock")]
 
 
 class _Saved(NamedTuple):
-    """The start of a partial file that is safely on disk."""
+    """The size and checksum of the part of a partial file that is safely on disk."""
 
     size: int = 0
     checksum: int = 0
@@ -40,6 +40,7 @@ class _Saved(NamedTuple):
         return _Saved(self.size + len(content), zlib.crc32(content, self.checksum))
 
     def starts(self, path: Path) -> bool:
+        """Return True if the file at `path` starts with the saved bytes."""
         found = _Saved()
         with suppress(FileNotFoundError), path.open("rb") as stream:
             while block := stream.read(min(1 << 20, self.size - found.size)):
@@ -48,7 +49,7 @@ class _Saved(NamedTuple):
 
 
 class ResumableFiles:
-    """`counts["pairs"]` is how many pairs the files hold."""
+    """The output files of one run, which grow in step. `counts["pairs"]` is how many pairs they hold."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.counts: Counter[str] = Counter()
@@ -61,7 +62,7 @@ class ResumableFiles:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        """The files get their names only if the block succeeds."""
+        """Lock the files for the length of the block, and give them their final names only if it succeeds."""
         from filelock import FileLock, Timeout  # slow to import, and most commands never get here
 
         with ExitStack() as locks:
@@ -76,14 +77,19 @@ class ResumableFiles:
                 yield
                 self._finish()
             except BaseException as error:
-                # After a bad pair under --strict the input has to change, so there is nothing to go on with.
+                # After a bad pair under --strict the input has to change, so there is nothing to resume.
                 bad_input = isinstance(error, BadPairError) and not isinstance(error, OutOfMemoryPairError)
                 if self._started and (bad_input or not self.counts["pairs"]):
                     self._discard()
                 raise
 
     def start(self, made_from: Mapping[str, str], restart: bool) -> None:
-        """`made_from` holds all that decides the text, under names that a user would know."""
+        """
+        Resume an unfinished run if there is one, unless `restart` is set.
+
+        `made_from` holds everything that the output depends on, and must match the unfinished run's. Its keys appear in
+        messages, so they should be names that a user knows.
+        """
         self._made_from = {**made_from, "output names": repr([path.name for path in self._paths])}
         if restart:
             self._discard()
@@ -96,6 +102,7 @@ class ResumableFiles:
             os.truncate(partial, saved.size)  # a kill may have left half a line
 
     def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
+        """Append one text to each file, and then record the progress."""
         contents = [compressed_for(path, text.encode()) for path, text in zip(self._paths, texts, strict=True)]
         saved = list(map(_Saved.plus, self._saved, contents))
         try:
@@ -114,7 +121,7 @@ class ResumableFiles:
 
     def _finish(self) -> None:
         self.write([""] * len(self._paths), Counter(finished=1))
-        # The main file comes last, so whoever sees it has them all.
+        # Rename the main file last, so that once it exists all the others do too.
         for partial, path in reversed(list(zip(self._partials, self._paths, strict=True))):
             move_into_place(partial, path)
         self._progress.unlink()
@@ -133,12 +140,11 @@ class ResumableFiles:
             raise AlignmentError(f"{self._progress} is damaged, so the run cannot go on. {_START_AGAIN}") from None
         if changed:
             names = ", ".join(changed[:4])  # another model or method changes most of them
-            raise AlignmentError(
-                f"Cannot resume {self._paths[0]}: the unfinished run differs in its {names}. {_START_AGAIN}"
-            )
+            cause = f"the unfinished run differs in its {names}"
+            raise AlignmentError(f"Cannot resume {self._paths[0]}: {cause}. {_START_AGAIN}")
         for partial, path, part in zip(self._partials, self._paths, saved, strict=True):
             if not partial.exists() and counts["finished"] and path.is_file() and part.starts(path):
-                path.replace(partial)  # the kill came while the files were getting their names
+                path.replace(partial)  # the run was killed while it was renaming the files
             if not part.starts(partial):
                 raise AlignmentError(f"Cannot resume: {partial} is missing, cut short or changed. {_START_AGAIN}")
         self._saved, self.counts = saved, counts
@@ -154,7 +160,7 @@ def _remove_lock(path: Path) -> None:
 
 
 def _append(path: Path, content: bytes) -> int:
-    """Returns the file's size, once all of it is on disk."""
+    """Append `content`, wait until it is on disk, and return the file's new size."""
     with path.open("ab") as stream:
         stream.write(content)
         stream.flush()

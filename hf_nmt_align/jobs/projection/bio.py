@@ -1,4 +1,4 @@
-"""Between spans and their tags, in BIO, BIOES or BILOU."""
+"""Convert between labelled spans and BIO, BIOES or BILOU tags."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,13 +8,17 @@ LabelledSpan = tuple[int, int, str]  # start, end and label, in words
 
 
 def scheme_of(tags: Iterable[str]) -> str:
-    """The letters of a span's last word and of its only word. Any one span shows the scheme."""
+    """
+    Return the tags' scheme as two letters: the prefix for the last word of a span, and that for a one-word span.
+
+    That is `ES` for BIOES, `LU` for BILOU and `IB` for plain BIO. Any one span is enough to tell them apart.
+    """
     letters = {tag[:1] for tag in tags}
     return next((scheme for scheme in ("ES", "LU") if letters.intersection(scheme)), "IB")
 
 
 def bio_spans(tags: Sequence[str]) -> list[LabelledSpan]:
-    """An `I-` that continues nothing starts a span, as in IOB1 and for conlleval."""
+    """Return the spans that `tags` mark. An `I-` that continues nothing starts a span, as in IOB1 and conlleval."""
     spans: list[LabelledSpan] = []
     for index, tag in enumerate(tags):
         kind, label = tag[:2], tag[2:]
@@ -28,6 +32,7 @@ def bio_spans(tags: Sequence[str]) -> list[LabelledSpan]:
 
 
 def bio_tags(spans: Iterable[LabelledSpan], words: int, scheme: str) -> list[str]:
+    """Return a tag for each of the `words`, in a `scheme` from `scheme_of`."""
     tags, (last, only) = ["O"] * words, tuple(scheme)
     for start, end, label in spans:
         letters = only if end - start == 1 else "B" + "I" * (end - start - 2) + last

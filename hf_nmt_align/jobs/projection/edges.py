@@ -1,4 +1,4 @@
-"""Punctuation at the edge of a tag. Links say little about it, and readers notice it at once."""
+"""Place punctuation at the edges of a tag by rule. Links say little about it, yet readers notice a mistake at once."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -17,7 +17,13 @@ def _is_punctuation(word: str) -> bool:
 def with_punctuation(
     span: Span, words: Sequence[str], source: Sequence[str], source_span: Span, is_spare: Callable[[int], bool]
 ) -> Span:
-    """Widen `span` of the target's `words` over neighbours that are spare: free, and not linked to other text."""
+    """
+    Widen a `span` of the target's `words` over the punctuation that belongs inside its tag.
+
+    It takes as many marks at each edge as `source_span` has there, a bracket that would otherwise be unmatched, and any
+    `_NAME_BRACKETS` that the translator added. It takes only words that are spare, meaning that they are in no other
+    element and not linked to other text.
+    """
     (start, end), own = span, source[slice(*source_span)]
 
     def spare(index: int) -> str:
@@ -27,6 +33,7 @@ def with_punctuation(
         return words[start:end].count(opening) - words[start:end].count(_BRACKETS[opening])
 
     def marks(edge: Sequence[str]) -> int:
+        """Count the punctuation marks that `edge` starts with."""
         return next((k for k, word in enumerate(edge) if not _is_punctuation(word)), len(edge))
 
     while spare(end) and _is_punctuation(words[end]) and marks(words[start:end][::-1]) < marks(own[::-1]):
@@ -44,16 +51,17 @@ def with_punctuation(
 
 def border(words: Sequence[str], offsets: Sequence[Span], start: int, end: int) -> int:
     """
-    Where to divide the words from `start` up to `end` between the blocks before and after them.
+    Return where to divide the words from `start` up to `end` between the block before them and the block after.
 
-    Closing punctuation ends the first block. Without any, it gets only attached words, such as particles.
+    The first block ends after its closing punctuation. If there is none, it takes only the words that are attached to
+    it without a space, such as particles.
     """
 
     def is_attached(k: int) -> bool:
         return offsets[k][0] == offsets[k - 1][1]
 
     def opens(k: int) -> bool:
-        if k and is_attached(k) != is_attached(k + 1):  # which tells the two ends of a plain quote apart
+        if k and is_attached(k) != is_attached(k + 1):  # only spacing tells an opening " from a closing one
             return is_attached(k + 1)
         return unicodedata.category(words[k][0]) in ("Ps", "Pi")
 

@@ -1,4 +1,4 @@
-"""The two files of `nmt-align project`, for each kind: how they are read, and how a result is written."""
+"""Read the two input files of `nmt-align project` and format its results, for markup, spans and BIO tags."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -21,7 +21,7 @@ _Result = Mapping[str, Any]
 
 
 class ProjectionFiles(ABC):
-    """Iterates over (line number in the source, source, target)."""
+    """A source file and a target file. Iterating yields (line number in the source, source, target)."""
 
     def __init__(self, source: TextFile, target: TextFile) -> None:
         self.source, self.target = source, target
@@ -34,14 +34,16 @@ class ProjectionFiles(ABC):
 
     @abstractmethod
     def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
-        """`given` is the pair's record in a link file, or empty."""
+        """Make the task for one pair. `given` is the pair's record in a link file, or is empty."""
 
     @abstractmethod
     def text(self, target: Any, result: _Result | None) -> str:
-        """`result` is None for a bad pair."""
+        """Return the text to write for one pair. `result` is None for a bad pair."""
 
 
 class MarkupFiles(ProjectionFiles):
+    """Lines of tagged text, and their plain translations."""
+
     def __init__(self, source: TextFile, target: TextFile, placeholders: bool) -> None:
         super().__init__(source, target)
         self._placeholders = placeholders
@@ -54,13 +56,15 @@ class MarkupFiles(ProjectionFiles):
 
 
 class SpansFiles(ProjectionFiles):
+    """JSON lines with character spans, and their translations as plain lines or JSON lines."""
+
     def __init__(self, source: TextFile, target: TextFile, column: str | None) -> None:
         super().__init__(source, target)
         first_source, first_target = (next((line for line in file if line.strip()), "") for file in (source, target))
         if first_source.lstrip().startswith("["):
             raise AlignmentError(f"{source.name} holds a JSON array. Expected JSON lines, with one object a line.")
         self._target_is_json = isinstance(json_record(first_target), dict) and first_target.strip() != "{}"
-        # Some tools leave the key out where there are no spans. That is no fault if other records have it.
+        # Some tools omit the key from a record that has no spans. Allow that if any other record has the key.
         records = (record for record in map(json_record, source) if isinstance(record, dict))
         keys = (key for record in records for key in (record.keys() & {column} if column else span_columns(record)))
         self._column, self._no_spans = column, dict.fromkeys(islice(keys, 1))
@@ -74,9 +78,7 @@ class SpansFiles(ProjectionFiles):
             ids = record.get("id"), translated.get("id")
             if self._ids_agree and None not in ids and ids[0] != ids[1]:
                 self._ids_agree = False
-                logger.warning(
-                    "The source with id %r has the target with id %r. Lines are paired by their order.", *ids
-                )
+                logger.warning("The source's id is %r but the target's is %r. Lines are paired by their order.", *ids)
         words = {key: given[key] for key in ("source_words", "target_words") if key in given}
         return SpansTask.of({**self._no_spans, **record, **words, "target": target}, self._column)
 
@@ -85,6 +87,8 @@ class SpansFiles(ProjectionFiles):
 
 
 class BioFiles(ProjectionFiles):
+    """A tagged CoNLL file, and its translation as CoNLL or as one tokenised sentence a line."""
+
     def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None) -> None:
         super().__init__(source, target)
         self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
@@ -99,11 +103,8 @@ class BioFiles(ProjectionFiles):
                 "empty line after each sentence."
             )
         if tag_column is None and len(self._sources.labels) > 1:
-            logger.warning(
-                "%s has tags in several columns. Took number %d; --tag-column chooses another.",
-                source.name,
-                (self._sources.tag_column or 0) + 1,
-            )
+            message = "%s has tags in several columns. Took number %d; --tag-column chooses another."
+            logger.warning(message, source.name, (self._sources.tag_column or 0) + 1)
         self._replaced = targets.column_for(labels)
         filled, lines = target.count()
         self._targets: ConllFile | SentenceLines = targets

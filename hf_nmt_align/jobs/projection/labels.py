@@ -1,4 +1,4 @@
-"""Labelled spans, given as character offsets or as BIO tags. docs/labels.md states the policy."""
+"""Project labelled spans, given as character offsets or as BIO tags. docs/labels.md states the rules."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -23,10 +23,10 @@ _SOURCE_ONLY_KEYS = ("token_start", "token_end")
 
 
 class SpansTask(Task):
-    """`start` and `end` count characters."""
+    """Projects spans whose `start` and `end` count characters."""
 
     def __init__(self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any]) -> None:
-        """`about` goes into the result as it is."""
+        """Check the spans against the source. The fields in `about` are copied into the result unchanged."""
         spans = [] if spans is None else spans
         if not _is_list(spans):
             raise BadPairError(f"expected a list of spans, got {spans!r:.60}")
@@ -39,7 +39,7 @@ class SpansTask(Task):
     @classmethod
     def of(cls, row: Mapping[str, Any], column: str | None = None) -> "SpansTask":
         def sentence(side: str, text: Any) -> Sentence:
-            words = row.get(f"{side}_words")  # a pipeline's result brings its own
+            words = row.get(f"{side}_words")  # a pipeline's result says how it split the text
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
 
         sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
@@ -55,7 +55,11 @@ class SpansTask(Task):
 
 
 class BioTask(Task):
-    """`start` and `end` count words. With `names`, tags are indices into it, as in a `ClassLabel` column."""
+    """
+    Projects BIO tags, as spans whose `start` and `end` count words.
+
+    With `names`, a tag may be an index into that list, as in a `ClassLabel` column.
+    """
 
     def __init__(self, source: Sentence, target: Sentence, tags: Any, names: Sequence[str] | None = None) -> None:
         if not _is_list(tags) or len(tags) != len(source):
@@ -90,17 +94,16 @@ class BioTask(Task):
         return {"tokens": self.target.words, "tags": self._as_given(tags), "spans": placed, "unplaced": unplaced}
 
     def _as_given(self, tags: list[str]) -> list[str] | list[int]:
+        """Turn the tags back into indices if the source's tags were indices."""
         if not self._names:
             return tags
         if missing := set(tags).difference(self._names):
-            raise BadPairError(
-                f"the target needs the tag {min(missing)}, which is not among the names", self.pair.origin
-            )
+            raise BadPairError(f"the target needs the tag {min(missing)}, which the tag names lack", self.pair.origin)
         return list(map(self._names.index, tags))
 
 
 def span_columns(row: Mapping[str, Any]) -> list[str]:
-    """The usual columns in which the row has any spans. An export may have an empty one, or classes, too."""
+    """Return those of the `SPAN_COLUMNS` that hold spans in this row. Others may be empty, or hold class labels."""
     lists = (name for name in SPAN_COLUMNS if _is_list(row.get(name)))
     return [name for name in lists if any(_is_list(item) or isinstance(item, Mapping) for item in row[name])]
 
@@ -108,9 +111,9 @@ def span_columns(row: Mapping[str, Any]) -> list[str]:
 def _project(
     spans: Sequence[dict[str, Any]], words: Sequence[Span], links: Mapping[Link, float], target: Sentence
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """The placed spans in target order, counted in words, and the others as they were, with the reason."""
+    """Return the placed spans, in target order and counted in words, and the unplaced ones, each with a `reason`."""
     projector, placed, unplaced = SpanProjector(links, len(target)), [], []
-    extents = [(span["start"], span["end"]) for span in spans]  # two character spans may touch one word, yet be apart
+    extents = [(span["start"], span["end"]) for span in spans]  # spans can share a word without sharing a character
     for span, own, found in zip(spans, words, projector.project_all(words, extents=extents), strict=True):
         if found:
             text = target.text_of(found.start, found.end)
@@ -125,7 +128,7 @@ def _is_list(value: Any) -> bool:
 
 
 def _checked_span(span: Any, text: str) -> dict[str, Any]:
-    """From `{"start", "end", "label", ...}` or `[start, end, label]`."""
+    """Check a span given as `{"start", "end", "label", ...}` or `[start, end, label]`, and return it as a dict."""
     if _is_list(span) and len(span) in (2, 3):
         span = dict(zip(("start", "end", "label"), span, strict=False))
     elif isinstance(span, Mapping):
@@ -139,7 +142,6 @@ def _checked_span(span: Any, text: str) -> dict[str, Any]:
         raise BadPairError(f"the span {span!r:.80} needs 0 <= start < end <= {len(text)}, counted in characters")
     covered = text[int(start) : int(end)]
     if span.get("text") not in (None, covered):
-        raise BadPairError(
-            f"the span {span!r:.80} covers {covered!r:.40}. Offsets count characters, not bytes or UTF-16"
-        )
+        advice = "Offsets count characters, not bytes or UTF-16"
+        raise BadPairError(f"the span {span!r:.80} covers {covered!r:.40}. {advice}")
     return {"label": None, **span, "start": int(start), "end": int(end), "text": covered}

@@ -1,4 +1,4 @@
-"""A tagged source and a plain translation give the tagged translation."""
+"""Copy the tags of a source segment into its plain translation."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -53,9 +53,9 @@ class MarkupTask(Task):
         }
 
     def _warnings(self, elements: list[dict[str, Any]]) -> Iterator[str]:
-        yield from (
-            f"{one['tag']:.60} {_PROBLEMS[one['placed_by']]}" for one in elements if one["placed_by"] in _PROBLEMS
-        )
+        for one in elements:
+            if problem := _PROBLEMS.get(one["placed_by"]):
+                yield f"{one['tag']:.60} {problem}"
         for one in elements:
             if one["tag"].startswith("<ph id=") and one["placed_by"] == "links" and one["text"] != one["source_text"]:
                 yield f"{one['tag']:.60} was taken to hold text, not code: {one['source_text']!r:.40} is translated"
@@ -72,13 +72,14 @@ class MarkupTask(Task):
 
 
 def _words_of(text: str) -> Sentence:
-    """The Unicode words, but the aligner is shown `Note` and not `nNote` after the backslash of an escape."""
+    """Split into Unicode words, leaving out an escape's letter so that the aligner sees `Note` and not `nNote`."""
     sentence, escapes = Sentence.from_raw(text), {match.start() + 1: match.end() for match in ESCAPE.finditer(text)}
     offsets = ((escapes[start] if escapes.get(start, end) < end else start, end) for start, end in sentence.offsets)
     return replace(sentence, offsets=tuple(offsets))
 
 
 def _tagged(element: Element, place: Place, places: Mapping[Element, Place], text: str) -> Iterator[str]:
+    """Yield the element's part of the target `text`, escaped, with its own tags and its descendants' inserted."""
     yield element.opening
     offset = place.start
     inserted = [child for child in element.children if places[child].by not in ("kept", "renamed")]

@@ -1,4 +1,4 @@
-"""Format-string placeholders, which a translation must keep as they are."""
+"""Find format-string placeholders, which a translation must keep unchanged."""
 
 import re
 from collections import Counter, defaultdict, deque
@@ -25,22 +25,24 @@ _UNNUMBERED = re.compile(r"%[^$({]*|\{[!:}].*")
 
 
 def find_placeholders(text: str, translation: str) -> Iterator[re.Match[str]]:
+    """Yield the placeholders in `text`. One in Qt's style, such as `%1`, counts only if `translation` has it too."""
     for match in _OR_NUMBERED.finditer(text):
         if not match["numbered"] or match[0] in _numbered_in(translation):
             yield match
 
 
-@lru_cache(maxsize=1)  # a segment asks once for each of its own
+@lru_cache(maxsize=1)  # called with the same translation for each numbered placeholder of a segment
 def _numbered_in(text: str) -> frozenset[str]:
     return frozenset(_OR_NUMBERED.findall(text))
 
 
 def find_again(placeholders: Sequence[str], target: str) -> list[Span | None]:
     """
-    Where each is in `target`, if it is there. Equal ones match in order, as a format string fills them.
+    Return the span of each placeholder in `target`, or None for one that is not there.
 
-    One that is missing takes its numbered form, as the second `%s` does `%2$s`. Failing that it takes any placeholder
-    that is left over, since translators turn `{language}` into `{Sprache}`.
+    Equal placeholders are matched in order, as a format string fills them. A missing one is matched with its numbered
+    form, such as `%2$s` for the second `%s`. Failing that, it takes any placeholder that is left over, since
+    translators turn `{language}` into `{Sprache}`.
     """
     wanted, found = Counter(placeholders), defaultdict[str, deque[Span]](deque)
     for match in _OR_NUMBERED.finditer(target):

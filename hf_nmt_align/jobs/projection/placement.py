@@ -1,4 +1,4 @@
-"""Where each element of a segment goes in its translation. docs/markup.md states the rules."""
+"""Decide where each element of a segment goes in its translation. docs/markup.md states the rules."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from .segment import Element, Segment
 
 @dataclass
 class Place:
-    """Character offsets in the target. `by` names the rule: links, whole, kept, renamed, position or guess."""
+    """An element's character span in the target. `by` is the rule: links, whole, kept, renamed, position or guess."""
 
     start: int
     end: int
@@ -26,13 +26,18 @@ class Place:
 
 
 class Placement:
-    """`places` has every element. A child lies inside its parent, and siblings do not overlap."""
+    """
+    Works out `places`, which maps every element of a segment to its `Place` in the target.
+
+    A child lies inside its parent, and siblings do not overlap. The target is counted in units, which are words or runs
+    of words that no tag may split.
+    """
 
     def __init__(self, segment: Segment, source: Sentence, target: Sentence, links: Mapping[Link, float]) -> None:
         self._segment, self._source, self._source_words = segment, source, source.words
         self._text = target.text
         placeholders = [element for element in segment.root.descendants() if element.placeholder]
-        for element in placeholders:  # their braces are no punctuation, to be matched at a tag's edge
+        for element in placeholders:  # so that `with_punctuation` does not take their braces for punctuation
             for index in range(*self._span(element)):
                 self._source_words[index] = "placeholder"
         found = find_again([element.placeholder for element in placeholders], target.text)
@@ -44,16 +49,15 @@ class Placement:
         others = [match.span() for pattern in (PLACEHOLDER, ESCAPE) for match in pattern.finditer(target.text)]
         self._units = _unbreakable_units(target, [*filter(None, found), *others])
         self._words = [target.text[start:end] for start, end in self._units]
-        self._projector = SpanProjector(self._unit_links(target, links, placeholders), len(self._units))
+        self._projector = SpanProjector(self._relink(target, links, placeholders), len(self._units))
         self._place_children(segment.root, Place(0, len(target.text), "whole"))
 
     def _span(self, element: Element) -> Span:
+        """Return the source words that an element covers."""
         return words_touching(self._source.offsets, element.start, element.end)
 
-    def _unit_links(
-        self, target: Sentence, links: Mapping[Link, float], placeholders: list[Element]
-    ) -> dict[Link, float]:
-        """A placeholder is linked with its copy and nothing else, whatever the aligner thought."""
+    def _relink(self, target: Sentence, links: Mapping[Link, float], placeholders: list[Element]) -> dict[Link, float]:
+        """Move the links from target words to units, and link each placeholder with its copy and nothing else."""
         certain: dict[Link, float] = {}
         bound: set[int] = set()
         for element in placeholders:
@@ -64,11 +68,11 @@ class Placement:
         taken = {unit for _, unit in certain}
         by_score = sorted(links.items(), key=lambda link: link[1])  # so the best link to a unit is the one that stays
         moved = {(i, words_touching(self._units, *target.offsets[j])[0]): score for (i, j), score in by_score}
-        return {
-            (i, unit): score for (i, unit), score in moved.items() if i not in bound and unit not in taken
-        } | certain
+        others = {(i, unit): score for (i, unit), score in moved.items() if i not in bound and unit not in taken}
+        return others | certain
 
     def _place_children(self, parent: Element, room: Place) -> None:
+        """Place all that is under `parent` inside its `room`: around words if possible, and otherwise in a gap."""
         children = [child for child in parent.children if child not in self.places]
         units = words_touching(self._units, room.start, room.end)
         wrapped = self._wrap(parent, [child for child in children if child.closing], room, units)
@@ -91,7 +95,7 @@ class Placement:
                 self._place_children(child, self.places[child])
 
     def _wrap(self, parent: Element, children: list[Element], room: Place, units: Span) -> dict[Element, Span]:
-        """Place the children that can be given words of the target, and return those words."""
+        """Place the children that can be wrapped around words of the target, and return the units that each one got."""
         spans = list(map(self._span, children))
         everything = self._span(parent)
         if everything in spans and everything[0] < everything[1]:
@@ -119,7 +123,7 @@ class Placement:
         return wrapped if outside else self._fill(wrapped, units)
 
     def _fill(self, blocks: Mapping[Element, Span], units: Span) -> dict[Element, Span]:
-        """Share out the words that lie between and around the blocks, since the source has none there."""
+        """Widen the blocks over the target words between and around them, for a source that has no words there."""
         order = sorted(blocks, key=blocks.__getitem__)
         borders = [border(self._words, self._units, blocks[one][1], blocks[other][0]) for one, other in pairwise(order)]
         filled = dict(zip(order, pairwise([units[0], *borders, units[1]]), strict=True))
@@ -128,6 +132,7 @@ class Placement:
         return filled
 
     def _offset_by_position(self, child: Element, parent: Element, room: Place, gaps: np.ndarray) -> int:
+        """Return the character offset for an element that wraps no target words, in the best of the allowed `gaps`."""
         span, around = self._span(child), self._span(parent)
         if span[0] <= around[0] or span[1] >= around[1]:
             return room.start if span[0] <= around[0] else room.end
@@ -142,6 +147,7 @@ class Placement:
         return self._units[gap - 1][1] if follows_word else self._units[gap][0]
 
     def _keep_order(self, children: list[Element], room: Place) -> None:
+        """Empty any child that starts before the previous one ends, and move it there, to keep the source's order."""
         end = room.start
         for child in children:
             if self.places[child].start < end:
@@ -150,7 +156,7 @@ class Placement:
 
 
 def _unbreakable_units(target: Sentence, placeholders: list[Span]) -> list[Span]:
-    """The stretches of the target that no tag may enter: Unicode words, joined where a placeholder has several."""
+    """Return the target spans that no tag may split: Unicode words, merged where one placeholder covers several."""
     ends = list(accumulate(map(len, WordBreaker(target.text, "und"))))
     segments = list(zip([0, *ends], ends, strict=False))
     units: list[Span] = []

@@ -1,4 +1,4 @@
-"""From a run of source words to a run of target words. Tags and labels both go through here."""
+"""Project a span of source words onto a span of target words. Both markup and labels are placed this way."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,8 @@ import numpy as np
 
 from ...core.links import Link, Span
 
-# Chosen on every third sentence of the markup and span sets in benchmarks/projection.py.
-_WEAK_SHARE = 0.7  # a link below this share of its source word's best is, at the edge, mostly an article or particle
+# These three were tuned on every third sentence of the markup and span sets in benchmarks/projection.py.
+_WEAK_SHARE = 0.7  # at a span's edge, a link below this share of its source word's best is often an article or particle
 _UNLINKED_COST = 0.3
 _OUTSIDE_COST = 2.0
 
@@ -24,13 +24,13 @@ class Projected(NamedTuple):
 
 
 def words_touching(offsets: Sequence[tuple[int, int]], start: int, end: int) -> Span:
-    """The words that have a character between `start` and `end`. If none has, an empty span in the right place."""
+    """Return the span of words that overlap the characters from `start` to `end`, or an empty span at that place."""
     first = bisect_right(offsets, start, key=itemgetter(1))
     return first, max(first, bisect_left(offsets, end, key=itemgetter(0))) if end > start else first
 
 
 class SpanProjector:
-    """Works from the chosen links and their scores alone, so saved links give what the model would."""
+    """Projects the spans of one pair. It uses only links and their scores, so saved links give what the model would."""
 
     def __init__(self, links: Mapping[Link, float], target_words: int) -> None:
         self.target_words = target_words
@@ -40,14 +40,20 @@ class SpanProjector:
         self._shares = self.scores / _best(self.sources, self.scores, source_words)[self.sources]
         is_best = self._shares == 1
         ties = np.bincount(self.sources, is_best)[self.sources] if links else 1
-        self._rewards = is_best * self.scores / ties  # for holding a source word's best link
+        self._rewards = is_best * self.scores / ties  # a bonus for the target word of each source word's best link
 
     def links_of(self, span: Span) -> np.ndarray:
-        """A mask over the links."""
+        """Return a mask of the links whose source word is in `span`."""
         return (span[0] <= self.sources) & (self.sources < span[1])
 
     def project(self, span: Span, free: np.ndarray) -> Projected | None:
-        """The best run among the `free` target words, or None if no link of the span reaches one."""
+        """
+        Return the best run of `free` target words for a source span, or None if none of its links reaches one.
+
+        A target word gains by a strong link to the span. It loses by a weak link, by a stronger link to a word outside
+        the span, or by having no link. The score is the harmonic mean of how well each side's words are linked to the
+        other's.
+        """
         own, size = self.links_of(span), self.target_words
         if not free[self.targets[own]].any():
             return None
@@ -67,9 +73,9 @@ class SpanProjector:
         self, spans: Sequence[Span], within: Span | None = None, extents: Sequence[Span] | None = None
     ) -> list[Projected | None]:
         """
-        The best-scoring span chooses first, and the others take the best of what is left.
+        Project several spans into the target words `within`. The best-scoring one chooses first, then the next best.
 
-        Two may overlap in the target only if their `extents` in the source are given, and overlap.
+        Two spans may overlap in the target only if their `extents` in the source are given, and overlap.
         """
         everywhere = np.zeros(self.target_words, dtype=bool)
         everywhere[slice(*within) if within else slice(None)] = True
@@ -86,9 +92,9 @@ class SpanProjector:
 
     def best_gaps(self, span: Span, allowed: np.ndarray) -> np.ndarray:
         """
-        The `allowed` gaps that leave the most links on their own side of the span. Gap k is before target word k.
+        Return the `allowed` gaps that keep the most links on the same side of the span as in the source.
 
-        (target words + 1,) bool -> the gaps, in order
+        Gap k is before target word k. (target words + 1,) bool -> the indices of the best gaps, in order
         """
         sides = (self.sources < span[0]) * self.scores - (self.sources >= span[1]) * self.scores
         agreement = np.concatenate([[0], np.bincount(self.targets, sides, self.target_words).cumsum()])
@@ -96,14 +102,14 @@ class SpanProjector:
 
 
 def _best(words: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """Each word's highest value, or 0. (links,), (links,) -> (size,)"""
+    """Return each word's highest value, or 0 if it has none. (links,), (links,) -> (size,)"""
     best = np.zeros(size)
     np.maximum.at(best, words, values)
     return best
 
 
 def _best_run(gains: np.ndarray, linked: np.ndarray, free: np.ndarray) -> Span:
-    """The run of free words with the highest sum that starts and ends on a linked word (Kadane's scan)."""
+    """Find the run of free words with the highest total gain that starts and ends on a linked word (Kadane's scan)."""
     best, best_total, start, total = (0, 0), -np.inf, 0, -np.inf
     ends = np.flatnonzero(linked)
     for word in range(ends[0], ends[-1] + 1):

@@ -1,4 +1,4 @@
-"""A tagged segment as its plain text and a tree of elements over that text."""
+"""Parse a tagged segment into its plain text and a tree of elements over that text."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ _BLOCKS = frozenset({"blockquote", "dd", "div", "dt", "li", "p", "td", "th", *(f
 
 @dataclass(eq=False)
 class Element:
-    """`start` and `end` are offsets in the plain text. A lone tag or a placeholder has no `closing`."""
+    """An element, with its `start` and `end` in the plain text. A lone tag or a placeholder has no `closing` tag."""
 
     opening: str
     start: int
@@ -24,7 +24,7 @@ class Element:
     closing: str = ""
     placeholder: str = ""
     is_script: bool = False  # a superscript or subscript, which must not grow over the word that it is set on
-    is_block: bool = False  # a cell, a list item or a sentence, between which no text belongs
+    is_block: bool = False  # a cell, a list item or a sentence; no text belongs between two of these
     children: list["Element"] = field(default_factory=list)
 
     def descendants(self) -> Iterator["Element"]:
@@ -35,7 +35,12 @@ class Element:
 
 @dataclass(frozen=True)
 class Segment:
-    """With `keeps_order`, its elements must not change places: some tag's partner is outside its parent."""
+    """
+    The plain text of a tagged segment, and the tree of its elements.
+
+    `keeps_order` is set if the two halves of a code, such as `<bx/>` and `<ex/>`, could not be nested as one element.
+    They then stay lone tags, and no elements may change places.
+    """
 
     text: str
     root: Element
@@ -67,13 +72,13 @@ def _is_block(tag: Token) -> bool:
 
 
 def _parts_words(tags: list[Token]) -> bool:
-    """`one<br/>two` and `one</li><li>two` are two words, but `<u>F</u>ile` is one."""
+    """Return True if the tags separate words: `one<br/>two` and `one</li><li>two` are two, `<u>F</u>ile` is one."""
     kinds = {tag.kind for tag in tags}
     return "lone" in kinds or len(kinds) > 1 or any(_is_block(tag) or tag.name in _SCRIPTS for tag in tags)
 
 
 def _enter(tags: list[Token], path: list[Element], offset: int) -> None:
-    """Add a run of tags to the tree, of which `path` is the open branch."""
+    """Add consecutive tags to the tree at `offset`. `path` holds the elements that are open, outermost first."""
     for tag in tags:
         if tag.kind == "close":
             element = path.pop()

@@ -31,7 +31,7 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
 
 @dataclass(frozen=True)
 class Token:
-    """`markup` is as it was typed, and `text` is what a reader sees of it. A `lone` tag has no partner."""
+    """A tag or a run of text. `markup` is as typed, and `text` is what a reader sees. A `lone` tag has no partner."""
 
     kind: Literal["text", "open", "close", "lone"]
     markup: str = ""
@@ -75,21 +75,19 @@ class _Tokeniser(HTMLParser):
 
 
 def read_tags(segment: str, translation: str = "") -> list[Token]:
-    """The segment's tokens, in which every `open` has a `close`, properly nested."""
+    """Split a segment into tokens, in which every `open` has a properly nested `close`."""
     if len(segment) > MAX_CHARACTERS:
         raise BadPairError(f"the source has {len(segment):,} characters; the limit is {MAX_CHARACTERS:,}")
     return _paired(list(map(_as_two_part_code, _with_code_hidden(_tokenise(segment), translation))))
 
 
 def _tokenise(segment: str) -> list[Token]:
-    tokeniser, end_mark = _Tokeniser(), "<end/>"
+    tokeniser, end_mark = _Tokeniser(), "<end/>"  # an unfinished tag or comment shows itself by swallowing the mark
     try:
-        tokeniser.feed(
-            _with_lettered_names(segment) + end_mark
-        )  # only a tag or comment that is cut off can swallow the mark
+        tokeniser.feed(_with_lettered_names(segment) + end_mark)
     except BadPairError:
         raise
-    except (AssertionError, ValueError):  # how it refuses an unknown `<![`, and a character number of 5,000 digits
+    except (AssertionError, ValueError):  # raised for an unknown `<![`, and for a character number of 5,000 digits
         raise BadPairError("the source has a malformed `<![` section or character reference") from None
     lines = [0, *accumulate(len(line) + 1 for line in segment.split("\n"))]
     starts = [lines[line - 1] + column for (line, column), _ in tokeniser.found]
@@ -108,7 +106,7 @@ def _tokenise(segment: str) -> list[Token]:
 
 
 def _with_lettered_names(segment: str) -> str:
-    """The tokeniser wants a letter for a name. A `<1>` that nothing closes stays text."""
+    """Rename tags like `<1>` to `<n>`, since the tokeniser needs a letter. A `<1>` that nothing closes stays text."""
     closed = {number for start, number, _ in _NUMBERED_TAG.findall(segment) if start == "</"}
 
     def lettered(tag: re.Match[str]) -> str:
@@ -118,7 +116,7 @@ def _with_lettered_names(segment: str) -> str:
 
 
 def _with_code_hidden(tokens: list[Token], translation: str) -> Iterator[Token]:
-    """An element that holds code, such as `<bpt id="1">&lt;b&gt;</bpt>`, becomes one lone tag."""
+    """Collapse each element that holds code, such as `<bpt id="1">&lt;b&gt;</bpt>`, into one lone tag."""
     ends, next_close = {}, {}
     for index, token in reversed(list(enumerate(tokens))):
         if token.kind == "close":
@@ -144,7 +142,11 @@ def _holds_code(tag: Token, content: str, translation: str) -> bool:
 
 
 def _as_two_part_code(token: Token) -> Token:
-    """`<bx id="1"/>` and `<ex id="1"/>` wrap text as an element does, though either may be in another segment."""
+    """
+    Turn half of a two-part code, such as `<bx id="1"/>` or `<ex id="1"/>`, into an opening or closing tag.
+
+    The halves wrap text as an element does, but neither needs its partner, which may be in another segment.
+    """
     if token.kind == "lone" and (half := _ANGULAR_ID.fullmatch(token.attributes.get("id") or "")):
         kind: Literal["open", "close"] = "open" if half[1] == "START" else "close"
         return replace(token, kind=kind, name=f"{token.name} {half[2]}", needs_partner=False)
@@ -156,6 +158,7 @@ def _as_two_part_code(token: Token) -> Token:
 
 
 def _paired(tokens: list[Token]) -> list[Token]:
+    """Match opening tags with closing ones. An unmatched tag becomes `lone`, or is an error if it needs a partner."""
     paired = [token if token.kind == "text" else replace(token, kind="lone") for token in tokens]
     waiting: list[int] = []  # the tags that are open, outermost first
     by_name: dict[str, list[int]] = {}

@@ -1,4 +1,4 @@
-"""One pair's projection, in two halves with the aligner between them, so that many pairs can share a batch."""
+"""Run projections in three steps, so that pairs can share a batch: parse each one, align them all, finish each one."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -16,10 +16,12 @@ logger = logging.getLogger(__name__)
 
 
 class Task(ABC):
+    """The projection of one pair. The constructor parses the input, and `result` finishes once the links are known."""
+
     pair: SentencePair  # what the linker gets; see `located`
 
     def __init__(self, source: Sentence, target: Sentence, has_work: bool, may_be_empty: bool = False) -> None:
-        """A task without work needs no links, so it costs no model time and cannot be too long for the model."""
+        """Check that both sides have words. Without `has_work`, the pair skips the model and its length limit."""
         for side, sentence in (("source", source), ("target", target)):
             if not len(sentence) and not may_be_empty:
                 raise EmptyPairError(f"the {side} is empty")
@@ -28,19 +30,20 @@ class Task(ABC):
 
     @abstractmethod
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
-        """A JSON-serialisable dict."""
+        """Project with these links and their scores, and return a JSON-serialisable dict."""
 
     def problems(self, result: Mapping[str, Any]) -> list[str]:
-        """What to warn of."""
+        """Return the warnings to show for a result."""
         return [f"{span['label']} {span['text']!r:.60} has no place in the target" for span in result["unplaced"]]
 
     def located(self, origin: str, record: Mapping[str, Any], links: Mapping[str, Any]) -> Self:
-        """Say where the task is from, and give it any ready-made `links`, with the `record` that holds their scores."""
+        """Set `pair`, with its origin, any ready-made `links`, and the `record` that holds their scores."""
         self.pair = SentencePair(self.source, self.target, origin, **links, record=record).with_fixed_words()
         return self
 
 
 def field_of(row: Mapping[str, Any], *names: str) -> Any:
+    """Return the value of the first of `names` that the row has."""
     for name in names:
         if name in row:
             return row[name]
@@ -58,17 +61,15 @@ def warn_if_unsegmented(tasks: Iterable[Task]) -> None:
 def run_tasks(
     tasks: Sequence[Task | BadPairError], linker: Linker, progress: Progress | None = None
 ) -> list[dict[str, Any] | BadPairError]:
+    """Align the tasks that need links, all together. Return a result or a `BadPairError` for each task, in order."""
     waiting = {k: task.pair for k, task in enumerate(tasks) if isinstance(task, Task) and task.needs_links}
     if progress:
         progress(len(tasks) - len(waiting))
     alignments = dict(zip(waiting, linker.align_window(list(waiting.values()), progress), strict=True))
 
-    def finish(index: int, task: Task | BadPairError) -> dict[str, Any] | BadPairError:
-        found = alignments.get(index)
-        if isinstance(task, BadPairError):
-            return task
-        if isinstance(found, BadPairError):
+    def finish(task: Task, index: int) -> dict[str, Any] | BadPairError:
+        if isinstance(found := alignments.get(index), BadPairError):
             return found
-        return caught(task.result, dict(zip(found.links, found.scores, strict=True)) if found else {})
+        return task.result(dict(zip(found.links, found.scores, strict=True)) if found else {})
 
-    return [finish(index, task) for index, task in enumerate(tasks)]
+    return [caught(finish, task, index) for index, task in enumerate(tasks)]

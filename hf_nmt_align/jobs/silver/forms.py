@@ -1,4 +1,4 @@
-"""The forms of the words that a statistical aligner sees. Fewer distinct forms give it more evidence for each."""
+"""Normalise words for a statistical aligner. With fewer distinct forms, it has more evidence for each."""
 
 import logging
 import unicodedata
@@ -39,7 +39,11 @@ def _lemmatizer(language: str) -> Callable[[str], str]:
 
 
 def read_lemmas(path: StrPath, encoding: str, word_counts: list[int | None]) -> Iterator[list[str]]:
-    """A file with a line for each pair, and on it a lemma for each word. `word_counts` is None for a bad pair."""
+    """
+    Yield the lemmas of each good pair, from a file with a line for each pair and a lemma for each word.
+
+    `word_counts` says how many lemmas to expect on each line, with None for a bad pair.
+    """
     file = TextFile(path, encoding)
     filled, lines = file.count()
     if not filled <= len(word_counts) <= lines:

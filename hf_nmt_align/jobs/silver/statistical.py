@@ -1,6 +1,6 @@
-"""fast_align and eflomal, as built into sil-thot."""
+"""Run fast_align and eflomal, as built into sil-thot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -15,33 +15,31 @@ from ...formats.pharaoh import format_pharaoh, parse_pharaoh
 STATISTICAL_ALIGNERS = ("fast_align", "eflomal")
 THOT_MAX_WORDS = 1023  # thot silently treats a longer sentence as empty
 
-_FAST_ALIGN_ITERATIONS = 4  # after a first that `start_training` runs, so fast_align's own five
+_FAST_ALIGN_ITERATIONS = 4  # `start_training` runs one more, which makes fast_align's usual five
 
 Sentences = Sequence[Sequence[str]]
 
 
 def statistical_links(sources: Sentences, targets: Sentences, aligner: str, heuristic: str) -> list[list[Link]]:
-    """Train in both directions on these very pairs, and combine. Each direction is cached, whatever the heuristic."""
+    """Train on these pairs in both directions, and symmetrise. Each direction is cached, whatever the heuristic."""
     require_choice("aligner", aligner, STATISTICAL_ALIGNERS)
     require_choice("heuristic", heuristic, HEURISTICS)
     sources, targets = _numbered(sources), _numbered(targets)
     forward = _cached_direction(sources, targets, aligner, "forward")
     reverse = _cached_direction(targets, sources, aligner, "reverse")
-    return [
-        sorted(symmetrize(parse_pharaoh(one).sure, swap(parse_pharaoh(other).sure), heuristic))
-        for one, other in zip(forward, reverse, strict=True)
-    ]
+    return [sorted(symmetrize(one, swap(other), heuristic)) for one, other in zip(forward, reverse, strict=True)]
 
 
 def _numbered(sentences: Sentences) -> Sentences:
-    """Words as numbers, because thot gives some strings, such as NULL, a meaning of its own."""
+    """Replace each word with a number, because thot gives some strings, such as NULL, a special meaning."""
     numbers: dict[str, str] = {}
     return [[numbers.setdefault(word, str(len(numbers))) for word in words] for words in sentences]
 
 
-def _cached_direction(sources: Sentences, targets: Sentences, aligner: str, label: str) -> list[str]:
+def _cached_direction(sources: Sentences, targets: Sentences, aligner: str, label: str) -> Iterator[frozenset[Link]]:
     key = aligner, version("sil-thot"), digest(zip(sources, targets, strict=True))
-    return cached_json("silver", key, lambda: _align(sources, targets, aligner, label))
+    lines = cached_json("silver", key, lambda: _align(sources, targets, aligner, label))
+    return (parse_pharaoh(line).sure for line in lines)
 
 
 def _align(sources: Sentences, targets: Sentences, aligner: str, label: str) -> list[str]:
