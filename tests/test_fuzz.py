@@ -78,6 +78,7 @@ def assert_clean(run):
     assert run.code == 0 or (run.code == 1 and run.out == "" and "error: " in run.err)
 
 
+@pytest.mark.slow
 @fuzz
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv"])
 @given(content=texts(TABLE) | st.binary(max_size=20))
@@ -90,6 +91,7 @@ def parquet():
     return stream.getvalue()
 
 
+@pytest.mark.slow
 @fuzz
 @pytest.mark.parametrize(
     ("name", "valid"),
@@ -103,6 +105,7 @@ def test_damaged_containers(cli, write, name, valid, position, junk):
     assert_clean(cli("filter", write(name, damaged), "--links", write("links", "0-0\n")))
 
 
+@pytest.mark.slow
 @fuzz
 @given(row=rows, command=st.sampled_from(["filter", "lexicon", "view", "project"]))
 def test_json_lines(cli, write, row, command):
@@ -110,6 +113,7 @@ def test_json_lines(cli, write, row, command):
     assert_clean(cli(command, file, *[file, "--kind", "spans"] * (command == "project"), "--links", file))
 
 
+@pytest.mark.slow
 @fuzz
 @given(gold=texts(LINKS), predicted=texts(LINKS))
 def test_link_files(cli, write, gold, predicted):
@@ -117,6 +121,7 @@ def test_link_files(cli, write, gold, predicted):
     assert_clean(cli("symmetrize", write("gold", gold), write("gold", gold)))
 
 
+@pytest.mark.slow
 @fuzz
 @given(source=texts(CONLL), target=st.none() | texts(CONLL))
 def test_conll_files(cli, write, source, target):
@@ -143,6 +148,7 @@ def test_rows_in_python(row, call):
         assert str(error)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.dictionaries(st.sampled_from(SETTING_NAMES), values, max_size=2))
 def test_stored_settings(stored):

@@ -14,6 +14,7 @@ def align(cli, marian):
     return lambda *arguments: cli("align", *arguments, "--model", marian, "--heads", "1:0:0", "--decoder", "map")
 
 
+@pytest.mark.slow
 def test_the_readme_command_from_standard_input():
     command = [sys.executable, "-c", "from hf_nmt_align.cli.main import main; main()", "align", "-"]
     options = ["--model", T5_SMALL, "--src-lang", "en", "--tgt-lang", "fr"]
@@ -65,7 +66,8 @@ def test_json_lines_are_the_pipelines_results(align, write):
 def test_unsegmented_text_gets_a_warning_that_names_raw(align, write):
     path = write("a.txt", "我喜欢北京的天气 ||| die Tür\n")
     assert "--raw" in align(path).err
-    assert "--raw" not in align(path, "--raw").err
+    raw = align(path, "--raw")
+    assert raw.code == 0 and "--raw" not in raw.err
 
 
 def test_a_failed_run_loses_nothing(align, write, tmp_path):
@@ -77,7 +79,7 @@ def test_a_failed_run_loses_nothing(align, write, tmp_path):
         "out",
     ]
     assert align(corpus, "-o", output).out == ""
-    assert (tmp_path / "out").read_text() == align(corpus).out
+    assert (tmp_path / "out").read_text() == align(corpus).out != ""
 
 
 def test_the_model_supplies_the_languages_of_a_translation_column(align, write):
@@ -85,6 +87,7 @@ def test_the_model_supplies_the_languages_of_a_translation_column(align, write):
     assert align(write("a.jsonl", row)).lines == align(write("a.txt", GOOD)).lines != []
 
 
+@pytest.mark.slow
 def test_translate(cli, write):
     run = cli(
         "align",
@@ -112,4 +115,4 @@ def test_sampling_draws_from_the_input(cli, marian, write):
         "--matrix",
     )
     assert cli(*arguments).out == cli(*arguments, "--corpus", write("b.txt", GOOD)).out != ""
-    assert cli(*arguments).out != cli(*arguments, "--corpus", write("c.txt", "cheap seeds\n")).out
+    assert cli(*arguments).out != cli(*arguments, "--corpus", write("c.txt", "cheap seeds\n")).out != ""

@@ -14,6 +14,7 @@ def test_gold_recovers_the_head_that_made_it(cli, marian, write, tmp_path):
     assert cli("align", pairs, "--model", tmp_path / "out").out == gold
 
 
+@pytest.mark.slow
 def test_without_gold(cli, tmp_path):
     pairs = ROOT / "examples/en-fr.txt"
     assert (
@@ -43,14 +44,16 @@ def test_it_never_overwrites_another_model(cli, tiny_folder, write, tmp_path):
         return cli("calibrate", write("a.txt", "a b ||| x y\n"), "--model", tiny_folder(family), "-o", tmp_path / "out")
 
     assert run("marian").code == run("marian").code == 0
-    assert "holds another model" in run("bart").err
+    saved, other = (tmp_path / "out/config.json").read_text(), run("bart")
+    assert other.code == 1 and "holds another model" in other.err
+    assert (tmp_path / "out/config.json").read_text() == saved
 
 
-def test_it_never_overwrites_a_fitted_head_and_says_when_it_sets_one_aside(cli, marian, write, tmp_path):
+def test_it_never_overwrites_a_fitted_head_and_says_when_it_sets_one_aside(cli, refused, marian, write, tmp_path):
     pairs, head = write("a.txt", "a b ||| x y ||| 0-0\n"), tmp_path / "head"
     assert "With only 1 pairs" in cli("fit", pairs, "--model", marian, "--epochs", 1, "-o", head).err
     assert (head / "model.safetensors").stat().st_mode == (head / "config.json").stat().st_mode
-    assert "holds a fitted head" in cli("calibrate", pairs, "--model", marian, "-o", head).err
+    assert "holds a fitted head" in refused("calibrate", pairs, "--model", marian, "-o", head)
     assert "ask for learned" in cli("calibrate", pairs, "--model", head, "-o", tmp_path / "other").err
     assert "does not go on from" in cli("fit", pairs, "--model", head, "--epochs", 1, "-o", tmp_path / "again").err
 

@@ -26,6 +26,19 @@ def test_one_based_gold_is_noticed(cli, write):
     assert "AER = 50.00" in run.out and "never uses index 0" in run.err and "--gold-base 1" in run.err
 
 
+def test_one_based_predictions_are_noticed(cli, write):
+    files = write("gold", "0-0 1-2\n"), write("out", "1-1 2-3\n")
+    assert "--predicted-base 1" in cli("score", *files).err
+    mended = cli("score", *files, "--predicted-base", 1)
+    assert "AER = 0.00" in mended.out and mended.err == ""
+
+
+def test_one_file_may_hold_both_and_predictions_never_stand_in_for_missing_gold(cli, write):
+    both = write("a.jsonl", '{"links": "0-0", "gold_links": "0-0 1-2 2-1"}\n{"links": "0-0", "gold_links": null}\n')
+    counts = json.loads(cli("score", both, both, "--json").out)["counts"]
+    assert counts == {"sentences": 2, "predicted": 2, "sure": 3, "sure_found": 1, "possible_found": 1}
+
+
 def test_gold_in_the_opposite_direction_is_noticed(cli, write):
     files = write("gold", "0-0 2-1 3-2\n"), write("out", "0-0 1-2 2-3\n")
     assert "--swap-gold" in cli("score", *files).err
@@ -50,6 +63,9 @@ def test_symmetrize(cli, write):
         == "0-0 0-1\n\n"
     )
     assert cli("symmetrize", write("f", "0-1\n"), write("r", "1-0\n"), "--swap-reverse").out == "0-1\n"
+    files = write("f", "0-0 5-9\n"), write("r", "0-0 5-5\n")
+    assert cli("symmetrize", *files).out == "0-0\n"
+    assert cli("symmetrize", *files, "--heuristic", "grow-diag-final-and").out == "0-0 5-9\n"
 
 
 @pytest.mark.parametrize(

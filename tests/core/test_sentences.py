@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_nmt_align import BadPairError
-from hf_nmt_align.core.sentences import MAX_CHARACTERS, Sentence, looks_unsegmented
+from hf_nmt_align.core.links import LinkSet
+from hf_nmt_align.core.sentences import MAX_CHARACTERS, Sentence, SentencePair, looks_unsegmented
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,7 @@ def test_given_words_are_kept():
     assert (sentence.words, sentence.text) == (["bệnh viện", "", "mới"], "bệnh viện  mới")
 
 
+@pytest.mark.slow
 @given(st.text())
 def test_raw_words_are_in_order_and_lose_no_letter(text):
     sentence = Sentence.from_raw(text)
@@ -63,3 +65,10 @@ def test_impossible_text_is_refused(text, cause):
 def test_unsegmented_text_is_noticed():
     assert looks_unsegmented([Sentence.from_tokenized("我喜欢北京")])
     assert not looks_unsegmented([Sentence.from_tokenized("科学家 一直 喜欢 北京"), Sentence.from_tokenized("a,b,c,d")])
+
+
+def test_a_swapped_pair_swaps_every_kind_of_link():
+    one, other = Sentence.from_tokenized("a"), Sentence.from_tokenized("w x y z")
+    pair = SentencePair(one, other, links=LinkSet.of([(0, 1)]), gold=LinkSet.of([], [(0, 2)]), silver={(0, 3)})
+    expected = SentencePair(other, one, links=LinkSet.of([(1, 0)]), gold=LinkSet.of([], [(2, 0)]), silver={(3, 0)})
+    assert pair.swapped() == expected

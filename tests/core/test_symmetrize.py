@@ -28,6 +28,7 @@ def test_by_hand(heuristic, expected):
 
 def test_edges():
     assert combine("0-0 0-1", "0-0", "grow-diag") == "0-0 0-1"
+    assert combine("0-0 0-1 1-1", "0-0 1-1", "grow-diag") == "0-0 1-1"  # both words of 0-1 have links
     assert combine("", "", "grow-diag") == ""
 
 

@@ -58,6 +58,7 @@ def test_it_is_the_papers_equation(family, tiny_folder, tmp_path):
     assert np.array(align(SOURCE, TARGET, return_matrix=True)["matrix"]) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cache_bytes", [0, 1 << 30], ids=["streamed", "cached"])
 def test_fitting_learns_the_links_and_moves_only_w(marian, tmp_path, monkeypatch, cache_bytes):
     monkeypatch.setattr(explicit, "_CACHE_BYTES", cache_bytes)
@@ -73,6 +74,7 @@ def test_fitting_learns_the_links_and_moves_only_w(marian, tmp_path, monkeypatch
     assert pipeline("word-alignment", model=str(tmp_path))(SOURCE, TARGET) == align(SOURCE, TARGET)
 
 
+@pytest.mark.slow
 def test_the_command_from_text_alone_records_the_hub_revision(cli, tmp_path):
     pairs = ROOT / "examples/en-fr.txt"
     run = cli("fit", pairs, "--model", T5_SMALL, "--tgt-lang", "fr", "--method", "explicit", "-o", tmp_path)
@@ -99,9 +101,9 @@ def test_a_moved_or_changed_backbone(marian, tiny_folder, tmp_path, caplog):
     assert "other weights" in caplog.text
 
 
-def test_faults(cli, marian, write, tmp_path):
+def test_faults(cli, refused, marian, write, tmp_path):
     pairs = write("a.txt", "a b ||| x y\n")
-    assert "nmt-align fit --method explicit" in cli("align", pairs, "--model", marian, "--method", "explicit").err
+    assert "nmt-align fit --method explicit" in refused("align", pairs, "--model", marian, "--method", "explicit")
     run = cli(
         "fit",
         pairs,

@@ -14,6 +14,13 @@ def test_gold_finds_the_right_head():
     assert (result.heads, result.held_out_pairs, result.aer_before, result.aer_after) == ((HEADS[2],), 3, 100, 0)
 
 
+def test_gold_is_source_first():
+    gold = LinkSet.of(((j + 1) % 5, j) for j in range(5))
+    assert calibrate_on_gold([np.stack([FLAT, SHIFTED.T, SHIFTED, FLAT])], [gold], HEADS, HEADS[:1], 0.35).heads == (
+        HEADS[2],
+    )
+
+
 def test_a_choice_that_fails_on_held_out_pairs_is_dropped():
     misleading, true = np.stack([SHIFTED, DIAGONAL, FLAT, FLAT]), np.stack([DIAGONAL, SHIFTED, FLAT, FLAT])
     assert calibrate_on_gold([misleading, misleading, true] * 2, [GOLD] * 6, HEADS, HEADS[:1], 0.35).heads == (

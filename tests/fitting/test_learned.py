@@ -33,6 +33,7 @@ def rows(count, seed=0, noise=0.0):
     return made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "encoder"), [("bert", None), ("marian", None), ("marian", "xlm-roberta")])
 def test_it_learns_a_convention_ignores_padding_and_reloads(tiny_folder, tmp_path, model, encoder):
     align = pipeline("word-alignment", model=tiny_folder(model), encoder=encoder and tiny_folder(encoder))
@@ -53,6 +54,7 @@ def test_it_learns_a_convention_ignores_padding_and_reloads(tiny_folder, tmp_pat
     assert pipeline("word-alignment", model=str(tmp_path))(test[0], return_matrix=True) == alone
 
 
+@pytest.mark.slow
 def test_scores_are_probabilities(tiny_folder):
     align = pipeline("word-alignment", model=tiny_folder("bert"))
     align.fit(rows(600, noise=0.3), epochs=20)
@@ -98,6 +100,7 @@ def test_the_default_is_symmetric_and_leaves_untranslated_text_alone(default_ali
     assert composed["scores"] == decomposed["scores"]
 
 
+@pytest.mark.slow
 def test_text_alone_is_enough_and_the_command_defaults_to_labse(cli, marian, tmp_path):
     pairs = ROOT / "examples/en-fr.txt"
     taught = cli("align", pairs).out

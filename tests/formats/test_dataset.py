@@ -40,3 +40,9 @@ def test_a_direct_call_refuses_a_bad_pair_unless_told(write, caplog):
 def test_links_must_fit(write, links, cause):
     with pytest.raises(AlignmentError, match=cause):
         load_corpus(write("a.txt", "a b ||| x y\n"), silver_links=write("links", links))
+
+
+def test_the_base_of_the_gold_leaves_a_silver_column_alone(write):
+    path = write("a.jsonl", '{"source": "a b c", "target": "x y", "gold_links": "3-1", "silver_links": "2-1"}')
+    (row,) = load_corpus(path, gold_base=1)
+    assert (row["gold_links"], row["silver_links"]) == ([[2, 0]], [[2, 1]])

@@ -23,7 +23,7 @@ def read(path, base=0):
         ("a b\tx y z\t0-0 1p2\n1\t2\t\na b c\tx y\t2-1\n", 0),
         ("a b ||| x y z ||| 0-0 1p2\n5 ||| 1-2 |||\na b c ||| x y ||| 2-1\n", 0),
         ("0003 3 2\n0001 1 1 S 0.9\n0001 2 3 P\n0001 0 2 S\n\n0003 1 0 0.5\n", 0),
-        ("1 1 1\n1 2 3 P\n3 3 2 S\n", 1),
+        ("1 1 1\n3 3 2 S\n1 2 3 P\n", 1),
     ],
 )
 def test_every_form_reads_the_same(write, content, base):

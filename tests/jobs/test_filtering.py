@@ -12,16 +12,21 @@ def test_the_weaker_side_sets_the_score():
     row = {"source": "a b c d", "target": "x y", "links": [[0, 0], [0, 1], [1, 1]], "scores": [1.0, 0.8, 0.6]}
     assert filter_pairs(row) == {"keep": False, "score": 0.4, "source_coverage": 0.5, "target_coverage": 1.0}
     assert filter_pairs(row, min_score=0.4)["keep"] and not filter_pairs(row, min_score=0, min_coverage=0.6)["keep"]
+    mirrored = row | {"source": "x y", "target": "a b c d", "links": [[0, 0], [1, 0], [1, 1]]}
+    assert filter_pairs(mirrored) == {"keep": False, "score": 0.4, "source_coverage": 1.0, "target_coverage": 0.5}
+    assert not filter_pairs(mirrored, min_score=0, min_coverage=0.6)["keep"]
     assert [verdict["score"] for verdict in filter_pairs([("a", ""), row], strict=False)] == [0, 0.4]
     with pytest.raises(AlignmentError, match="from 0 to 1"):
         filter_pairs(row, min_score=50)
 
 
-@pytest.mark.parametrize("links", ["1-1 0-0", ["1-1", "0-0"], [[1, 1], [0, 0]], np.array([[1, 1], [0, 0]])])
+@pytest.mark.parametrize(
+    "links", ["1-1 0-0 0-1", ["1-1", "0-0", "0-1"], [[1, 1], [0, 0], [0, 1]], np.array([[1, 1], [0, 0], [0, 1]])]
+)
 @pytest.mark.parametrize("kind", [list, np.array])
 def test_scores_count_in_any_form(links, kind):
-    row = {"source": "a b", "target": "x y", "links": links, "scores": kind([0.2, 0.4])}
-    assert filter_pairs(row)["score"] == pytest.approx(0.3)
+    row = {"source": "a b c", "target": "x y", "links": links, "scores": kind([0.2, 0.4, 0.9])}
+    assert filter_pairs(row)["score"] == pytest.approx((0.9 + 0.2 + 0) / 3)  # the best of a, b and c
 
 
 def test_the_default_drops_wrong_and_truncated_pairs(default_aligner):
@@ -57,12 +62,12 @@ def test_two_files_and_datasets(cli, write, tmp_path):
     assert json.loads(cli("filter", tmp_path / "d", *links).out) == {"id": 1, "source": "a", "target": "x"}
 
 
-def test_no_output_may_replace_the_input_or_another_output(cli, write, tmp_path):
+def test_no_output_may_replace_the_input_or_another_output(refused, write, tmp_path):
     pairs = write("pairs", "a ||| x ||| 0-0\n")
-    assert "overwrite the input" in cli("filter", pairs, "--dropped", pairs).err
-    assert "same name" in cli("filter", pairs, "-o", tmp_path / "x", "--dropped", tmp_path / "x").err
-    assert "same name" in cli("filter", pairs, "--dropped", "-").err
-    assert "runs no model" in cli("filter", pairs, "--links", pairs, "--method", "pmi").err
+    assert "overwrite the input" in refused("filter", pairs, "--dropped", pairs)
+    assert "same name" in refused("filter", pairs, "-o", tmp_path / "x", "--dropped", tmp_path / "x")
+    assert "same name" in refused("filter", pairs, "--dropped", "-")
+    assert "runs no model" in refused("filter", pairs, "--links", pairs, "--method", "pmi")
     assert Path(pairs).read_text() == "a ||| x ||| 0-0\n"
 
 
@@ -77,6 +82,7 @@ def test_attention_has_a_lower_threshold(t5_french):
     assert 0.3 < verdict["score"] < 0.5 and verdict["keep"]
 
 
+@pytest.mark.slow
 def test_one_stray_cell_does_not_pass_for_links(cli, write):
     run = cli("filter", write("a.tsv", "war\tKrieg\t1990-1995\n" + "dog\tHund\n" * 19))
     assert run.out.count("Hund") == 19 and "Using the links" not in run.err

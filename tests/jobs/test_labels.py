@@ -39,6 +39,8 @@ def test_a_class_label_column_comes_back_as_numbers():
         ("S-LOC B-X E-X", "O S-X B-LOC E-LOC"),
         ("U-LOC U-X U-X", "O U-X B-LOC L-LOC"),
         ("B-LOC B-X I-X", "O B-X B-LOC I-LOC"),
+        ("B-X B-X O", "O B-X B-X I-X"),
+        ("B-X E-X O", "O B-X I-X E-X"),
     ],
 )
 def test_the_tags_keep_their_scheme(tags, expected):
@@ -139,22 +141,24 @@ TARGETS = {
 def test_conll_files(cli, write, source, target):
     files = write("a", source), write("b", target)
     run = cli("project", *files, "--kind", "bio", "--links", write("links", "0-1 1-0\n0-0\n"))
-    assert run.out == TARGETS[target] and (
-        "several columns" in run.err if "O\tO" in source or "B-NP" in source else not run.err
-    )
+    assert (run.code, run.out) == (0, TARGETS[target])
+    if "O\tO" in source or "B-NP" in source:
+        assert "several columns" in run.err
+    else:
+        assert run.err == ""
 
 
-def test_conll_faults(cli, write):
-    def run(source, target):
-        return cli(
+def test_conll_faults(cli, refused, write):
+    def run(source, target, command=refused):
+        return command(
             "project", write("a", source), write("b", target), "--kind", "bio", "--links", write("c", "0-0\n0-0")
         )
 
-    assert "has 2 sentences, but" in run("a\tO\n\nb\tO\n", "x\n").err
-    assert "no column of BIO tags" in run("a\n\nb\n", "x\n\ny\n").err
-    assert "no column of BIO tags" in run("a\tLOC\n" + "b\tO\n" * 9 + "\nc\tO\n", "x\n\ny\n").err
-    assert "holds JSON lines" in run("a\tO\n\nb\tO\n", '{"tokens": ["x"]}\n' * 2).err
-    bad = run("a\tB-X\nb\tO\nc\tO\n\nd\tPER\n", "x\n\ny\n")
+    assert "has 2 sentences, but" in run("a\tO\n\nb\tO\n", "x\n")
+    assert "no column of BIO tags" in run("a\n\nb\n", "x\n\ny\n")
+    assert "no column of BIO tags" in run("a\tLOC\n" + "b\tO\n" * 9 + "\nc\tO\n", "x\n\ny\n")
+    assert "holds JSON lines" in run("a\tO\n\nb\tO\n", '{"tokens": ["x"]}\n' * 2)
+    bad = run("a\tB-X\nb\tO\nc\tO\n\nd\tPER\n", "x\n\ny\n", cli)
     assert bad.out == "x\tB-X\n\ny\tO\n\n" and "line 5: 'PER' is not a BIO tag" in bad.err
 
 
@@ -173,13 +177,13 @@ def test_span_files(cli, write, target):
     assert "line 1: X 'Yes' has no place in the target" in run.err
 
 
-def test_span_files_with_gaps_or_out_of_step(cli, write):
-    def run(source):
+def test_span_files_with_gaps_or_out_of_step(cli, refused, write):
+    def run(source, command=refused):
         targets = write("b", '{"id": 2, "text": "x"}\n{"id": 1, "text": "y"}\n')
-        return cli("project", write("a", source), targets, "--kind", "spans", "--links", write("c", "0-0\n0-0\n"))
+        return command("project", write("a", source), targets, "--kind", "spans", "--links", write("c", "0-0\n0-0\n"))
 
-    done = run('{"id": 1, "text": "a"}\n{"id": 2, "text": "b", "ents": [[0, 1, "X"]]}\n')
+    done = run('{"id": 1, "text": "a"}\n{"id": 2, "text": "b", "ents": [[0, 1, "X"]]}\n', cli)
     assert [len(json.loads(line)["spans"]) for line in done.lines] == [0, 1]
     assert done.err.count("paired by their order") == 1
-    assert "no 'spans' or" in run('{"text": "a", "marks": []}\n' * 2).err
-    assert "JSON array" in run('[\n{"text": "a"}\n]\n').err
+    assert "no 'spans' or" in run('{"text": "a", "marks": []}\n' * 2)
+    assert "JSON array" in run('[\n{"text": "a"}\n]\n')

@@ -189,6 +189,7 @@ def outline(xml):
     return parents, offsets
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(trees, texts, st.data())
 def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):

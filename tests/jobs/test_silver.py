@@ -4,7 +4,7 @@ import datasets
 import pytest
 from transformers import pipeline
 
-from hf_nmt_align import AlignmentError, add_silver_links
+from hf_nmt_align import Aligner, AlignmentError, add_silver_links
 from hf_nmt_align.jobs.silver import statistical
 from hf_nmt_align.jobs.silver.forms import word_normalizer
 
@@ -13,10 +13,10 @@ DICTIONARY = dict(zip(["NULL", "<UNUSED_WORD>", "10\u00a0000", *"abcdefghijkl"],
 
 
 def toy_corpus(size=200):
-    """Word-for-word translations with the first two words swapped."""
+    """Word-for-word translations with the first word moved to third place."""
     generator = random.Random(0)
     sources = [generator.sample(list(DICTIONARY), 5) for _ in range(size)]
-    return sources, [[DICTIONARY[words[k]] for k in (1, 0, 2, 3, 4)] for words in sources]
+    return sources, [[DICTIONARY[words[k]] for k in (1, 2, 0, 3, 4)] for words in sources]
 
 
 def lines(*sides):
@@ -29,7 +29,7 @@ def test_it_learns_a_dictionary_repeatably(aligner, tmp_path, monkeypatch):
     dataset = datasets.Dataset.from_dict({"source": [[], *sources], "target": [["x"], *targets]})
     links = add_silver_links(dataset, aligner, lowercase=False)["silver_links"][:]
     assert links[0] == []
-    assert links.count([[0, 1], [1, 0], [2, 2], [3, 3], [4, 4]]) >= 195
+    assert links.count([[0, 2], [1, 0], [2, 1], [3, 3], [4, 4]]) >= 195
     monkeypatch.setenv("NMT_ALIGN_CACHE", str(tmp_path))
     assert add_silver_links(dataset, aligner, lowercase=False)["silver_links"][:] == links
 
@@ -46,6 +46,19 @@ def test_a_new_heuristic_reuses_the_cache_and_new_text_does_not(cli, write, monk
     assert (len(cli("silver", write("a.txt", lines(*toy_corpus(42)))).lines), len(calls)) == (42, 4)
 
 
+def test_the_heuristic_is_used(cli, write):
+    path = write("a.txt", lines(*toy_corpus(40)) + "a ||| p p\n")
+    union, both = (cli("silver", path, "--heuristic", name).lines[-1] for name in ("union", "intersect"))
+    assert union == "0-0 0-1" and both in ("0-0", "0-1")
+
+
+def test_a_models_cached_links_are_not_used_for_another_corpus():
+    dataset = datasets.Dataset.from_dict({"source": ["a b"], "target": ["x y"]})
+    for targets, expected in (("xy", [[0, 0], [1, 1]]), ("yx", [[0, 1], [1, 0]])):
+        align = Aligner.load(method="pmi", corpus=list(zip("ab", targets, strict=True)))
+        assert add_silver_links(dataset, align)[0]["silver_links"] == expected
+
+
 def test_bad_pairs_keep_their_lines(cli, write):
     path = write("a.txt", "a ||| x\n\n" + "a " * 1024 + "||| x\na ||| x\n")
     run = cli("silver", path)
@@ -58,14 +71,14 @@ def test_lemmas(caplog):
     assert word_normalizer(False, "vi")("Vie\u0323\u0302t") == "Việt" and "no lemmas for vi" in caplog.text
 
 
-def test_the_users_own_lemmas(cli, write):
+def test_the_users_own_lemmas(cli, refused, write):
     sources, targets = toy_corpus()
     unique = [[f"{word}{k}" for word in words] for k, words in enumerate(sources)]
     path, lemmas = write("a.txt", lines(unique, targets)), write("lemmas", lines(sources))
     expected = cli("silver", write("b.txt", lines(sources, targets))).out
     assert cli("silver", path, "--source-lemmas", lemmas).out == expected != cli("silver", path).out
-    assert "line 1: 2 lemmas for 5 words" in cli("silver", path, "--source-lemmas", write("bad", "a b\n" * 200)).err
-    assert "has 1 lines" in cli("silver", path, "--source-lemmas", write("bad", "a b\n")).err
+    assert "line 1: 2 lemmas for 5 words" in refused("silver", path, "--source-lemmas", write("bad", "a b\n" * 200))
+    assert "has 1 lines" in refused("silver", path, "--source-lemmas", write("bad", "a b\n"))
 
 
 def test_a_pipeline_aligns_the_same_words_that_training_sees(cli, marian, write):

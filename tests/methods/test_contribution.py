@@ -29,6 +29,7 @@ def test_labels_by_hand():
         "shares": {"CFS": 2 / 3, "CFT": 1 / 3, "undecided": 0},
     }
     assert found.to_dict(0.1)["labels"] == ["undecided", "undecided", "CFT"]
+    assert found.to_dict(0.6)["labels"] == ["undecided"] * 3
 
 
 @pytest.mark.parametrize("occlusion", ["piece", "word"])
@@ -63,6 +64,7 @@ def test_relevances_equal_a_plain_loop(family, tiny_folder, occlusion):
     assert result["matrix"] == align(SOURCE, TARGET, return_matrix=True)["matrix"]
 
 
+@pytest.mark.slow
 def test_a_real_model_takes_names_from_the_source_and_idioms_from_the_history():
     explain = pipeline("word-contribution", model=T5_SMALL, src_lang="en", tgt_lang="fr")
     result = explain("Anna does not like Berlin", "Anna ne aime pas Berlin à cause de")
@@ -81,6 +83,15 @@ def test_the_aligner_can_leave_cft_words_unlinked(t5_french, method):
     assert result["links"] == [
         [i, j] for i, j in t5_french(*pair, method=method)["links"] if result["labels"][j] != "CFT"
     ]
+
+
+def test_only_words_past_the_margin_are_left_unlinked(marian):
+    align = pipeline("word-alignment", model=marian, method="pooled-attention", unlink_cft=True)
+    pair = "door", tiny.GERMAN[2]
+    close, wide = align(*pair), align(*pair, margin=0.99)
+    assert {"CFS", "CFT"} <= set(close["labels"]) and set(wide["labels"]) == {"undecided"}
+    assert close["links"] == [[0, j] for j, label in enumerate(close["labels"]) if label != "CFT"]
+    assert wide["links"] == [[0, j] for j in range(len(wide["labels"]))]
 
 
 def test_the_command_and_odd_targets(cli, marian, write):

@@ -33,16 +33,22 @@ def test_by_hand(monkeypatch, chunk, statistic, expected):
     np.testing.assert_allclose(pmi.PMI(CORPUS, statistic).matrix(pair("a b unseen", "x y")), expected)
 
 
+def test_links_are_source_first_and_history_looks_only_back():
+    crossed = pair("a b c", "x y", [(2, 0), (0, 1)])
+    np.testing.assert_allclose(pmi.PMI([crossed], "links").matrix(crossed), [[NAN, NAN, log(2)], [log(2), NAN, NAN]])
+    assert np.isnan(pmi.PMI(CORPUS, "history").matrix(pair("a", "y x"))).all()
+
+
 def test_the_model_free_split():
     (found,) = pmi.model_free_contributions(CORPUS, [pair("a", "x y")])
     assert found.to_dict(0)["labels"] == ["CFS", "CFT"]
 
 
-def test_the_aligner_needs_no_model(cli, write, marian):
+def test_the_aligner_needs_no_model(cli, refused, write, marian):
     path = write("a.txt", "a b ||| y x\na c ||| x z\nb c ||| y z\n")
     for options in ([], ["--symmetrize", "intersect"]):
         assert cli("align", path, "--method", "pmi", *options).lines == ["0-1 1-0", "0-0 1-1", "0-0 1-1"]
-    assert "no links" in cli("align", path, "--method", "pmi", "--over-links").err
+    assert "no links" in refused("align", path, "--method", "pmi", "--over-links")
     assert pipeline("word-alignment", model=marian, method="pmi", corpus=path)("c a", "x z")["links"] == [
         [0, 1],
         [1, 0],

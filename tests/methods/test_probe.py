@@ -19,6 +19,7 @@ def test_a_model_that_cannot_copy_is_reported_and_still_aligns(marian, caplog):
     assert align(*PAIR)["links"]
     assert "no convincing alignment head" in caplog.text
     assert {(head.layer, head.shift) for head in align.aligner.forward.resolved["heads"]} == {(0, 1), (1, 0), (2, 0)}
+    assert align.aligner.forward.resolved.decoding == ("two-way", 0.2)
 
 
 @pytest.fixture
@@ -34,6 +35,10 @@ def test_it_runs_once_and_a_damaged_cache_is_rebuilt(marian, runs, tmp_path, mon
     assert (first, len(runs)) == (second, 1)
     next(tmp_path.glob("probe/*.json")).write_text("[[")
     assert (pipeline("word-alignment", model=marian)(*PAIR), len(runs)) == (first, 2)
+    retrained = pipeline("word-alignment", model=marian)
+    retrained.model.get_decoder().layers[1].fc1.weight.data += 0.1
+    retrained(*PAIR)
+    assert len(runs) == 3
 
 
 def test_an_unwritable_cache_is_no_obstacle(marian, write, monkeypatch, caplog):

@@ -46,8 +46,10 @@ def test_it_equals_the_librarys_hidden_states_in_a_padded_batch(tiny_folder, nam
 @pytest.mark.parametrize("name", tiny.ENCODERS)
 def test_an_encoder_needs_no_flags_and_runs_only_the_layers_needed(tiny_folder, name):
     align = hf.pipeline("word-alignment", model=tiny_folder(name))
-    align.model.encoder.layer[2].forward = None
-    assert align("the door", "the door")["links"] == [[0, 0], [1, 1]]
+    last = align.model.encoder.layer[2]
+    for part in (last.output.dense, last):  # the first leaves the packed path open, and the second does not
+        part.forward = None
+        assert align("the door", "the door")["links"] == [[0, 0], [1, 1]]
     assert align({"source": [""], "target": ["door"]})["links"] == []
     limit = 128 if name == "bert" else 126
     with pytest.raises(BadPairError, match=f"limit for this model is {limit}"):

@@ -14,6 +14,12 @@ def test_by_hand():
     assert str(score).startswith("AER = 37.50")
 
 
+def test_precision_is_a_share_of_the_predicted_links_and_recall_of_the_sure_ones():
+    score = alignment_error_rate(["0-0 1-1 2-2 3-3"], ["0-0 1p1 2p2 4-4"])
+    assert score.counts == (4, 2, 1, 3)
+    assert (score.aer, score.precision, score.recall) == pytest.approx((100 / 3, 75, 50))
+
+
 def test_lists_score_as_lines_do():
     assert alignment_error_rate([[[0, 0], [1, 1]]], [[(0, 0)]], possible=[[(1, 1)]]).aer == 0
 

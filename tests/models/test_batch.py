@@ -26,5 +26,9 @@ def test_batches_hold_every_pair_once_within_the_budget(make, lengths, budget):
         assert len(batch) == 1 or len(batch) * np.max([lengths[k] for k in batch], axis=0).sum() <= budget
 
 
+def test_length_batches_are_full_and_the_longest_comes_first():
+    assert list(length_batches([(2, 2), (9, 9), (2, 1), (1, 2), (1, 1)], 12)) == [[1], [0, 2, 3], [4]]
+
+
 def test_tight_batches_keep_unlike_shapes_apart():
     assert sorted(map(sorted, tight_batches([(50, 5), (5, 50), (50, 5), (5, 50)], 400))) == [[0, 2], [1, 3]]

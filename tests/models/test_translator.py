@@ -11,7 +11,7 @@ from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.core.units import Unit
 from hf_nmt_align.models.checksums import fingerprint
 from hf_nmt_align.models.hooks import inference
-from hf_nmt_align.models.interfaces import all_units
+from hf_nmt_align.models.interfaces import Occlusion, all_units
 from hf_nmt_align.models.pieces import NO_WORD
 from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 
@@ -30,6 +30,7 @@ def translator(family, tiny_folder):
     return Seq2SeqTranslator(*tiny.load(tiny_folder(family)), "en", "de")
 
 
+@pytest.mark.parametrize("family", tiny.FAMILIES)  # all of them, even in the quick run
 @pytest.mark.parametrize(
     ("texts", "split"),
     [(LONG, Sentence.from_tokenized), (("the door, Anna said.", "die Tür, sagte Anna."), Sentence.from_raw)],
@@ -71,6 +72,15 @@ def test_attention_and_logits_equal_the_librarys_in_a_padded_batch(family, tiny_
                 atol=1e-4,
                 rtol=1e-4,
             )
+
+
+def test_occlusions_may_come_in_any_order(translator):
+    encoded = translator.encode(pair(*LONG))
+    hide = [Occlusion(target=[5]), Occlusion(source=[2]), Occlusion(target=[3])]
+    with inference(translator.model):
+        alone = torch.stack([translator.log_probs(encoded, [one], 2048)[1] for one in hide])
+        torch.testing.assert_close(translator.log_probs(encoded, hide, 2048)[1:], alone, atol=1e-4, rtol=0)
+    assert torch.pdist(alone).min() > 0.01
 
 
 def test_attention_stops_at_the_last_layer_needed(translator):

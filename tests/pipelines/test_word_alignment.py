@@ -4,12 +4,14 @@ import unicodedata
 from collections.abc import Iterator
 
 import datasets
+import numpy as np
 import pytest
 import torch
 import transformers as hf
 from transformers import pipeline
 
 from hf_nmt_align import AlignmentError, BadPairError, load_corpus
+from hf_nmt_align.core.decode import two_way_scores
 from hf_nmt_align.core.symmetrize import symmetrize
 
 from .. import tiny
@@ -195,13 +197,23 @@ def test_symmetrising_combines_both_directions(tiny_folder, reverse_family):
     reverse = pipeline(
         "word-alignment", model=tiny_folder(reverse_family or "m2m100"), src_lang="de", tgt_lang="en", decoder="map"
     )
-    one = {(i, j) for i, j in forward(OTHER)["links"]}
-    other = {(i, j) for j, i in reverse(OTHER["target"], OTHER["source"])["links"]}
+    source, target = tiny.ENGLISH[3], tiny.GERMAN[0]  # for these, it matters which direction is first
+    there, back = forward(source, target, return_matrix=True), reverse(target, source, return_matrix=True)
+    one, other = {(i, j) for i, j in there["links"]}, {(i, j) for j, i in back["links"]}
     assert one != other
+    scores = (two_way_scores(np.array(there["matrix"])).T + two_way_scores(np.array(back["matrix"]))) / 2
     for model in [tiny_folder(reverse_family), reverse] if reverse_family else [None]:
-        for heuristic in ("union", "intersect"):
-            result = forward(OTHER, symmetrize=heuristic, reverse_model=model)
+        for heuristic in ("union", "intersect", "grow-diag-final"):
+            result = forward(source, target, symmetrize=heuristic, reverse_model=model)
             assert set(map(tuple, result["links"])) == symmetrize(one, other, heuristic)
+            assert result["scores"] == pytest.approx([scores[i, j] for i, j in result["links"]], abs=1e-5)
+
+
+def test_a_reverse_model_keeps_its_own_heads_and_threshold(align, tiny_folder):
+    reverse = pipeline("word-alignment", model=tiny_folder("bart"), heads="1:2:1", threshold=0.1)
+    expected = sorted([i, j] for j, i in reverse(OTHER["target"], OTHER["source"])["links"])
+    assert align(OTHER, threshold=0.99)["links"] == [] != expected
+    assert align(OTHER, threshold=0.99, symmetrize="union", reverse_model=reverse)["links"] == expected
 
 
 def test_a_one_way_model_needs_a_reverse_one(align, t5_french):

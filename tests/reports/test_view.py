@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -99,3 +100,8 @@ def test_results_draw_themselves_in_a_notebook(marian):
 
 def test_possible_links_are_fainter(cli, write):
     assert "[[0, 0, 1.0], [1, 1, 0.3]]" in cli("view", write("a", "a b ||| x y ||| 0-0 1p1\n")).out
+
+
+def test_the_heat_map_has_a_row_for_each_target_word(cli, write):
+    page = cli("view", write("a", "a b c ||| x y ||| 2-0 0p1\n")).out
+    assert re.findall(r'<td [^>]*title="(.*?)"', page) == ["0", "0", "1", "0.3", "0", "0"]

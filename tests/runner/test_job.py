@@ -20,7 +20,7 @@ from hf_nmt_align.engine.aligner import Aligner
 from hf_nmt_align.engine.linker import GivenLinks
 from hf_nmt_align.runner import resume
 
-from ..conftest import ROOT
+from ..conftest import ROOT, slow_except
 
 WORDS = ["the", "door", "green", "is", "open", "la", "porte", "verte"]
 
@@ -57,7 +57,7 @@ def names(folder):
     return {path.name for path in folder.iterdir()} - {"pairs"}
 
 
-@pytest.mark.parametrize("command", [["align", "--format", "jsonl"], ["explain"], ["filter"]])
+@pytest.mark.parametrize("command", slow_except([["align", "--format", "jsonl"], ["explain"], ["filter"]], ["filter"]))
 def test_a_stopped_run_goes_on_to_the_same_output(cli, pairs, marian, tmp_path, interrupt, command):
     arguments, output = (*command, pairs, "--model", marian), tmp_path / "out"
     stopped = cli(*arguments, "-o", output)
@@ -69,20 +69,23 @@ def test_a_stopped_run_goes_on_to_the_same_output(cli, pairs, marian, tmp_path, 
     resumed = cli(*arguments, "-o", output)
     assert "after 64 pairs" in resumed.err and "2 of 100 pairs were bad" in resumed.err
     assert sum(interrupt[3:]) == 36 and names(tmp_path) == {"out"}
-    assert output.read_text() == cli(*arguments).out
+    assert output.read_text() == cli(*arguments).out != ""
 
 
-def test_other_input_or_settings_are_refused_and_cost_nothing(cli, pairs, marian, tiny_folder, tmp_path, interrupt):
+@pytest.mark.slow
+def test_other_input_or_settings_are_refused_and_cost_nothing(
+    cli, refused, pairs, marian, tiny_folder, tmp_path, interrupt
+):
     arguments = "align", pairs, "-o", tmp_path / "out", "--model"
     cli(*arguments, marian)
     saved = (tmp_path / "out.partial").read_text()
     others = {"threshold": [marian, "--threshold", 0.1], "format": [marian, "--format", "jsonl"]}
     for name, other in (others | {"model": [tiny_folder("bart")]}).items():
-        refused = cli(*arguments, *other)
-        assert refused.code == 1 and f"differs in its {name}" in refused.err and "--restart" in refused.err
-    assert "its input" in cli(*arguments, marian, "--raw").err
+        message = refused(*arguments, *other)
+        assert f"differs in its {name}" in message and "--restart" in message
+    assert "its input" in refused(*arguments, marian, "--raw")
     Path(pairs).write_text(Path(pairs).read_text().replace("door", "open"))
-    assert "its input" in cli(*arguments, marian).err
+    assert "its input" in refused(*arguments, marian)
     assert (tmp_path / "out.partial").read_text() == saved
     assert cli(*arguments, marian, "--restart").code == 0 and names(tmp_path) == {"out"}
 
@@ -97,14 +100,14 @@ def test_other_input_or_settings_are_refused_and_cost_nothing(cli, pairs, marian
     ],
     ids=range(4),
 )
-def test_damaged_work_is_not_resumed(cli, pairs, tmp_path, interrupt, file, content, cause):
+def test_damaged_work_is_not_resumed(cli, refused, pairs, tmp_path, interrupt, file, content, cause):
     arguments = "filter", pairs, "--min-score", 0, "-o", tmp_path / "out"
     cli(*arguments)
     (tmp_path / file).write_text(content)
-    assert cause in cli(*arguments).err and "out" not in names(tmp_path)
+    assert cause in refused(*arguments) and "out" not in names(tmp_path)
 
 
-@pytest.mark.parametrize("writes", range(1, 16))
+@pytest.mark.parametrize("writes", slow_except(range(1, 16), 4, 5, 6))
 def test_a_full_disk_loses_nothing_at_any_write(cli, pairs, tmp_path, monkeypatch, writes):
     append, calls = resume._append, count(1)
 
@@ -122,6 +125,7 @@ def test_a_full_disk_loses_nothing_at_any_write(cli, pairs, tmp_path, monkeypatc
     assert cli(*arguments, "-o", tmp_path / "out").code == 0
     written = [(tmp_path / name).read_text() for name in ("out", "dropped")]
     assert written == [cli(*arguments).out, (tmp_path / "dropped").read_text()]
+    assert all(written) and "".join(written).count("\n") == 100
 
 
 def test_a_kill_between_two_renames(cli, pairs, tmp_path, monkeypatch):
@@ -134,16 +138,17 @@ def test_a_kill_between_two_renames(cli, pairs, tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", killed)
-        cli(*arguments)
+        assert cli(*arguments).code == 130
     assert cli(*arguments).code == 0
     assert sum((tmp_path / name).read_text().count("\n") for name in ("out", "dropped")) == 100
 
 
-def test_two_runs_cannot_write_one_file(cli, pairs, tmp_path):
+def test_two_runs_cannot_write_one_file(refused, pairs, tmp_path):
     with FileLock(tmp_path / "out.partial.lock"):
-        assert "Another run is writing" in cli("filter", pairs, "-o", tmp_path / "out").err
+        assert "Another run is writing" in refused("filter", pairs, "-o", tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_ends_quietly(write):
     pairs = write("pairs", "a ||| x ||| 0-0\n" * 10_000)
     command = [sys.executable, "-m", "hf_nmt_align", "filter", pairs, "--links", pairs]
@@ -153,6 +158,7 @@ def test_a_closed_pipe_ends_quietly(write):
         assert process.stderr.read() == b""
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_work_and_write_what_one_does(cli, pairs, marian, tmp_path, interrupt):
     arguments = ["align", pairs, "--model", marian, "--device", "cpu", "--format", "jsonl"]
     cli(*arguments, "-o", tmp_path / "out")  # one process starts, and two finish
@@ -190,6 +196,7 @@ def test_two_processes_share_the_work_and_write_what_one_does(cli, pairs, marian
     assert (tmp_path / "out").read_text() == cli(*arguments).out
 
 
+@pytest.mark.slow
 def test_a_launched_script_that_runs_the_command_works_alone(pairs):
     command = [sys.executable, "-m", "hf_nmt_align", "filter", pairs, "--min-score", "0"]
     run = subprocess.run(
@@ -210,9 +217,9 @@ def test_an_output_is_compressed_by_its_name_and_keeps_its_permissions(cli, pair
     assert output.stat().st_mode & 0o777 == 0o600
 
 
-def test_an_outputs_name_fits_its_content(cli, pairs, tmp_path):
+def test_an_outputs_name_fits_its_content(cli, refused, pairs, tmp_path):
     for command, name in (("filter", "a.tsv"), ("filter", "a.xlsx"), ("lexicon", "a.csv.gz")):
-        assert "would be misread" in cli(command, pairs, "-o", tmp_path / name).err
+        assert "would be misread" in refused(command, pairs, "-o", tmp_path / name)
     assert not names(tmp_path)
     cli("lexicon", pairs, "-o", tmp_path / "a.jsonl.gz")
     assert gzip.decompress((tmp_path / "a.jsonl.gz").read_bytes()).startswith(b'{"source"')
@@ -249,22 +256,22 @@ def test_a_descriptor_is_appended_to(cli, write):
     assert Path(log.name).read_text() == "earlier\na ||| x ||| 0-0\n"
 
 
-def test_a_datasets_own_file_is_not_overwritten(cli, write, tmp_path):
+def test_a_datasets_own_file_is_not_overwritten(cli, refused, write, tmp_path):
     table = write("train.csv", "source,target,score\nnull,NA,0.5\n")
     write("test.csv", "source,target,score\na,x,\n")
-    assert "overwrite the input" in cli("align", tmp_path, "--method", "pmi", "--split", "train", "-o", table).err
+    assert "overwrite the input" in refused("align", tmp_path, "--method", "pmi", "--split", "train", "-o", table)
     assert cli("align", tmp_path, "--method", "pmi", "--split", "train").lines == ["0-0"]
 
 
-def test_under_a_launcher_one_process_runs_a_command_that_is_not_shared(cli, pairs, monkeypatch):
+def test_under_a_launcher_one_process_runs_a_command_that_is_not_shared(cli, refused, pairs, monkeypatch):
     for name, value in {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("MASTER_ADDR", raising=False)
     run = cli("lexicon", pairs)
     assert (run.code, run.out) == (0, "")
-    assert "cannot join the others" in cli("filter", pairs).err
+    assert "cannot join the others" in refused("filter", pairs)
 
 
-def test_the_partial_file_may_not_be_an_input(cli, write, tmp_path):
-    assert "overwrite the input" in cli("filter", write("out.partial", "a ||| x ||| 0-0\n"), "-o", tmp_path / "out").err
+def test_the_partial_file_may_not_be_an_input(refused, write, tmp_path):
+    assert "overwrite the input" in refused("filter", write("out.partial", "a ||| x ||| 0-0\n"), "-o", tmp_path / "out")
     assert (tmp_path / "out.partial").read_text() == "a ||| x ||| 0-0\n"

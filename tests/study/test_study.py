@@ -53,6 +53,7 @@ def test_correlation_is_negative_where_the_better_translator_aligns_better():
     assert result["pearson"] == {"All": None, "CFS": pytest.approx(-1), "CFT": pytest.approx(1)}
 
 
+@pytest.mark.slow
 def test_the_command_agrees_with_align_and_resumes(cli, tiny_folder, write, tmp_path, monkeypatch):
     test = write(
         "test.txt",
@@ -92,5 +93,5 @@ def test_the_command_agrees_with_align_and_resumes(cli, tiny_folder, write, tmp_
     assert again["classes"][1]["margin"] == 0.02 and again | {"classes": None} == study | {"classes": None}
 
 
-def test_it_needs_gold(cli, write, tmp_path):
-    assert "needs gold links" in cli("study", write("a.txt", "a ||| x\n"), "--model", "./absent", "-o", tmp_path).err
+def test_it_needs_gold(refused, write, tmp_path):
+    assert "needs gold links" in refused("study", write("a.txt", "a ||| x\n"), "--model", "./absent", "-o", tmp_path)

@@ -44,6 +44,15 @@ def test_every_epoch_has_all_pairs_in_as_many_batches(lengths, budget):
         assert all(len(batch) * max(max(lengths[k]) for k in batch) <= budget for batch in batches)
 
 
+def test_the_order_follows_the_seed_and_the_epoch():
+    def order(seed, epoch):
+        sampler = TokenBudgetSampler([(5, 5)] * 20, 10, seed)
+        sampler.set_epoch(epoch)
+        return list(sampler)
+
+    assert order(1, 0) != order(0, 0) == order(0, 0) != order(0, 1)
+
+
 def test_a_typed_tag_in_raw_text_does_not_shift_the_links(tiny_folder, write):
     model, tokenizer = tiny.load(tiny_folder("marian-multi"))
     (row,) = load_corpus(

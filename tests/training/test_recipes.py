@@ -76,6 +76,7 @@ def test_any_family_starts_from_scratch(family, tiny_folder, tmp_path, kind):
     assert model(**inputs).logits.shape[-1] == len(tokenizer)
 
 
+@pytest.mark.slow
 def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
     pairs, output = ROOT / "examples/en-fr.txt", tmp_path / "run"
     data = "--train", pairs, "--dev", pairs, "--test", pairs, "--test-gold-links", ROOT / "examples/en-fr.links"
@@ -118,6 +119,7 @@ def test_bad_data_fails_before_the_model_loads(cli, write, tmp_path, text, links
     assert run.code == 1 and cause in run.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "batching", [{"per_device_train_batch_size": 2}, {"max_batch_tokens": 1}], ids=["pairs", "tokens"]
 )
@@ -159,6 +161,7 @@ def test_two_processes_make_the_update_of_one_big_batch(cli, marian, corpus, wri
     )
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(cli, tiny_folder, corpus, write, tmp_path):
     model, tokenizer = tiny.load(tiny_folder("bart"), dropout=0.2)
     model.save_pretrained(tmp_path / "start")

@@ -37,6 +37,7 @@ def test_the_update_is_that_of_the_papers_formula_on_eager_attention(family, tin
     assert trainer.model.config._attn_implementation == "sdpa"
 
 
+@pytest.mark.slow
 def test_weight_zero_is_plain_training(family, tiny_folder, tmp_path):
     model, tokenizer = tiny.load(tiny_folder(family))
     encoded = [tiny.library_inputs(family, tokenizer, row["source"], row["target"]) for row in ROWS]
@@ -50,6 +51,7 @@ def test_weight_zero_is_plain_training(family, tiny_folder, tmp_path):
     assert_same_update(update(stock), update(make_trainer(tiny_folder(family), tmp_path, unlinked, alignment_weight=0)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("full_context", [False, True])
 def test_accumulation_checkpointing_and_a_token_budget_give_the_same_update(
     family, tiny_folder, tmp_path, full_context
@@ -63,6 +65,7 @@ def test_accumulation_checkpointing_and_a_token_budget_give_the_same_update(
     assert_same_update(whole, run(max_batch_tokens=80, gradient_accumulation_steps=8, activation_checkpointing=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "config", "options"),
     [
@@ -120,6 +123,7 @@ def test_empty_pairs_and_truncated_links_are_counted_once(marian, tmp_path, capl
     assert caplog.text.count("Skipped 1 empty pairs") == caplog.text.count("Truncation to 6 tokens dropped") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"alignment_shift": True, "alignment_full_context": True}])
 def test_the_saved_model_aligns_with_its_guided_head(marian, tmp_path, options):
     rows = [row | {"gold_links": row["silver_links"]} for row in ROWS]
@@ -138,6 +142,7 @@ def test_the_saved_model_aligns_with_its_guided_head(marian, tmp_path, options):
     assert not list(tmp_path.glob("*.bin"))
 
 
+@pytest.mark.slow
 def test_it_learns_to_translate_and_align_and_logs_each_apart(marian, tmp_path):
     rows = [row | {"gold_links": row["silver_links"]} for row in ROWS if row["silver_links"]]
     tokenizer = train_tokenizer([row[side] for row in rows for side in ("source", "target")], "word", 100)
@@ -164,6 +169,7 @@ def test_it_learns_to_translate_and_align_and_logs_each_apart(marian, tmp_path):
     assert trainer.evaluate()["eval_loss"] == pytest.approx(after["eval_loss"], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_early_stopping_keeps_the_best_checkpoint(marian, tmp_path):
     schedule = {"eval_strategy": "steps", "eval_steps": 1, "save_strategy": "steps", "save_steps": 1, "max_steps": 200}
     trainer = make_trainer(
