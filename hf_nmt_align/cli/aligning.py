@@ -15,20 +15,8 @@ from ..jobs.aligning import align_file
 from ..jobs.drawing import draw_pairs
 from ..jobs.scoring import score_files
 from ..jobs.symmetrizing import symmetrize_files
-from .options import (
-    Encoding,
-    ExplainOptions,
-    GoldBase,
-    InputOptions,
-    LinkOptions,
-    MethodOptions,
-    ModelOptions,
-    Output,
-    Restart,
-    Strict,
-    Translate,
-    with_option_groups,
-)
+from . import flags
+from .options import ExplainOptions, InputOptions, LinkOptions, MethodOptions, ModelOptions, with_option_groups
 
 logger = logging.getLogger(__name__)
 
@@ -38,12 +26,12 @@ def align(
     model: ModelOptions,
     text: InputOptions,
     method: MethodOptions,
-    output: Output = None,
+    output: flags.Output = None,
     format: Annotated[str | None, Option(help="pharaoh or jsonl. [default: pharaoh; jsonl with --translate]")] = None,
-    translate: Translate = False,
+    translate: flags.Translate = False,
     matrix: Annotated[bool, Option("--matrix", help="Add the method's raw scores to each JSON line.")] = False,
-    strict: Strict = False,
-    restart: Restart = False,
+    strict: flags.Strict = False,
+    restart: flags.Restart = False,
 ) -> None:
     """
     Link the words of each sentence pair.
@@ -60,11 +48,11 @@ def explain(
     model: ModelOptions,
     text: InputOptions,
     settings: ExplainOptions,
-    output: Output = None,
-    translate: Translate = False,
+    output: flags.Output = None,
+    translate: flags.Translate = False,
     matrix: Annotated[bool, Option("--matrix", help="Add the relevance of every word to every target word.")] = False,
-    strict: Strict = False,
-    restart: Restart = False,
+    strict: flags.Strict = False,
+    restart: flags.Restart = False,
 ) -> None:
     """
     Say what drove each word of a translation.
@@ -81,9 +69,9 @@ def score(
     predicted: Annotated[str, Argument(metavar="PREDICTED", help="Links in any of those forms, or JSON lines.")],
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     swap_gold: Annotated[bool, Option("--swap-gold", help="The gold links have the target's index first.")] = False,
-    gold_base: GoldBase = None,
+    gold_base: flags.GoldBase = None,
     predicted_base: Annotated[int, Option(min=0, max=1, help="1 if the predicted links count words from 1.")] = 0,
-    encoding: Encoding = "utf-8",
+    encoding: flags.Encoding = "utf-8",
 ) -> None:
     """
     Score links against gold links.
@@ -104,8 +92,8 @@ def symmetrize(
     reverse: Annotated[str, Argument(metavar="REVERSE", help="The links of the other run, also source first.")],
     heuristic: Annotated[str, Option(help=f"How to combine them: {', '.join(HEURISTICS)}.")] = "grow-diag",
     swap_reverse: Annotated[bool, Option("--swap-reverse", help="REVERSE has the target's index first.")] = False,
-    output: Output = None,
-    encoding: Encoding = "utf-8",
+    output: flags.Output = None,
+    encoding: flags.Encoding = "utf-8",
 ) -> None:
     """Combine the links of two directions."""
     symmetrize_files(forward, reverse, output, heuristic=heuristic, swap_reverse=swap_reverse, encoding=encoding)
@@ -117,11 +105,11 @@ def view(
     text: InputOptions,
     given: LinkOptions,
     method: MethodOptions,
-    output: Output = None,
+    output: flags.Output = None,
     explain: Annotated[bool, Option("--explain", help="Colour the target words CFS or CFT.")] = False,
-    translate: Translate = False,
+    translate: flags.Translate = False,
     max_pairs: Annotated[int, Option(min=1, help="Draw at most this many pairs, from the top.")] = 50,
-    strict: Strict = False,
+    strict: flags.Strict = False,
 ) -> None:
     """
     Draw pairs and their links as an HTML page.

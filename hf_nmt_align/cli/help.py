@@ -17,16 +17,16 @@ _SECTIONS = {
     **{f"For --method {name}": " ".join(method.options) for name, method in METHODS.items()},
 }
 _SECTION_OF = {name: title for title, names in _SECTIONS.items() for name in names.split()}
+_RANKS = {name: rank for rank, name in enumerate(_SECTION_OF)}
 
 
 class GroupedCommand(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", COMMON, *_SECTIONS)}
-        for parameter in self.get_params(ctx):
+        for parameter in sorted(self.get_params(ctx), key=lambda one: _RANKS.get(one.name or "", -1)):
             title = getattr(parameter, "rich_help_panel", None) or _SECTION_OF.get(parameter.name or "", COMMON)
-            sections["Arguments" if parameter.param_type_name == "argument" else title].append(
-                parameter.get_help_record(ctx)
-            )
+            title = "Arguments" if parameter.param_type_name == "argument" else title
+            sections[title].append(parameter.get_help_record(ctx))
         for title, rows in sections.items():
             if any(rows):
                 with formatter.section(title):

@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -16,19 +17,8 @@ from ..jobs.filtering import filter_file
 from ..jobs.lexicon import COLUMNS, Lexicon
 from ..jobs.projection.file_job import KINDS, project_file
 from ..reports.spreadsheet import tsv_line
-from .options import (
-    Encoding,
-    InputOptions,
-    LinkOptions,
-    MethodOptions,
-    ModelOptions,
-    Output,
-    Restart,
-    SourceLanguage,
-    Strict,
-    TargetLanguage,
-    with_option_groups,
-)
+from . import flags
+from .options import InputOptions, LinkOptions, MethodOptions, ModelOptions, with_option_groups
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +31,9 @@ def project(
     model: ModelOptions,
     given: LinkOptions,
     method: MethodOptions,
-    src_lang: SourceLanguage = None,
-    tgt_lang: TargetLanguage = None,
-    output: Output = None,
+    src_lang: flags.SourceLanguage = None,
+    tgt_lang: flags.TargetLanguage = None,
+    output: flags.Output = None,
     format: Annotated[
         str | None, Option(help="text (the default), jsonl (with scores), or pairs (the words that --links count).")
     ] = None,
@@ -51,9 +41,9 @@ def project(
     word_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of words, from 1.")] = None,
     tag_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of tags, from 1.")] = None,
     span_column: Annotated[str | None, Option(help="For spans: the key that holds them. [default: spans]")] = None,
-    strict: Strict = False,
-    encoding: Encoding = "utf-8",
-    restart: Restart = False,
+    strict: flags.Strict = False,
+    encoding: flags.Encoding = "utf-8",
+    restart: flags.Restart = False,
 ) -> None:
     """Carry tags or labels into a translation."""
     text = InputOptions(source, target, src_lang, tgt_lang, raw=kind != "bio", encoding=encoding)
@@ -69,12 +59,12 @@ def lexicon(
     text: InputOptions,
     given: LinkOptions,
     method: MethodOptions,
-    output: Output = None,
+    output: flags.Output = None,
     format: Annotated[str | None, Option(help="tsv or jsonl. [default: tsv; jsonl for -o NAME.jsonl]")] = None,
     max_words: Annotated[int, Option(min=1, help="The longest phrase, on either side.")] = 3,
     min_count: Annotated[int, Option(min=1, help="Leave out entries that were seen less often than this.")] = 1,
     lowercase: Annotated[bool, Option("--lowercase", help="Count words that differ only in case as one.")] = False,
-    strict: Strict = False,
+    strict: flags.Strict = False,
 ) -> None:
     """
     Build a dictionary of words and phrases.
@@ -87,9 +77,8 @@ def lexicon(
     refuse_to_overwrite(output, text.data, text.target, given.links, method.corpus)
     with open_output(output) as stream:
         corpus = text.corpus(**asdict(given))
-        entries = Lexicon(max_words, min_count, lowercase).entries(
-            corpus, given.loader(corpus, text, model, method), strict
-        )
+        load = given.loader(corpus, text, model, method)
+        entries = Lexicon(max_words, min_count, lowercase).entries(corpus, load, strict)
         if format == "tsv":
             print(tsv_line(COLUMNS), file=stream)
         for entry in entries:
@@ -102,15 +91,15 @@ def filter_(
     text: InputOptions,
     given: LinkOptions,
     method: MethodOptions,
-    output: Output = None,
+    output: flags.Output = None,
     dropped: Annotated[Path | None, Option(help="Write the dropped pairs here, bad ones included.")] = None,
     scores: Annotated[Path | None, Option(help="Write each pair's score and coverage here, as JSON lines.")] = None,
     min_score: Annotated[
         float | None, Option(help="The lowest mean link score of a side. [default: 0.5 or 0.3, by the method]")
     ] = None,
     min_coverage: Annotated[float, Option(help="The lowest share of linked words, on either side.")] = 0.0,
-    strict: Strict = False,
-    restart: Restart = False,
+    strict: flags.Strict = False,
+    restart: flags.Restart = False,
 ) -> None:
     """
     Keep the pairs that translate each other.
@@ -118,13 +107,7 @@ def filter_(
     They are printed as they were read.
     """
     corpus = text.corpus(**asdict(given))
-    options: dict[str, Any] = {
-        "min_score": min_score,
-        "min_coverage": min_coverage,
-        "dropped": dropped,
-        "scores": scores,
-    }
-    load = given.loader(corpus, text, model, method)
-    counts = filter_file(corpus, output, align=load, strict=strict, restart=restart, **options)
+    run = partial(filter_file, dropped=dropped, scores=scores, min_score=min_score, min_coverage=min_coverage)
+    counts = run(corpus, output, align=given.loader(corpus, text, model, method), strict=strict, restart=restart)
     advice = " To see the others, add --dropped FILE." if counts["kept"] < counts["pairs"] and not dropped else ""
     logger.info("Kept %d of %d pairs.%s", counts["kept"], counts["pairs"], advice)

@@ -22,24 +22,14 @@ from ..fitting.fit import fit_head
 from ..formats.corpus import Corpus
 from ..formats.output_names import refuse_to_overwrite
 from ..formats.pharaoh import format_pharaoh
-from ..jobs.linking import checked_aligner
+from ..jobs.linking import with_aligner
 from ..jobs.silver.links import links_from_model, links_from_statistics
 from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
 from ..methods.table import FITTED_METHODS, METHODS, UNIT_METHOD
 from ..runner.job import EMPTY_LINE
+from . import flags
 from .help import COMMON
-from .options import (
-    Gold,
-    GoldBase,
-    InputOptions,
-    LinksBase,
-    MethodOptions,
-    ModelOptions,
-    Output,
-    OutputFolder,
-    Strict,
-    with_option_groups,
-)
+from .options import InputOptions, MethodOptions, ModelOptions, with_option_groups
 
 logger = logging.getLogger(__name__)
 
@@ -48,16 +38,16 @@ logger = logging.getLogger(__name__)
 def fit(
     model: ModelOptions,
     text: InputOptions,
-    output: OutputFolder,
+    output: flags.OutputFolder,
     method: Annotated[str, Option(help=f"The kind of head: {', '.join(FITTED_METHODS)}.")] = "learned",
     links: Annotated[str | None, Option(help="The links to learn from. [default: INPUT's, else automatic]")] = None,
-    links_base: LinksBase = 0,
+    links_base: flags.LinksBase = 0,
     epochs: Annotated[int | None, Option(min=1, help="Passes over the pairs. [default: more for fewer pairs]")] = None,
     max_pairs: Annotated[int | None, Option(min=1, help="Use at most this many. [default: 2000 for learned]")] = None,
     seed: Annotated[
         int, Option(min=0, help="The seed of the shuffling and first weights.", rich_help_panel=COMMON)
     ] = 0,
-    strict: Strict = False,
+    strict: flags.Strict = False,
 ) -> None:
     """
     Teach the aligner your own links.
@@ -66,8 +56,8 @@ def fit(
     """
     require_choice("method", method, FITTED_METHODS)
     refuse_model_folder(output)
-    corpus = _to_learn_from(text, links, links_base, max_pairs, "--links-base")
-    aligner = checked_aligner(corpus, model.loader(text, method=method), strict, SentencePair.check_reference)
+    corpus = text.corpus(gold_links=links, gold_base=links_base)
+    corpus, aligner = _to_learn_from(corpus, model.loader(text, method=method), strict, max_pairs, "--links-base")
     output.mkdir(parents=True, exist_ok=True)  # so that a bad path fails now, and not after the work
     aligner = fit_head(aligner, corpus, method, FitPlan(epochs, max_pairs, seed, strict))
     aligner.save(output)
@@ -79,11 +69,11 @@ def fit(
 def calibrate(
     model: ModelOptions,
     text: InputOptions,
-    output: OutputFolder,
-    gold: Gold = None,
-    gold_base: GoldBase = None,
+    output: flags.OutputFolder,
+    gold: flags.Gold = None,
+    gold_base: flags.GoldBase = None,
     max_pairs: Annotated[int, Option(min=1, help="Use at most this many pairs, from the top.")] = 200,
-    strict: Strict = False,
+    strict: flags.Strict = False,
 ) -> None:
     """
     Choose a model's best attention heads.
@@ -92,8 +82,8 @@ def calibrate(
     """
     from ..fitting.calibration import calibrate_heads
 
-    corpus = _to_learn_from(text, gold, gold_base or 0, max_pairs, "--gold-base")
-    aligner = checked_aligner(corpus, model.loader(text, method=UNIT_METHOD), strict, SentencePair.check_reference)
+    corpus = text.corpus(gold_links=gold, gold_base=gold_base or 0)
+    corpus, aligner = _to_learn_from(corpus, model.loader(text, method=UNIT_METHOD), strict, max_pairs, "--gold-base")
     aligner.checkpoint.require_no_other_model(output)
     with progress_bar(min(corpus.total, max_pairs), "Calibrating") as bar:
         aligner, result = calibrate_heads(aligner, corpus, max_pairs, strict, bar.update)
@@ -104,18 +94,18 @@ def calibrate(
     logger.info("Chosen on %d pairs. Saved with the model: use --model %s", result.pairs, output)
 
 
-def _to_learn_from(text: InputOptions, links: str | None, base: int, max_pairs: int | None, base_option: str) -> Corpus:
-    corpus = text.corpus(gold_links=links, gold_base=base)
-    if links:
-        corpus.link_files["gold"].check_to_learn_from(max_pairs, base_option)
-    return corpus
+def _to_learn_from(corpus: Corpus, load: Any, strict: bool, max_pairs: int | None, base_option: str) -> tuple[Any, Any]:
+    """Check the corpus and its links, and only then load the aligner. Return both."""
+    if links := corpus.link_files.get("gold"):
+        links.check_to_learn_from(max_pairs, base_option)
+    return with_aligner(corpus, load, strict, SentencePair.check_reference)
 
 
 @with_option_groups
 def silver(
     model: ModelOptions,
     text: InputOptions,
-    output: Output = None,
+    output: flags.Output = None,
     aligner: Annotated[
         str | None, Option(help="fast_align, eflomal, or a method of --model. [default: fast_align; auto with --model]")
     ] = None,
@@ -124,7 +114,7 @@ def silver(
     lemmatize: Annotated[bool, Option("--lemmatize", help="Let them see lemmas. This needs the languages.")] = False,
     source_lemmas: Annotated[str | None, Option(help="Your own lemmas, with a line for each pair.")] = None,
     target_lemmas: Annotated[str | None, Option(help="The same for the target.")] = None,
-    strict: Strict = False,
+    strict: flags.Strict = False,
 ) -> None:
     """
     Make automatic links to guide training.
@@ -146,7 +136,7 @@ def silver(
             results = links_from_statistics(corpus, aligner, heuristic, **forms)
         else:
             load = model.loader(text, MethodOptions(method=aligner, symmetrize=heuristic))
-            results = links_from_model(corpus, checked_aligner(corpus, load, strict))
+            results = links_from_model(*with_aligner(corpus, load, strict))
         for links in BadPairs(strict).reported(results, EMPTY_LINE):
             print("" if isinstance(links, BadPairError) else format_pharaoh(links), file=stream)
 

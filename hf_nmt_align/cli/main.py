@@ -24,25 +24,11 @@ from .study import study
 _SHARED_COMMANDS = ("align", "explain", "filter", "project", "train")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    align,
-    view,
-    score,
-    project,
-    lexicon,
-    filter_,
-    explain,
-    fit,
-    calibrate,
-    silver,
-    train,
-    symmetrize,
-    study,
-):
-    settings = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is train)
-    app.command(command.__name__.rstrip("_"), cls=GroupedCommand, no_args_is_help=True, context_settings=settings)(
-        command
-    )
+_COMMANDS = align, view, score, project, lexicon, filter_, explain, fit, calibrate, silver, train, symmetrize, study
+for command in _COMMANDS:
+    name = command.__name__.rstrip("_")
+    takes_any_option = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is train)
+    app.command(name, cls=GroupedCommand, no_args_is_help=True, context_settings=takes_any_option)(command)
 
 
 def _show_version(wanted: bool) -> None:

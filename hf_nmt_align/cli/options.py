@@ -1,12 +1,11 @@
-"""Options that several commands share, each described once."""
+"""Groups of flags that several commands share, and what each group stands for in Python."""
 
 import inspect
 import logging
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import wraps
 from itertools import chain
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
@@ -19,25 +18,11 @@ from ..formats.corpus import Corpus
 from ..formats.table import FORMATS
 from ..methods.settings import AlignmentSettings
 from ..methods.table import EXPLAINING_METHOD, METHODS, needs_model
+from . import flags
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-Output = Annotated[Path | None, Option("-o", "--output", help="Write to this file, not to standard output.")]
-Restart = Annotated[bool, Option("--restart", help="Do not resume an unfinished -o file, but start again.")]
-OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
-Encoding = Annotated[str, Option(help="The encoding of the input files.")]
-SourceLanguage = Annotated[str | None, Option(help="The source language, as an ISO code such as en.")]
-TargetLanguage = Annotated[str | None, Option(help="The target language, as an ISO code such as fr.")]
-Strict = Annotated[bool, Option("--strict", help="Stop at a bad pair, instead of warning and going on.")]
-Translate = Annotated[bool, Option("--translate", help="INPUT holds only sources, so translate them first.")]
-Device = Annotated[str | None, Option(help="Where to run, such as cpu or cuda:1. [default: a GPU if there is one]")]
-Prefix = Annotated[str | None, Option(help="The task prefix or >>tag<<. [default: chosen by the languages]")]
-MaxTokens = Annotated[int | None, Option(min=1, help="The tokens in a batch. [default: 2048; 16384 on a GPU]")]
-Gold = Annotated[str | None, Option(help="A file of gold links for INPUT. A links column in INPUT works too.")]
-GoldBase = Annotated[int | None, Option(min=0, max=1, help="1 if the gold links count words from 1. [default: 0]")]
-LinksBase = Annotated[int, Option(min=0, max=1, help="1 if the --links count words from 1.")]
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -74,14 +59,12 @@ def _with_flags_of(*methods: str) -> Callable[[type[T]], type[T]]:
 
 @dataclass
 class InputOptions:
-    data: Annotated[
-        str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for standard input.")
-    ]
+    data: flags.Input
     target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
-    src_lang: SourceLanguage = None
-    tgt_lang: TargetLanguage = None
+    src_lang: flags.SourceLanguage = None
+    tgt_lang: flags.TargetLanguage = None
     raw: Annotated[bool, Option("--raw", help="The text is not tokenised, so split it by the Unicode rules.")] = False
-    encoding: Encoding = "utf-8"
+    encoding: flags.Encoding = "utf-8"
     input_format: Annotated[str | None, Option(help=f"{', '.join(FORMATS)} or dataset. [default: guessed]")] = None
     source_column: Annotated[str | None, Option(help="The source column's name, or its number from 1.")] = None
     target_column: Annotated[str | None, Option(help="The target column's name, or its number from 1.")] = None
@@ -93,14 +76,8 @@ class InputOptions:
 
     def beside(self, path: str | None, target: str | None = None, **options: Any) -> Corpus | None:
         """Return another corpus, which is read with the same encoding, columns and word splitting."""
-        own: dict[str, Any] = {
-            "data": path,
-            "target": target,
-            "input_format": None,
-            "split": None,
-            "dataset_config": None,
-        }
-        return Corpus(**asdict(self) | own, **options) if path else None
+        other = replace(self, data=path or "", target=target, input_format=None, split=None, dataset_config=None)
+        return other.corpus(**options) if path else None
 
 
 @dataclass
@@ -120,9 +97,7 @@ class MethodOptions(ExplainOptions):
     method: Annotated[str | None, Option(help=f"How to score words: auto (the default), {', '.join(METHODS)}.")] = None
     decoder: Annotated[str | None, Option(help=f"How to choose links: {', '.join(DECODERS)}.")] = None
     threshold: Annotated[float | None, Option(help="The lowest score of a link. Raise it for fewer links.")] = None
-    symmetrize: Annotated[str | None, Option(help=f"Align both ways, and combine: {', '.join(HEURISTICS)}, none.")] = (
-        None
-    )
+    symmetrize: Annotated[str | None, Option(help=f"Combine both directions: {', '.join(HEURISTICS)}, none.")] = None
     reverse_model: Annotated[str | None, Option(help="The model for the other direction.")] = None
     unlink_cft: Annotated[bool | None, Option(help="Do not link words that earlier target words drove (CFT).")] = None
 
@@ -130,11 +105,11 @@ class MethodOptions(ExplainOptions):
 @dataclass
 class ModelOptions:
     model: Annotated[str | None, Option(help="A model's name on the Hub, or its folder. [default: LaBSE]")] = None
-    device: Device = None
-    prefix: Prefix = None
+    device: flags.Device = None
+    prefix: flags.Prefix = None
     translator: Annotated[str | None, Option(help="Where a fitted head's translation model is, if it moved.")] = None
     encoder: Annotated[str | None, Option(help="The same for its encoder. Or one to use beside --model.")] = None
-    max_tokens: MaxTokens = None
+    max_tokens: flags.MaxTokens = None
 
     def loader(self, text: InputOptions, given: ExplainOptions | None = None, **settings: Any) -> Callable[[], Aligner]:
         """Return a function that loads the aligner. A job calls it once its input has been checked."""
@@ -155,7 +130,7 @@ class ModelOptions:
 @dataclass
 class LinkOptions:
     links: Annotated[str | None, Option(help="Use this file of ready-made links, and run no model.")] = None
-    links_base: LinksBase = 0
+    links_base: flags.LinksBase = 0
     links_encoding: Annotated[str | None, Option(help="Its encoding. [default: UTF-8, else --encoding]")] = None
 
     def loader(

@@ -6,19 +6,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..core.errors import AlignmentError
+from . import flags
 from .help import COMMON
-from .options import (
-    Device,
-    Gold,
-    GoldBase,
-    InputOptions,
-    MaxTokens,
-    ModelOptions,
-    OutputFolder,
-    Prefix,
-    Strict,
-    with_option_groups,
-)
+from .options import InputOptions, ModelOptions, with_option_groups
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +17,9 @@ logger = logging.getLogger(__name__)
 def study(
     model: Annotated[list[str], Option(help="The model to study. Repeat it to compare checkpoints with the first.")],
     text: InputOptions,
-    output: OutputFolder,
-    gold: Gold = None,
-    gold_base: GoldBase = None,
+    output: flags.OutputFolder,
+    gold: flags.Gold = None,
+    gold_base: flags.GoldBase = None,
     corpus: Annotated[
         str | None,
         Option(help="More pairs, for PMI, fast_align, sampling and the explicit model.", rich_help_panel=COMMON),
@@ -40,10 +30,10 @@ def study(
     sample_pairs: Annotated[int, Option(min=0, help="How many short pairs to sample on. 0 skips that.")] = 30,
     sample_seeds: Annotated[int, Option(min=1, help="How many times to repeat the sampling.")] = 3,
     explicit_pairs: Annotated[int, Option(min=0, help="Pairs to fit the explicit model on. 0 skips it.")] = 20_000,
-    device: Device = None,
-    prefix: Prefix = None,
-    max_tokens: MaxTokens = None,
-    strict: Strict = False,
+    device: flags.Device = None,
+    prefix: flags.Prefix = None,
+    max_tokens: flags.MaxTokens = None,
+    strict: flags.Strict = False,
 ) -> None:
     """
     Analyse how a translation model aligns.

@@ -85,9 +85,12 @@ class Aligner(Linker):
                 "--reverse-model (`reverse_model=` in Python)."
             )
         settings = reverse_settings(self.forward.settings, other.settings if other else None)
-        return Direction(
-            (other or self).checkpoint.models(settings), settings, tokens, corpus and replace(corpus, swap=True)
-        )
+        models = (other or self).checkpoint.models(settings)
+        return Direction(models, settings, tokens, corpus and replace(corpus, swap=True))
+
+    def __repr__(self) -> str:
+        names = [backbone.model.name_or_path for backbone in self.checkpoint.backbones.values()]
+        return f"Aligner(method={self.settings.method!r}, models={names})"
 
     @classmethod
     def load(
@@ -127,17 +130,13 @@ class Aligner(Linker):
             ['La', 'porte', 'est', 'verte', '.']
         """
         method = AlignmentSettings(method=settings.get("method") or "auto").method
-        translates = (
-            explain or settings.get("unlink_cft") or (method in METHODS and "translator" in METHODS[method].needs)
-        )
-        if model is None and translates:
+        needs = METHODS[method].needs if method in METHODS else ()
+        if model is None and (explain or settings.get("unlink_cft") or "translator" in needs):
             raise AlignmentError(f"This {NEEDS_TRANSLATOR}")
-        checkpoint = Checkpoint()
-        if model is not None or needs_model(method):
-            places = {"translator": translator, "encoder": encoder}
-            checkpoint = open_checkpoint(
-                DEFAULT_MODEL if model is None else model, tokenizer, device, dtype, revision, places
-            )
+        if model is None and needs_model(method):
+            model = DEFAULT_MODEL
+        places = {"translator": translator, "encoder": encoder}
+        checkpoint = open_checkpoint(model, tokenizer, device, dtype, revision, places)
         stored = checkpoint.settings().override(method=EXPLAINING_METHOD if explain else None)
         return cls(checkpoint, explains=explain, **_with_options(stored, settings))
 
@@ -238,6 +237,5 @@ def _with_options(settings: AlignmentSettings, options: Mapping[str, Any]) -> di
 
 def _without_cft(result: Any) -> Alignment:
     labels = label_words(result.contribution.lead, result.margin)
-    return replace(
-        result, scored_links={(i, j): score for (i, j), score in result.scored_links.items() if labels[j] != CFT}
-    )
+    kept = {(i, j): score for (i, j), score in result.scored_links.items() if labels[j] != CFT}
+    return replace(result, scored_links=kept)

@@ -32,9 +32,8 @@ class Checkpoint:
 
     def __post_init__(self) -> None:
         self._translators: dict[tuple[str | None, ...], Translator] = {}
-        self._encoder = (
-            imported("models.encoder:TorchEncoder")(*backbone) if (backbone := self.backbones.get("encoder")) else None
-        )
+        encoder = self.backbones.get("encoder")
+        self._encoder = encoder and imported("models.encoder:TorchEncoder")(*encoder)
 
     @property
     def main(self) -> Backbone:
@@ -47,8 +46,7 @@ class Checkpoint:
         """Return the models, with the translator set up for the languages and the prefix of `settings`."""
         key = settings.src_lang, settings.tgt_lang, settings.prefix
         if key not in self._translators and (backbone := self.backbones.get("translator")):
-            kind = family_of(backbone.model).translator
-            if kind is None:
+            if (kind := family_of(backbone.model).translator) is None:
                 raise AlignmentError(f"{backbone.model.name_or_path} is an encoder, not a translation model.")
             self._translators[key] = imported(kind)(*backbone, *key)
         return Models(self._translators.get(key), self._encoder, self.head)
@@ -65,9 +63,7 @@ class Checkpoint:
                 raise AlignmentError("A fitted head cannot have the shim: it loads only after `import hf_nmt_align`.")
             refuse_model_folder(folder)
         elif not self.backbones:
-            raise AlignmentError(
-                f"The method {settings.method} was loaded without a model, so there is nothing to save."
-            )
+            raise AlignmentError("This aligner was loaded without a model, so there is nothing to save.")
         elif len(self.backbones) > 1:
             raise AlignmentError("A model and an `encoder` are saved together only by a head that is fitted on both.")
         save_checkpoint(folder, Backbone(self.head, None) if self.head else self.main, settings, shim, **options)
@@ -95,7 +91,9 @@ class Checkpoint:
 def open_checkpoint(
     model: Any, tokenizer: Any, device: Any, dtype: Any, revision: str | None, places: Mapping[str, StrPath | None]
 ) -> Checkpoint:
-    """Load a name, a folder or a model object. `places` names a head's moved backbones, or an encoder to add."""
+    """Load a name, a folder, a model object or nothing. `places` names moved backbones, or an encoder to add."""
+    if model is None:
+        return Checkpoint()
     from ..methods.stored_head import AlignmentHead
 
     if isinstance(model, str | os.PathLike):

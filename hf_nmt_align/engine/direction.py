@@ -17,7 +17,7 @@ from ..core.progress import Progress
 from ..core.sentences import Item, Sentence, SentencePair
 from ..files.cache import digest
 from ..methods.settings import SETTING_NAMES, AlignmentSettings
-from ..methods.table import EXPLAINING_METHOD, METHODS, OPTIONS, Scorer
+from ..methods.table import EXPLAINING_METHOD, METHODS, Scorer
 from ..models.budget import TokenBudget
 from ..models.bundle import Models
 from ..models.interfaces import require_units
@@ -36,15 +36,13 @@ class Direction:
     generate_kwargs: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.method = METHODS[self.settings.method]
+        self.method, self._purpose = METHODS[self.settings.method], f"The method {self.settings.method}"
         self.explains |= self.settings.unlink_cft
         self.budget = TokenBudget(self.max_tokens, many_rows_a_pair=self.explains or "budget" in self.method.needs)
-        if translator := self.models.translator:  # which may know languages that the user did not name
-            self.settings = replace(
-                self.settings, src_lang=translator.prompt.src_lang, tgt_lang=translator.prompt.tgt_lang
-            )
+        if prompt := self.models.translator and self.models.translator.prompt:  # a model may know its languages
+            self.settings = replace(self.settings, src_lang=prompt.src_lang, tgt_lang=prompt.tgt_lang)
         if "heads" in self.method.options and self.settings["heads"]:
-            require_units(self._provide("translator", f"The method {self.settings.method}"), self.settings["heads"])
+            require_units(self.models.need_translator(self._purpose), self.settings["heads"])
 
     @cached_property
     def resolved(self) -> AlignmentSettings:
@@ -52,12 +50,11 @@ class Direction:
         if not self.method.complete:
             return self.settings
         with self.models.inference():
-            translator = self._provide("translator", f"The method {self.settings.method}")
-            return imported(self.method.complete)(translator, self.settings)
+            return imported(self.method.complete)(self.models.need_translator(self._purpose), self.settings)
 
     @cached_property
     def scorer(self) -> Any:
-        return self._build(self.resolved, f"The method {self.settings.method}")
+        return self._build(self.resolved, self._purpose)
 
     @cached_property
     def _explainer(self) -> Any:
@@ -73,29 +70,18 @@ class Direction:
     def _provide(self, need: str, purpose: str) -> Any:
         """Return what a method's row asks for, or raise an error that says how to get it."""
         head, name = self.models.head, self.settings.method
-        match need:
-            case "translator":
-                return self.models.need_translator(purpose)
-            case "encoder":
-                return self.models.need_encoder(purpose)
-            case "head" if head is None or head.config.method != name:
-                raise AlignmentError(
-                    f"{purpose} needs a fitted head. Run `nmt-align fit --method {name}`, and load its folder."
-                )
-            case "head":
-                return head.network
-            case "corpus" if self.corpus is None:
-                raise AlignmentError(
-                    f"{purpose} counts the words of a corpus. Pass its pairs, or its file, as `corpus`."
-                )
-        return {"models": self.models, "corpus": self.corpus, "budget": self.budget}[need]
+        if need in ("translator", "encoder"):
+            return self.models.need_translator(purpose) if need == "translator" else self.models.need_encoder(purpose)
+        if need == "head" and (head is None or head.config.method != name):
+            raise AlignmentError(f"{purpose} needs a fitted head. Make one with `nmt-align fit --method {name}`.")
+        if need == "corpus" and self.corpus is None:
+            raise AlignmentError(f"{purpose} counts the words of a corpus. Pass its pairs or its file as `corpus`.")
+        return head.network if need == "head" else getattr(self, need)  # `models`, `corpus` or `budget`
 
     def identity(self) -> dict[str, object]:
         counted = self.corpus or () if "corpus" in self.settings.needs else ()
         text = digest((pair.source, pair.target, pair.reference) for pair in counted)
-        settings = {
-            name: self.resolved[name] if name in OPTIONS else getattr(self.resolved, name) for name in SETTING_NAMES
-        }
+        settings = {name: self.resolved[name] for name in SETTING_NAMES}
         return {"model": self.models.fingerprint(), **settings, "corpus": text}
 
     def align(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:

@@ -29,9 +29,8 @@ def calibrate_heads(
     require_count("max_pairs", max_pairs)
     translator = aligner.models.need_translator("Calibration")
     limit = min(MAX_PIECES, translator.max_pieces)
-    everything = BadPairs(strict).skip(
-        caught(translator.encode, item) for item in read_pairs(pairs, aligner.columns, True)
-    )
+    items = read_pairs(pairs, aligner.columns, use_links=True)
+    everything = BadPairs(strict).skip(caught(translator.encode, item) for item in items)
     encoded = list(islice((pair for pair in everything if max(pair.lengths) <= limit), max_pairs))
     if not encoded:
         raise AlignmentError(f"Calibration needs at least one pair of at most {limit} tokens a side.")
@@ -49,8 +48,6 @@ def calibrate_heads(
     result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
     if head := aligner.checkpoint.head:
         logger.warning("The method is now %s. For the fitted head, ask for %s.", UNIT_METHOD, head.config.method)
-    checkpoint = replace(
-        aligner.checkpoint, scores={} if result.aer_after is None else {"held_out_aer": result.aer_after}
-    )
+    scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
     settings = start.changed(heads=result.heads, decoder="two-way", threshold=result.threshold)
-    return replace(aligner, checkpoint=checkpoint, settings=settings), result
+    return replace(aligner, checkpoint=replace(aligner.checkpoint, scores=scores), settings=settings), result

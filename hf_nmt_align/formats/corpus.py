@@ -24,6 +24,8 @@ from .table import FORMATS, guess_format
 
 logger = logging.getLogger(__name__)
 
+Inspect = Callable[[SentencePair], None]  # raises if something is wrong with the pair
+
 
 @dataclass(eq=False)
 class Corpus:
@@ -161,7 +163,7 @@ class Corpus:
         options = self.format, self.encoding, self.columns, self.raw, self.need_target, self.links_base, self.gold_base
         return digest(chain((file.digest() for file in files), () if self.files else self.rows(), options))
 
-    def check(self, strict: bool = False, inspect: Callable[[SentencePair], None] | None = None) -> None:
+    def check(self, strict: bool = False, inspect: Inspect | None = None) -> None:
         """
         Read everything once, so that a faulty file is refused before any work starts.
 
@@ -183,12 +185,8 @@ class Corpus:
 
     def has_links(self) -> bool:
         """Whether over a tenth of the first 100 pairs have links. One is too few, as `1990-1995` looks like a link."""
-        linked = [
-            bool(pair.ready_links and pair.ready_links.possible)
-            for pair in islice(self, SAMPLE_SIZE)
-            if isinstance(pair, SentencePair)
-        ]
-        return sum(linked) > len(linked) / 10
+        sample = [pair.ready_links for pair in islice(self, SAMPLE_SIZE) if isinstance(pair, SentencePair)]
+        return sum(bool(links.possible) for links in sample) > len(sample) / 10
 
 
 def _with_links(pair: SentencePair, role: str, links: LinkSet | None, stored: Record) -> SentencePair:

@@ -17,14 +17,9 @@ _WORDS = datasets.List(datasets.Value("string"))
 LINKS_FEATURE = datasets.List(datasets.List(datasets.Value("int32")))
 
 _FEATURES = datasets.Features(
-    source=_WORDS,
-    target=_WORDS,
-    links=LINKS_FEATURE,
-    silver_links=LINKS_FEATURE,
-    gold_links=LINKS_FEATURE,
-    possible_links=LINKS_FEATURE,
-    raw_source=datasets.Value("string"),
-    raw_target=datasets.Value("string"),
+    dict.fromkeys(("source", "target"), _WORDS)
+    | dict.fromkeys(("links", "silver_links", "gold_links", "possible_links"), LINKS_FEATURE)
+    | dict.fromkeys(("raw_source", "raw_target"), datasets.Value("string"))
 )
 
 
@@ -127,6 +122,5 @@ def to_dataset(cells: Iterable[dict[str, Any]]) -> datasets.Dataset:
     rows, tables = map(filled, cells), []
     while chunk := list(islice(rows, 10_000)):
         tables.append(pyarrow.Table.from_pylist(chunk, schema=_FEATURES.arrow_schema))
-    return datasets.Dataset(pyarrow.concat_tables(tables)).select_columns(
-        [name for name in _FEATURES if name in present]
-    )
+    columns = [name for name in _FEATURES if name in present]
+    return datasets.Dataset(pyarrow.concat_tables(tables)).select_columns(columns)

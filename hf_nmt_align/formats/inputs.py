@@ -30,9 +30,8 @@ def combine_sides(source: Any, target: Any) -> Any:
         return source, target
     source, target = map(_as_list, (source, target))
     if not isinstance(source, list) or not isinstance(target, list):
-        raise AlignmentError(
-            f"Expected two strings or two lists of sentences, got {type(source).__name__} and {type(target).__name__}."
-        )
+        kinds = " and ".join(type(side).__name__ for side in (source, target))
+        raise AlignmentError(f"Expected two strings or two lists of sentences, got {kinds}.")
     if len(source) != len(target):
         raise AlignmentError(
             f"Got {len(source)} sources and {len(target)} targets. A list is a batch of sentences; "

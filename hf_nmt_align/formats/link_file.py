@@ -1,9 +1,10 @@
 """Read a file that holds the links of each pair, in any supported format."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, repeat
+from typing import Any
 
 from ..core.bad_pairs import SAMPLE_SIZE, caught
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError
@@ -59,7 +60,7 @@ class LinkFile:
         if self._table:
             rows = self._table.rows(self.file, Columns())
         else:
-            padding = repeat(NO_LINKS) if self.format.is_sparse and self._expected else ()
+            padding: Iterable[Any] = repeat(NO_LINKS) if self.format.is_sparse and self._expected else ()
             rows = enumerate(chain(imported(self.format.read)(self.file, self.base), padding), 1)
         for number, row in islice(rows, self._expected):
             links = row if isinstance(row, LinkSet) else caught(self._links_of, row)

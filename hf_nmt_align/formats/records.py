@@ -24,12 +24,7 @@ def as_records(table: Any) -> Any:
 
 
 def pair_from_record(
-    record: Any,
-    columns: Columns,
-    raw: bool,
-    origin: str = "",
-    need_target: bool = True,
-    bases: tuple[int, int] = (0, 0),
+    record: Any, columns: Columns, raw: bool, origin: str = "", need_target: bool = True, bases: Sequence[int] = ()
 ) -> SentencePair:
     """Make a pair. A string is split as raw text or at spaces, as `raw` says, and `bases` go to `links_in`."""
     try:
@@ -53,22 +48,22 @@ def links_in(record: Record, links_base: int = 0, gold_base: int = 0) -> dict[st
     if not could_be_links(cells.get("links")):  # a column may be called `links` or `alignment` by chance
         cells.pop("links", None)
     has_both = "links" in cells and "gold_links" in cells
-    bases = (
-        {"links": links_base, "gold_links": gold_base} if has_both else dict.fromkeys(cells, links_base or gold_base)
-    )
-    found = {
-        field.removesuffix("_links"): parse_links(
-            cells[field], 0 if field == "silver_links" else bases.get(field, gold_base)
-        )
-        for field in ("links", "gold_links", "possible_links", "silver_links")
-        if cells.get(field) is not None
+    if not has_both:
+        links_base = gold_base = links_base or gold_base
+
+    def read(field: str, base: int) -> LinkSet | None:
+        return None if cells.get(field) is None else parse_links(cells[field], base)
+
+    found = {"links": read("links", links_base), "gold": read("gold_links", gold_base)}
+    if has_both:  # in a row that still lacks its gold, predicted links must not stand in for it
+        found["gold"] = found["gold"] or NO_LINKS
+    role = "gold" if found["gold"] else "links"
+    if (possible := read("possible_links", gold_base)) and (sure := found[role]):
+        found[role] = LinkSet.of(sure.sure, sure.possible | possible.possible)
+    silver = read("silver_links", 0)
+    return {
+        role: links for role, links in (*found.items(), ("silver", silver and silver.possible)) if links is not None
     }
-    if has_both:  # a row that still lacks its gold must not have predicted links stand in for it
-        found.setdefault("gold", NO_LINKS)
-    possible, truth = found.pop("possible", None), "gold" if "gold" in found else "links"
-    if possible and truth in found:
-        found[truth] = LinkSet.of(found[truth].sure, found[truth].possible | possible.possible)
-    return {role: links.possible if role == "silver" else links for role, links in found.items()}
 
 
 @lru_cache(maxsize=64)
@@ -118,9 +113,8 @@ def sentence_of(value: Any, side: str, raw: bool, text: Any = None) -> Sentence:
     if isinstance(value, str):
         sentence = Sentence.from_raw(value) if raw else Sentence.from_tokenized(value)
     elif isinstance(value, Sequence | np.ndarray) and all(isinstance(word, str) for word in value):
-        sentence = (
-            Sentence.from_words_in(text, list(value)) if isinstance(text, str) else Sentence.from_words(list(value))
-        )
+        value = list(value)
+        sentence = Sentence.from_words_in(text, value) if isinstance(text, str) else Sentence.from_words(value)
     else:
         raise BadPairError(f"the {side} must be a string or a list of strings, got {value!r:.60}")
     if not len(sentence):

@@ -9,7 +9,7 @@ from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
 from ..formats.pharaoh import format_pharaoh
 from ..runner.job import Job, Written, run_job
-from .linking import checked_aligner
+from .linking import with_aligner
 
 
 def align_file(
@@ -54,13 +54,14 @@ def align_file(
     def written(result: Alignment | BadPairError) -> Written:
         if isinstance(result, BadPairError):
             return Written(["\n"], result)
-        return Written(
-            [(json_line(result.to_dict(return_matrix)) if format == "jsonl" else format_pharaoh(result.links)) + "\n"]
-        )
+        line = json_line(result.to_dict(return_matrix)) if format == "jsonl" else format_pharaoh(result.links)
+        return Written([f"{line}\n"])
 
     def prepare() -> Job:
-        aligner = checked_aligner(corpus, align, strict)
+        checked, aligner = with_aligner(corpus, align, strict)
         options = {"format": "explain" if aligner.explains else format, "matrix": return_matrix}
-        return Job(corpus, corpus, aligner, lambda *window: list(map(written, aligner.align_window(*window))), options)
+        return Job(
+            checked, checked, aligner, lambda *window: list(map(written, aligner.align_window(*window))), options
+        )
 
     return run_job(prepare, corpus.paths, [output], strict=strict, restart=restart)

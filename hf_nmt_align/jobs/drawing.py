@@ -11,7 +11,7 @@ from ..core.errors import AlignmentError, BadPairError, require_count
 from ..engine.linker import is_stored_result
 from ..formats.corpus import Corpus
 from ..reports.picture import pairs_html
-from .linking import alignments_of, linker_for
+from .linking import alignments_of, with_linker
 
 _POSSIBLE_SCORE = 0.3  # so that a possible link is drawn fainter than a sure one
 
@@ -34,7 +34,8 @@ def draw_pairs(pairs: Any, *, align: Any = None, max_pairs: int = 50, strict: bo
         >>> _ = Path("links.html").write_text(page, encoding="utf-8")
     """
     require_count("max_pairs", max_pairs)
-    results = alignments_of(pairs, linker_for(pairs, align, strict), max_pairs)
+    pairs, linker = with_linker(pairs, align, strict)
+    results = alignments_of(pairs, linker, max_pairs)
     drawn = list(BadPairs(strict).skip(caught(_drawable, result) for result in results))
     if not drawn:
         raise AlignmentError("There is no valid pair to draw.")

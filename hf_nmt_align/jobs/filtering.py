@@ -19,7 +19,7 @@ from ..formats.inputs import in_kind
 from ..formats.output_names import refuse_misleading_name
 from ..formats.verbatim import copied_format, header_of, verbatim_pairs
 from ..runner.job import Job, Written, run_job
-from .linking import alignments_of, linker_for
+from .linking import alignments_of, with_linker
 
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
 _MIN_SCORE = 0.5
@@ -79,7 +79,7 @@ def filter_pairs(
         >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})
         {'keep': False, 'score': 0.4, 'source_coverage': 0.4, 'target_coverage': 1.0}
     """
-    rule, linker = Filter(min_score, min_coverage), linker_for(pairs, align, strict)
+    rule, (pairs, linker) = Filter(min_score, min_coverage), with_linker(pairs, align, strict)
     bad = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
     results = BadPairs(strict).reported(alignments_of(pairs, linker))
     return in_kind(pairs, (rule.judge(one, linker) if isinstance(one, Alignment) else dict(bad) for one in results))
@@ -138,10 +138,10 @@ def filter_file(
     def prepare() -> Job:
         for path, format in ((output, copied_format(corpus)), (dropped, copied_format(corpus)), (scores, "jsonl")):
             refuse_misleading_name(path, format)
-        linker, header = linker_for(corpus, align, strict), header_of(corpus)
+        (checked, linker), header = with_linker(corpus, align, strict), header_of(corpus)
         options = {"min_score": rule.least_score(linker), "min_coverage": min_coverage, "output files": wanted}
-        items = zip(corpus, verbatim_pairs(corpus), strict=False)
-        return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
+        items = zip(checked, verbatim_pairs(checked), strict=False)
+        return Job(checked, items, linker, partial(work, linker), options, per_output(header, header, ""))
 
     outputs = per_output(output, dropped, scores)
     counts = run_job(prepare, corpus.paths, outputs, strict=strict, restart=restart, outcome="were dropped")

@@ -10,7 +10,7 @@ from ..core.bad_pairs import BadPairs
 from ..core.errors import require_count
 from ..core.phrases import phrase_pairs
 from ..core.sentences import Sentence
-from .linking import alignments_of, linker_for
+from .linking import alignments_of, with_linker
 
 _PROBABILITIES = "p_target_given_source", "p_source_given_target"
 COLUMNS = "source", "target", "count", *_PROBABILITIES, "example_source", "example_target"
@@ -30,7 +30,7 @@ class Lexicon:
         """The commonest first. Probabilities are shares of all counts, those below `min_count` included."""
         counts: Counter[tuple[str, str]] = Counter()
         examples: dict[tuple[str, str], tuple[float, str, str]] = {}
-        for alignment in BadPairs(strict).skip(alignments_of(pairs, linker_for(pairs, align, strict))):
+        for alignment in BadPairs(strict).skip(alignments_of(*with_linker(pairs, align, strict))):
             source, target = alignment.pair.source, alignment.pair.translation
             example = alignment.score, source.text, target.text
             for source_span, target_span in phrase_pairs(source.words, target.words, alignment.links, self.max_words):

@@ -1,6 +1,7 @@
 """Where a job's links come from: the aligner in its `align` argument, or the pairs themselves."""
 
-from collections.abc import Callable, Iterator
+import copy
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from types import FunctionType
@@ -9,10 +10,9 @@ from typing import Any
 from ..core.alignment import Alignment
 from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError
 from ..core.progress import progress_bar
-from ..core.sentences import SentencePair
 from ..engine.aligner import Aligner
 from ..engine.linker import GivenLinks, Linker, require_fitting_links
-from ..formats.corpus import Corpus
+from ..formats.corpus import Corpus, Inspect
 from ..formats.inputs import rows_of
 
 
@@ -25,34 +25,31 @@ def as_aligner(align: Any, pairs: Any = None) -> Aligner:
     aligner = align() if isinstance(align, FunctionType | partial) else getattr(align, "aligner", align)
     if not isinstance(aligner, Aligner):
         raise AlignmentError(f'`align` must be an `Aligner` or a `pipeline("word-alignment")`, got {align!r:.60}.')
-    return (
-        aligner.with_options(corpus=pairs) if "corpus" in aligner.settings.needs and aligner.corpus is None else aligner
-    )
+    lacks_corpus = "corpus" in aligner.settings.needs and aligner.corpus is None
+    return aligner.with_options(corpus=pairs) if lacks_corpus else aligner
 
 
-def checked_aligner(
-    pairs: Any, align: Any, strict: bool, inspect: Callable[[SentencePair], None] | None = None
-) -> Aligner:
-    """As `as_aligner`, but check a `Corpus` first, so that a faulty file is refused before any model is loaded."""
+def with_aligner(pairs: Any, align: Any, strict: bool, inspect: Inspect | None = None) -> tuple[Any, Aligner]:
+    """Return the pairs and their aligner. A `Corpus` is checked first, so that a faulty file costs no model load."""
     if not isinstance(pairs, Corpus):
-        return as_aligner(align)
+        return pairs, as_aligner(align)
     try:
         pairs.check(strict, inspect)
     except MissingLanguagesError:  # the model may know them
-        align = as_aligner(align)
+        align, pairs = as_aligner(align), copy.copy(pairs)
         pairs.src_lang, pairs.tgt_lang = align.src_lang, align.tgt_lang
         pairs.check(strict, inspect)
-    return as_aligner(align, pairs)
+    return pairs, as_aligner(align, pairs)
 
 
-def linker_for(pairs: Any, align: Any, strict: bool) -> Linker:
-    """Return `checked_aligner` or, if `align` is None, a linker that takes the pairs' own links."""
+def with_linker(pairs: Any, align: Any, strict: bool) -> tuple[Any, Linker]:
+    """As `with_aligner`. But if `align` is None, the linker takes the pairs' own links."""
     if align is not None:
-        return checked_aligner(pairs, align, strict)
+        return with_aligner(pairs, align, strict)
     if not isinstance(pairs, Corpus):
-        return GivenLinks()
+        return pairs, GivenLinks()
     pairs.check(strict, require_fitting_links)
-    return GivenLinks(may_be_missing=not pairs.links and pairs.has_links())  # then a row may leave its links blank
+    return pairs, GivenLinks(may_be_missing=not pairs.links and pairs.has_links())  # a row's links may be blank
 
 
 def alignments_of(pairs: Any, linker: Linker, limit: int | None = None) -> Iterator[Alignment | BadPairError]:

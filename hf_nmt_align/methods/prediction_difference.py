@@ -89,11 +89,10 @@ class PredictionDifference:
         if self.unigrams:
             drawn = self.unigrams.draw(pair.source, samples, self.seed)
             hide = [Occlusion(group, replacements=ids[group].tolist()) for ids in drawn for group in in_source]
-        scores = self.translator.log_probs(
-            pair, hide + [Occlusion(target=group) for group in in_target], self.budget.tokens
-        )
+        hide += [Occlusion(target=group) for group in in_target]
+        scores = self.translator.log_probs(pair, hide, self.budget.tokens)
         scores = scores if self.log_probs else scores.exp()
-        source, history = (scores[0] - scores[1:]).split([len(hide), len(in_target)])
+        source, history = (scores[0] - scores[1:]).split([samples * len(in_source), len(in_target)])
         return (
             _by_word(source.view(samples, len(in_source), len(pair.target)), in_source, pair),
             _by_word(history[None], in_target, replace(pair, source=pair.target))[0],  # the target as its own source

@@ -54,9 +54,9 @@ class AlignmentSettings:
         checked = {name: _checked(name, value) for name, value in sorted(self.options.items()) if value is not None}
         object.__setattr__(self, "options", {k: value for k, value in checked.items() if value != OPTIONS[k].default})
 
-    def __getitem__(self, option: str) -> Any:
-        """Return the value of a method's option."""
-        return self.options.get(option, OPTIONS[option].default)
+    def __getitem__(self, name: str) -> Any:
+        """Return the value of any setting, or of a method's option."""
+        return self.options.get(name, OPTIONS[name].default) if name in OPTIONS else getattr(self, name)
 
     def changed(self, **values: Any) -> "AlignmentSettings":
         """Return a copy with these settings and options. None puts an option back to its default."""
@@ -103,7 +103,7 @@ class AlignmentSettings:
             raise AlignmentError(f"`{name}` is an option of the method {owner}, not of {settings.method}.")
         if "threshold" in given and settings.decoding[0] not in ("two-way", "threshold"):
             raise AlignmentError(
-                f"`threshold` is an option of the decoder two-way or threshold, not of {settings.decoder}."
+                f"`threshold` is an option of the decoder two-way or threshold, not {settings.decoder}."
             )
         return settings
 

@@ -38,9 +38,7 @@ class Models:
         """Split the pair into the first model's pieces. Raise `BadPairError` if it is too long for any model."""
         first = self.translator or self.encoder
         if first is None:
-            source, target = (
-                Pieces([0] * len(side), list(range(len(side))), len(side)) for side in (pair.source, pair.translation)
-            )
+            source, target = (Pieces([0] * n, list(range(n)), n) for n in (len(pair.source), len(pair.translation)))
             return _within(EncodedPair(pair, source, target), MAX_WORDS)
         encoded = first.encode(pair)
         if self.translator and self.encoder:

@@ -72,13 +72,11 @@ class OccludedPair:
             size = min(max(_MIN_GROUP, _MIN_GROUP_STEPS // (steps + 1 - start)), self._rows_a_pass)
             group, hide = hide[:size], hide[size:]
             zeroed = mask.new_tensor([[step - 1 in one.target for step in range(start, steps)] for one in group])
-            past = (
-                _shared(cache.self_attention_cache, len(group), start),
-                _shared(cache.cross_attention_cache, len(group)),
-            )
+            own, source = cache.self_attention_cache, cache.cross_attention_cache
+            past = EncoderDecoderCache(_shared(own, len(group), start), _shared(source, len(group)))
             inputs = self._inputs[:, start:].masked_fill(zeroed[..., None], 0)
             memory = encoded.expand(len(group), -1, -1), mask.expand(len(group), -1)
-            states = run(inputs, *memory, cache=EncoderDecoderCache(*past))
+            states = run(inputs, *memory, cache=past)
             yield self._scores(states, self._predicts_word[:, start:] & (zeroed.cumsum(1) > 0), unchanged, start)
 
     def _scores(self, states: Tensor, wanted: Tensor, others: Tensor, first_step: int = 0) -> Tensor:

@@ -24,6 +24,8 @@ from .prompts import NAME_THE_LANGUAGES
 
 logger = logging.getLogger(__name__)
 
+_Text = str | None
+
 _LOGITS_AT_ONCE = 1 << 23  # 32 MB, unless the vocabulary is so large that this is under `_LEAST_ROWS`
 _LEAST_ROWS = 128  # with fewer, the time goes on reading the vocabulary's weights again and again
 
@@ -38,12 +40,7 @@ class Seq2SeqTranslator:
     """Implements `Translator`, which documents the methods that they share. Training uses the others too."""
 
     def __init__(
-        self,
-        model: Any,
-        tokenizer: Any,
-        src_lang: str | None = None,
-        tgt_lang: str | None = None,
-        prefix: str | None = None,
+        self, model: Any, tokenizer: Any, src_lang: _Text = None, tgt_lang: _Text = None, prefix: _Text = None
     ) -> None:
         family, config = family_of(model), model.config
         if family.cross_attention is None:
@@ -52,17 +49,13 @@ class Seq2SeqTranslator:
         self.prompt = family.prompt(config, tokenizer, src_lang, tgt_lang, prefix is None).with_prefix(prefix)
         self.layers = list(map(family.cross_attention, family.layers(model.get_decoder())))
         self.depth, self.heads, self.max_pieces = len(self.layers), self.layers[0].heads, family.max_pieces(config)
-        # mBART rotates its last label to the front: the language code in mBART-25, and the end token in mBART-50.
-        start = (
-            self.prompt.target_end[-1]
-            if family.starts_with_last_label
-            else getattr(config, "decoder_start_token_id", None)
-        )
+        start = getattr(config, "decoder_start_token_id", None)
+        if family.starts_with_last_label:  # which is the language code in mBART-25, and the end token in mBART-50
+            start = self.prompt.target_end[-1]
         self._decoder_start = self.pad_id if start is None else start
-        self._source_words = WordTokenizer(tokenizer)
-        self._target_words = (
-            WordTokenizer(tokenizer, target=True) if family.has_target_vocabulary else self._source_words
-        )
+        self._source_words = self._target_words = WordTokenizer(tokenizer)
+        if family.has_target_vocabulary:
+            self._target_words = WordTokenizer(tokenizer, target=True)
         self._warn_of_missing_prefix = self.prompt.needs_prefix
 
     def encode(self, pair: SentencePair) -> EncodedPair:
@@ -104,16 +97,13 @@ class Seq2SeqTranslator:
         return self.decode(ids)
 
     def as_encoder(self) -> Encoder:
-        prompt = backwards = self.prompt
+        prompt = other = self.prompt
         if prompt.only_source:
             raise AlignmentError(f"This model's encoder knows only {prompt.only_source}. Use a multilingual one.")
+        model, tokenizer = self.model, self.tokenizer
         if prompt.reversible:  # the target is read as a source in its own language
-            backwards = family_of(self.model).prompt(
-                self.model.config, self.tokenizer, prompt.tgt_lang, prompt.src_lang, False
-            )
-        return TorchEncoder(
-            self.model, self.tokenizer, [(one.source_start, one.source_end) for one in (prompt, backwards)]
-        )
+            other = family_of(model).prompt(model.config, tokenizer, prompt.tgt_lang, prompt.src_lang, False)
+        return TorchEncoder(model, tokenizer, [(one.source_start, one.source_end) for one in (prompt, other)])
 
     # The forward pass, in stages
 

@@ -79,9 +79,8 @@ class PairPipeline(Pipeline):
         inputs = source if target is None else combine_sides(source, target)
         own, settings = self._split(options)
         aligner = self.aligner.with_options(**settings)
-        found = BadPairs(own["strict"]).reported(
-            self._forward(self.preprocess(inputs, aligner, own["strict"]), aligner)
-        )
+        pairs = self.preprocess(inputs, aligner, own["strict"])
+        found = BadPairs(own["strict"]).reported(self._forward(pairs, aligner))
         results = in_kind(inputs, (self.postprocess(result, **own) for result in found))
         return Results(results) if isinstance(results, list) else results
 

@@ -16,7 +16,7 @@ from ..engine.aligner import Aligner
 from ..files.output import open_output
 from ..files.text_file import StrPath
 from ..formats.columns import Columns
-from ..formats.corpus import Corpus
+from ..formats.corpus import Corpus, Inspect
 from ..formats.inputs import read_pairs
 from ..jobs.linking import as_aligner
 from ..metrics.aer import AlignmentScore, aer_of_counts
@@ -100,7 +100,7 @@ def run_study(
     return study
 
 
-def _read(pairs: Any, strict: bool, inspect: Callable[[SentencePair], None] | None = None) -> list[SentencePair]:
+def _read(pairs: Any, strict: bool, inspect: Inspect | None = None) -> list[SentencePair]:
     if isinstance(pairs, Corpus):
         pairs.check(strict, inspect)
     return list(BadPairs(strict).skip(read_pairs(pairs, Columns(), use_links=True)))
@@ -113,9 +113,7 @@ def _analyse(
     sampling: Callable[..., Any],
     explicit_pairs: int,
 ) -> dict[str, Any]:
-    systems = [
-        Measurements(name, aligner, data, explained=k == 0) for k, (name, aligner) in enumerate(aligners.items())
-    ]
+    systems = [Measurements(name, one, data, explained=k == 0) for k, (name, one) in enumerate(aligners.items())]
     first, statistical = systems[0], data.fast_align_links()
 
     def score(links: Links) -> AlignmentScore:
@@ -139,9 +137,7 @@ def _analyse(
     }
     by_head = aer_of_counts(first.head_counts())
     bleu = [analyses.bleu_statistics(system.translations, data.test) for system in systems]
-    compared = [
-        (statistics, system.prediction_difference_links) for statistics, system in zip(bleu, systems, strict=True)
-    ]
+    compared = list(zip(bleu, (system.prediction_difference_links for system in systems), strict=True))
     return {
         "format_version": FORMAT_VERSION,
         "model": first.name,

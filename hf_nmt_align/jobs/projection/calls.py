@@ -18,6 +18,11 @@ from .task import Task, field_of, run_tasks, warn_if_unsegmented
 
 _Row = Mapping[str, Any]
 
+# A bad pair's result has the usual keys, so that a dataset's rows all have one shape.
+_NO_MARKUP: _Row = {"source": "", "target": "", "elements": [], "unanchored": [], "warnings": []}
+_NO_SPANS: _Row = {"text": "", "spans": [], "unplaced": []}
+_NO_TAGS: _Row = {"tokens": [], "tags": [], "spans": [], "unplaced": []}
+
 
 def project_markup(
     source: Any, target: Any = None, *, align: Any = None, placeholders: bool = True, strict: bool = True
@@ -41,14 +46,11 @@ def project_markup(
         'Wir <i>schwimmen</i> <b>gern</b>'
     """
     pairs = source if target is None else combine_sides(source, target)
-    empty = {"source": "", "target": "", "elements": [], "unanchored": [], "warnings": []}
-    return _project(
-        pairs,
-        align,
-        strict,
-        empty,
-        lambda row: MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders),
-    )
+
+    def task(row: _Row) -> Task:
+        return MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders)
+
+    return _project(pairs, align, strict, _NO_MARKUP, task)
 
 
 def project_spans(pairs: Any, *, align: Any = None, column: str | None = None, strict: bool = True) -> Any:
@@ -70,9 +72,7 @@ def project_spans(pairs: Any, *, align: Any = None, column: str | None = None, s
         >>> [(span["start"], span["end"], span["text"]) for span in project_spans(pair)["spans"]]
         [(9, 13, 'Köln')]
     """
-    return _project(
-        pairs, align, strict, {"text": "", "spans": [], "unplaced": []}, lambda row: SpansTask.of(row, column)
-    )
+    return _project(pairs, align, strict, _NO_SPANS, lambda row: SpansTask.of(row, column))
 
 
 def project_bio(
@@ -100,8 +100,7 @@ def project_bio(
     features = getattr(pairs, "features", None) or {}
     feature = next((features[name] for name in ([column] if column else TAG_COLUMNS) if name in features), None)
     names = _names_of(feature if tag_names is None else tag_names)
-    empty: dict[str, Any] = {"tokens": [], "tags": [], "spans": [], "unplaced": []}
-    return _project(pairs, align, strict, empty, lambda row: BioTask.of(row, column, names))
+    return _project(pairs, align, strict, _NO_TAGS, lambda row: BioTask.of(row, column, names))
 
 
 def _names_of(given: Any) -> list[str]:

@@ -92,9 +92,8 @@ def project_file(
             files = BioFiles(*sides, word_column and word_column - 1, tag_column and tag_column - 1)
         else:
             files = MarkupFiles(*sides, placeholders) if kind == "markup" else SpansFiles(*sides, span_column)
-        tasks = _FileTasks(
-            files, LinkFile(links, links_base, link_encodings(encoding, links_encoding)) if links else None
-        )
+        encodings = link_encodings(encoding, links_encoding)
+        tasks = _FileTasks(files, LinkFile(links, links_base, encodings) if links else None)
         tasks.check(strict)
         linker = GivenLinks() if links or format == "pairs" else as_aligner(align, tasks.pairs())
         options = {"kind": kind, "format": format, "placeholders": placeholders, "encoding": encoding}
@@ -135,17 +134,15 @@ class _FileTasks:
         self.total, name = self.files.count(), self.files.source.name
         if self.links:
             self.links.expect(self.total, name)
-        _, sample, fault = check_items(
-            (task for task, _ in self), strict, lambda task: require_fitting_links(task.pair)
-        )
+        tasks = (task for task, _ in self)
+        _, sample, fault = check_items(tasks, strict, lambda task: require_fitting_links(task.pair))
         if not sample:
             raise AlignmentError(f"No valid pair. {fault}." if self.total else f"{name} is empty.")
         warn_if_unsegmented(sample)
 
     def digest(self) -> str:
-        return digest(
-            file and file.digest() for file in (self.files.source, self.files.target, self.links and self.links.file)
-        )
+        files = self.files.source, self.files.target, self.links and self.links.file
+        return digest(file and file.digest() for file in files)
 
 
 def _work(files: ProjectionFiles, linker: Linker, format: str, items: list[Any], progress: Progress) -> list[Written]:

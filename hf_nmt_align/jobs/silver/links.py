@@ -48,9 +48,7 @@ def links_from_statistics(
 
 def _within_limit(pair: SentencePair) -> SentencePair:
     if (words := max(len(pair.source), len(pair.translation))) > THOT_MAX_WORDS:
-        raise BadPairError(
-            f"a side has {words} words; the limit for a statistical aligner is {THOT_MAX_WORDS}", pair.origin
-        )
+        raise BadPairError(f"a side has {words} words; a statistical aligner's limit is {THOT_MAX_WORDS}", pair.origin)
     return pair
 
 

@@ -7,10 +7,8 @@ from .family import Attention, Family, FeedForward
 
 
 def _self_attention(layer: Any) -> Attention:
-    own, output = layer.attention.self, layer.attention.output
-    return Attention(
-        own.query, own.key, own.value, output.dense, own.num_attention_heads, own.scaling, output.LayerNorm
-    )
+    own, out = layer.attention.self, layer.attention.output
+    return Attention(own.query, own.key, own.value, out.dense, own.num_attention_heads, own.scaling, out.LayerNorm)
 
 
 def _feed_forward(layer: Any) -> FeedForward:

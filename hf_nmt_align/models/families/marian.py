@@ -18,10 +18,8 @@ _TAG = re.compile(r">>([\w-]+)<<")
 def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, choose: bool) -> Prompt:
     tags = [match[1] for token in tokenizer.get_vocab() if (match := _TAG.fullmatch(token))]
     # The tokenizer's languages may name a group, such as `mul` or `ROMANCE`, and then they tell us nothing.
-    own_source, own_target = (
-        code if is_one_language(code := getattr(tokenizer, name, None)) else None
-        for name in ("source_lang", "target_lang")
-    )
+    named = getattr(tokenizer, "source_lang", None), getattr(tokenizer, "target_lang", None)
+    own_source, own_target = (code if is_one_language(code) else None for code in named)
     for side, given, own in (("source", src_lang, own_source), ("target", tgt_lang, own_target)):
         if given and own and not same_language(given, own) and not (side == "target" and tags):
             logger.warning("This model's %s language is %s, not %s, so its links may be poor.", side, own, given)
