@@ -21,9 +21,10 @@ TOPICS = {
         WordContributionPipeline""",
     "Reading corpora": "Corpus load_corpus",
     "Scoring, combining and drawing links": "alignment_error_rate score_files symmetrize_files draw_pairs",
-    "Putting links to work": "project_markup project_bio project_spans project_file build_lexicon filter_pairs filter_file",
-    "Training": """run_recipe add_silver_links AlignmentTrainer AlignmentTrainer.plot_losses AlignmentTrainer.push_to_hub
-        AlignmentTrainingArguments DataCollatorForAlignment alignment_loss""",
+    "Putting links to work": """project_markup project_bio project_spans project_file build_lexicon filter_pairs
+        filter_file""",
+    "Training": """run_recipe add_silver_links AlignmentTrainer AlignmentTrainer.plot_losses
+        AlignmentTrainer.push_to_hub AlignmentTrainingArguments DataCollatorForAlignment alignment_loss""",
     "The study": "run_study",
     "Errors": "AlignmentError BadPairError",
 }
@@ -52,11 +53,14 @@ def find(name: str) -> Any:
 
 
 def sections(name: str) -> list[Any]:
-    return griffe.Docstring(inspect.getdoc(find(name)) or "").parse("google", warnings=False, returns_multiple_items=False, returns_named_value=False)
+    return griffe.Docstring(inspect.getdoc(find(name)) or "").parse(
+        "google", warnings=False, returns_multiple_items=False, returns_named_value=False
+    )
 
 
 def arguments(name: str) -> list[inspect.Parameter]:
-    """Those that a user gives. The first two are made by the package, and the third takes all of transformers' too."""
+    """Return the arguments that a user gives."""
+    # The package makes the first two, and the others inherit their arguments.
     if name in ("Aligner", "Alignment", "AlignmentTrainingArguments", "AlignmentError"):
         return []
     found = inspect.signature(find(name)).parameters.values()

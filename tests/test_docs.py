@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -19,10 +20,34 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)
+
+
+@pytest.mark.slow
+def test_the_tutorial_shows_what_its_commands_print(cli, in_a_clone):
+    """Up to the training, whose figures depend on the processor."""
+    text = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split("## Fit a link head")[0]
+    printed = [
+        line for command in re.findall(r"^nmt-align (.*)", text, re.MULTILINE) for line in cli(*command.split()).lines
+    ]
+    shown = [
+        line for block in re.findall(r"```text\n(?!index)(.*?)```", text, re.DOTALL) for line in block.splitlines()
+    ]
+    assert len(shown) == 13 and set(shown) <= {*printed, *Path("predicted.links").read_text().splitlines()}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page(page, cli, capsys, tmp_path, in_a_clone):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists()
     for code in blocks(page, "python"):
         exec(code, {})
         printed = capsys.readouterr().out.splitlines()
@@ -36,6 +61,7 @@ def test_a_page(page, cli, capsys, tmp_path, in_a_clone):
             piped = run.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("example", "machines"), [(0, 1), (1, 2)])
 def test_the_launch_commands(cli, tmp_path, example, machines):
     """With two CPU processes on loopback. Each machine has a folder of its own."""

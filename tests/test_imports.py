@@ -24,6 +24,7 @@ def test_commands_without_a_model_import_no_torch():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "imports",
     [
