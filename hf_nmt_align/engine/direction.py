@@ -73,7 +73,8 @@ class Direction:
         if need in ("translator", "encoder"):
             return self.models.need_translator(purpose) if need == "translator" else self.models.need_encoder(purpose)
         if need == "head" and (head is None or head.config.method != name):
-            raise AlignmentError(f"{purpose} needs a fitted head. Make one with `nmt-align fit --method {name}`.")
+            advice = f"Make one with `nmt-align fit --method {name}`, and give its folder as the model."
+            raise AlignmentError(f"{purpose} needs a fitted head. {advice}")
         if need == "corpus" and self.corpus is None:
             raise AlignmentError(f"{purpose} counts the words of a corpus. Pass its pairs or its file as `corpus`.")
         return head.network if need == "head" else getattr(self, need)  # `models`, `corpus` or `budget`

@@ -38,7 +38,7 @@ class TextFile:
         self._blanks_overlong = blanks_overlong
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.encoding = encoding
+        self.encoding = _known(encoding)
 
     @cached_property
     def path(self) -> Path:
@@ -58,11 +58,12 @@ class TextFile:
 
     def choose_encoding(self, encodings: Sequence[str]) -> None:
         """Take the first of `encodings` that decodes the whole file, or else the last."""
-        for self.encoding in encodings[:-1]:
+        *others, last = map(_known, encodings)
+        for self.encoding in others:
             with suppress(AlignmentError):
                 self.count()
                 return
-        self.encoding = encodings[-1]
+        self.encoding = last
 
     def count(self) -> tuple[int, int]:
         """Count the lines twice over: first without the blank ones at the end, and then with them."""
@@ -102,8 +103,6 @@ class TextFile:
                         line = stream.readline(MAX_LINE)
         except UnicodeError as error:
             raise self._encoding_error(self.name) from error
-        except LookupError as error:
-            raise AlignmentError(f"Unknown --encoding {self.encoding!r}. Examples: utf-8, utf-16, cp1252.") from error
         except READ_ERRORS as error:
             raise AlignmentError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
 
@@ -112,3 +111,11 @@ class TextFile:
             f"{place}: not {self.encoding} text. Name the file's encoding with --encoding (`encoding=` in Python), "
             f"for example cp1252 or utf-16. Archives and spreadsheets are not read, apart from files named {SUFFIXES}."
         )
+
+
+def _known(encoding: str) -> str:
+    try:
+        "a".encode(encoding)
+    except LookupError as error:
+        raise AlignmentError(f"Unknown encoding {encoding!r}. Examples: utf-8, utf-16, cp1252.") from error
+    return encoding

@@ -48,7 +48,7 @@ def test_a_faulty_file_is_refused_before_the_model_loads(cli, write):
         (["--model", "./no/such/model"], "Cannot load the model ./no/such/model"),
         (["--device", "warp"], "Cannot use --device warp"),
         (["--method", "magic"], "Unknown method 'magic'"),
-        (["--encoding", "klingon"], "Unknown --encoding"),
+        (["--encoding", "klingon"], "Unknown encoding 'klingon'"),
         (["-o", "no/such/folder/out"], "there is no folder"),
     ],
 )

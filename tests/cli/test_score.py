@@ -98,3 +98,8 @@ def test_symmetrize_equals_atools(cli, data, heuristic):
 def test_the_links_column_of_a_table(cli, write, name, table):
     run = cli("score", write(name, table), write("links", "0-0 0-1\n"), "--json")
     assert json.loads(run.out)["aer"] == pytest.approx(100 / 3, abs=0.01)
+
+
+def test_an_unknown_encoding_is_refused_even_if_the_files_do_not_need_it(refused, write):
+    links = write("links", "0-0\n")
+    assert "Unknown encoding 'klingon'" in refused("score", links, links, "--encoding", "klingon")

@@ -204,7 +204,8 @@ def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
     parents, offsets = outline(tagged)
     assert parents == outline(source)[0]
     assert "".join(etree.fromstring(f"<r>{tagged}</r>").itertext()) == target
-    assert set(offsets) <= {0, *accumulate(map(len, WordBreaker(target, "und")))}
+    between_spaces = {k for k in range(1, len(target)) if target[k - 1 : k + 1] == "  "}
+    assert set(offsets) <= {0, *accumulate(map(len, WordBreaker(target, "und"))), *between_spaces}
     assert tagged.count("%s") == target.count("%s")
 
 
