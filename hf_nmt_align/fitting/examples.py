@@ -42,9 +42,9 @@ class FitPlan:
 
 class Examples:
     """
-    Streams the first `plan.max_pairs` of `items()`, which starts a new pass each time.
+    Streams the first `plan.max_pairs` pairs to fit on. Each call of `items` must start a new pass over the input.
 
-    If any of them has links, those without are left out. If none has, `teacher` supplies them.
+    If any pair has links, those without are left out. If none has, `teacher` makes links for them all.
     """
 
     def __init__(self, items: Items, models: Models, teacher: Teacher, plan: FitPlan) -> None:
@@ -65,11 +65,8 @@ class Examples:
         if not self.count:
             raise AlignmentError("There is no pair with links to fit on.")
         if (total := self.count + len(self.held_out)) < FEW_PAIRS:
-            logger.warning(
-                "With only %d pairs the head may be worse than none, whatever it scores. Give %d or more.",
-                total,
-                FEW_PAIRS,
-            )
+            message = "With only %d pairs the head may be worse than none, whatever it scores. Give %d or more."
+            logger.warning(message, total, FEW_PAIRS)
 
     @staticmethod
     def _is_held_out(index: int) -> bool:
@@ -88,18 +85,18 @@ class Examples:
                 if reference := pair.reference:
                     pair.check_links(reference.possible)
                     yield self._models.encode(pair)
-                else:  # a pair that nobody has linked says nothing
+                else:  # having no links is not evidence that the words are unrelated
                     self._unlinked += 1
             except BadPairError as error:
                 yield error
 
     def __iter__(self) -> Iterator[EncodedPair]:
-        """The pairs to train on."""
+        """Yield the pairs to train on, leaving out those that are bad or held out."""
         good = (pair for pair in self._encoded() if isinstance(pair, EncodedPair))
         return (pair for index, pair in enumerate(good) if not self._is_held_out(index))
 
     def report(self, aligner: Aligner) -> dict[str, float]:
-        """The AER is against the links that were learnt from, so it is a true error rate only if those are gold."""
+        """Count the pairs, and score `aligner` on the held-out ones. Only gold links make that a true error rate."""
         scores: dict[str, float] = {"pairs": self.count, "held_out_pairs": len(self.held_out)}
         if self.held_out:
             pairs = [encoded.pair for encoded in self.held_out]

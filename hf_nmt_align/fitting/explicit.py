@@ -1,4 +1,4 @@
-"""Train W, and only W, on a stream of linked pairs."""
+"""Train the explicit model's matrix W on a stream of linked pairs. The translation model stays frozen."""
 
 import math
 import random
@@ -56,7 +56,7 @@ def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, E
 
 
 def _unit_scale(vectors: Tensor) -> Tensor:
-    """Factors that bring both halves to a length of about 1. T5's embeddings are a hundred times its states."""
+    """Return factors that scale each half of the vectors to about length 1, as T5's embeddings are 100x its states."""
     halves = vectors.flatten(0, 1).chunk(2, -1)
     return torch.cat([(1 / half.norm(dim=-1).mean().clamp(min=1e-6)).expand(half.shape[1]) for half in halves])
 
@@ -64,6 +64,7 @@ def _unit_scale(vectors: Tensor) -> Tensor:
 def _batches(
     translator: Translator, examples: Examples, epochs: int, generator: random.Random
 ) -> Iterator[tuple[Features, Tensor]]:
+    """Yield every epoch's shuffled batches of (features, links), reusing the first epoch's if they fit in memory."""
     kept: list[tuple[Features, Tensor]] = []
     size = 0
     for epoch in range(epochs):
@@ -74,11 +75,9 @@ def _batches(
             batches = list(length_batches([pair.lengths for pair in window], BATCH_TOKENS))
             for indices in generator.sample(batches, len(batches)):
                 batch = translator.batch([window[k] for k in indices])
+                links = [(encoded.pair.reference or NO_LINKS).sure for encoded in batch.pairs]
                 with inference(translator.model):
-                    item = (
-                        Features.of(translator, batch),
-                        batch.piece_links([(encoded.pair.reference or NO_LINKS).sure for encoded in batch.pairs]),
-                    )
+                    item = Features.of(translator, batch), batch.piece_links(links)
                 size += sum(tensor.nbytes for tensor in item[0])
                 if epochs > 1 and size <= _CACHE_BYTES:
                     kept.append(item)

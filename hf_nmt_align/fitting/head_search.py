@@ -1,4 +1,4 @@
-"""Search each head's matrices for the heads, and the threshold, that give the best links."""
+"""Choose the attention heads and the threshold that give the best links, from each head's score matrices."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ _MIN_GAIN = 0.05  # AER points; smaller gains are noise
 
 @dataclass(frozen=True)
 class Calibration:
-    """The choice and, if there were enough gold pairs, the AER before and after on pairs it was not fitted to."""
+    """The chosen heads and threshold. Given enough gold pairs, it also has the held-out AER before and after."""
 
     heads: tuple[Unit, ...]
     threshold: float
@@ -35,7 +35,7 @@ class Calibration:
 
 
 class _Cells:
-    """Every cell of every pair side by side, so that the two-way scores of any set of heads take two sums."""
+    """Holds all the pairs' matrices as one flat row for each head, so that two sums score any set of heads."""
 
     def __init__(self, matrices: Sequence[np.ndarray], gold: Sequence[LinkSet] = ()) -> None:
         """Each matrix is (heads, target words, source words)."""
@@ -70,7 +70,7 @@ class _Cells:
 def calibrate_by_agreement(
     matrices: Sequence[np.ndarray], heads: Sequence[Unit], start: Sequence[Unit], threshold: float
 ) -> Calibration:
-    """Take the current links as the truth, keep the heads that each come closest to them, and do so again."""
+    """Choose heads without gold links: keep those that agree best with the current links, then repeat that once."""
     cells, chosen = _Cells(matrices), [heads.index(head) for head in start]
     for _ in range(2):
         cells.sure = cells.possible = cells.linked(chosen, threshold)
@@ -86,17 +86,15 @@ def calibrate_by_agreement(
 
 
 def _threshold_without_gold(matrices: Sequence[np.ndarray]) -> float:
-    """The usual threshold, lowered for flat attention until it gives as many links as there are mutual best ones."""
+    """Return the usual threshold, or for flat attention a lower one that gives as many links as `mutual-best` does."""
     wanted = sum(len(decode(matrix, "mutual-best", 0)) for matrix in matrices)
     scores = np.hstack([two_way_scores(matrix).ravel() for matrix in matrices])
-    enough = (
-        threshold for threshold in _THRESHOLDS if threshold <= _THRESHOLDS[0] and (scores > threshold).sum() >= wanted
-    )
+    enough = (value for value in _THRESHOLDS if value <= _THRESHOLDS[0] and (scores > value).sum() >= wanted)
     return max(enough, default=min(_THRESHOLDS))
 
 
 def best_threshold(matrices: Sequence[np.ndarray], gold: Sequence[LinkSet]) -> float:
-    """For matrices of (target words, source words)."""
+    """Return the two-way threshold with the lowest AER. Each matrix is (target words, source words)."""
     return _Cells([matrix[None] for matrix in matrices], gold).best_threshold([0])
 
 
@@ -107,7 +105,7 @@ def calibrate_on_gold(
     start: Sequence[Unit],
     threshold: float,
 ) -> Calibration:
-    """Search for the lowest AER on two pairs in three. If that is worse on the third, keep the start."""
+    """Search for the lowest AER on two thirds of the pairs. Keep `start` if the result is worse on the other third."""
     held_out = range(2, len(gold), 3) if len(gold) >= MIN_PAIRS_TO_HOLD_OUT else range(0)
     kept = [k for k in range(len(gold)) if k not in held_out]
     cells = _Cells([matrices[k] for k in kept], [gold[k] for k in kept])
@@ -127,6 +125,7 @@ def calibrate_on_gold(
 
 
 def _search(cells: _Cells, start: list[int], head_count: int) -> list[int]:
+    """Begin with `start` or the best few single heads, then greedily add heads for as long as the AER falls."""
     ranked = sorted(range(head_count), key=lambda k: cells.best_aer([k]))[:_CANDIDATES]
     chosen = min([start, *(ranked[:size] for size in (1, 2, 4, 8, 12))], key=cells.best_aer)
     while len(chosen) < MAX_HEADS:

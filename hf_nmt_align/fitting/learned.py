@@ -1,4 +1,4 @@
-"""Train a link head. The frozen models run once; every epoch after that is over their small matrices."""
+"""Train a link head. The frozen models run only once, and every epoch reuses the small matrices that they gave."""
 
 import math
 import random
@@ -41,11 +41,9 @@ class Example(NamedTuple):
 
 
 def new_head(models: Models, start: AlignmentHead | None) -> AlignmentHead:
-    """A head for these models. What `start` has learnt over the same encoder is carried over."""
+    """Make a head for these models. It takes over the weights of `start`, a head for the same encoder, if given."""
     encoder, translator = models.encoder, models.translator
-    layers = (
-        [] if encoder is None else sorted({round(encoder.depth * twelfths / 12) for twelfths in (0, 3, 5, 6, 7, 8)})
-    )
+    layers = sorted({round(encoder.depth * twelfths / 12) for twelfths in (0, 3, 5, 6, 7, 8)}) if encoder else []
     shape = dict(start.config.shape) if start else {"layers": layers, "width": encoder.width if encoder else 0}
     shape["heads"] = len(all_units(translator)) if translator else 0
     head = AlignmentHead(AlignmentHeadConfig("learned", shape))
@@ -79,9 +77,8 @@ def _batches(examples: Sequence[Example]) -> list[Example]:
         features = LinkFeatures.stack([examples[k].features for k in indices])
         _, rows, columns = features.linkable.shape
         labels = [examples[k].labels for k in indices]
-        batches.append(
-            Example(features, torch.stack([pad(x, (0, columns - x.shape[1], 0, rows - x.shape[0])) for x in labels]))
-        )
+        padded = [pad(grid, (0, columns - grid.shape[1], 0, rows - grid.shape[0])) for grid in labels]
+        batches.append(Example(features, torch.stack(padded)))
     return batches
 
 
@@ -91,13 +88,10 @@ def train(network: LinkHead, examples: Sequence[Example], epochs: int | None, le
     steps = epochs * len(batches)
     optimizer = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 30, 1 - step / steps))
+    shuffled = [batch for _ in range(epochs) for batch in generator.sample(batches, len(batches))]
     network.train()
     with torch.enable_grad():
-        for features, labels in tqdm(
-            [batch for _ in range(epochs) for batch in generator.sample(batches, len(batches))],
-            desc="Fitting",
-            disable=None,
-        ):
+        for features, labels in tqdm(shuffled, desc="Fitting", disable=None):
             flip = network.symmetric and generator.random() < 0.5
             logits = network(features.transposed()).mT if flip else network(features)
             loss = binary_cross_entropy_with_logits(logits, labels, features.linkable.float(), reduction="sum")
@@ -110,7 +104,7 @@ def train(network: LinkHead, examples: Sequence[Example], epochs: int | None, le
 
 
 def calibrate(network: LinkHead, held_out: Sequence[Example]) -> None:
-    """Platt scaling on pairs that were not trained on, folded into the last layer."""
+    """Calibrate the probabilities by Platt scaling on held-out pairs, and fold the result into the last layer."""
     batches = _batches(held_out)
     with torch.no_grad():
         logits = torch.cat([network.logits(features)[features.linkable] for features, _ in batches])
@@ -120,11 +114,9 @@ def calibrate(network: LinkHead, held_out: Sequence[Example]) -> None:
 
     def loss() -> Tensor:
         optimizer.zero_grad()
+        scaled = logits * change[0].exp() + change[1]
         # The penalty keeps a handful of pairs, which the head may get all right, from sending the slope to infinity.
-        value = (
-            binary_cross_entropy_with_logits(logits * change[0].exp() + change[1], labels, reduction="sum")
-            + 10 * change.square().sum()
-        )
+        value = binary_cross_entropy_with_logits(scaled, labels, reduction="sum") + 10 * change.square().sum()
         value.backward()
         return value
 
@@ -135,7 +127,11 @@ def calibrate(network: LinkHead, held_out: Sequence[Example]) -> None:
 
 
 def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, Examples]:
-    """Fit a link head. Over LaBSE it starts from the shipped one. Pairs without any links get the default aligner's."""
+    """
+    Fit a link head. Over LaBSE, training starts from the shipped head.
+
+    If no pair has links, the head learns from those of the default aligner.
+    """
     models, encoder = aligner.models, aligner.checkpoint.backbones.get("encoder")
     start = shipped_head_for(encoder.model) if encoder else None
 

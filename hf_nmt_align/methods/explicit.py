@@ -1,4 +1,9 @@
-"""The explicit alignment model: a softmax over the source of (x_j ‖ h_j)ᵀ W (y_i ‖ s_i), on a frozen model."""
+"""
+The explicit alignment model, which scores links with one trained matrix W on top of a frozen translation model.
+
+A link's probability is a softmax over the source of (x_j ‖ h_j)ᵀ W (y_i ‖ s_i), where x and y are the pieces'
+embeddings, and h and s are their encoder and decoder states.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +34,7 @@ class BilinearHead(nn.Module):
         self.weight = nn.Parameter(torch.zeros(2 * width, 2 * width))
 
     def forward(self, features: Features) -> Tensor:
-        """log P(source piece | target piece), (batch, target pieces, source pieces)"""
+        """Return log P(source piece | target piece), as (batch, target pieces, source pieces)."""
         scores = features.target @ (features.source @ self.weight).mT
         return scores.masked_fill(~features.candidates[:, None], torch.finfo(scores.dtype).min / 2).log_softmax(-1)
 

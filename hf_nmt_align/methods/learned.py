@@ -11,12 +11,12 @@ from ..models.bundle import Models
 from ..models.pieces import EncodedPair
 from .link_features import SHAPE_FEATURES, SPELLING_CHANNELS, LinkFeatures, link_features
 
-_SHARPNESS = 20  # of the softmaxes over cosines
+_SHARPNESS = 20  # the cosines are multiplied by this before each softmax
 _WORD_CLASSES = 16
 
 
 class _Block(nn.Module):
-    """Each cell sees its eight neighbours, and the strongest signals in its row and in its column."""
+    """Updates each cell from its eight neighbours, and from the strongest signals in its row and its column."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class _Block(nn.Module):
 
     def forward(self, cells: Tensor, mask: Tensor) -> Tensor:
         """(batch, T, S, channels), (batch, T, S, 1) -> (batch, T, S, channels)"""
-        active = relu(cells) * mask  # padding is 0, which neither the convolution nor a maximum can tell from no cell
+        active = relu(cells) * mask  # padding becomes 0, so it affects neither the convolution nor the maxima
         near = self.neighbours(active.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         far = self.row(active.max(2, keepdim=True).values) + self.column(active.max(1, keepdim=True).values)
         return cells + self.output(relu(near + far))
@@ -33,9 +33,10 @@ class _Block(nn.Module):
 
 class LinkHead(nn.Module):
     """
-    `layers` and `width` describe the encoder and `heads` counts the translation model's (head, shift) units.
+    Turns `LinkFeatures` into a logit for each link.
 
-    Either model may be absent. Over an encoder alone the head is symmetric: swapping the sides swaps the links.
+    `layers` and `width` describe the encoder, and `heads` counts the translation model's (head, shift) units. Either
+    model may be absent. Over an encoder alone the head is symmetric: swapping the sides swaps the links.
     """
 
     def __init__(self, layers: Sequence[int], width: int, heads: int, channels: int = 32, blocks: int = 4) -> None:
@@ -55,7 +56,7 @@ class LinkHead(nn.Module):
         return not self.heads
 
     def forward(self, features: LinkFeatures) -> Tensor:
-        """The logit of each link, (batch, target words, source words)."""
+        """Return the logit of each link, as (batch, target words, source words)."""
         mask, cosines = features.linkable, features.cosines.float()
         visible = cosines.masked_fill(~mask[:, None], -9)
         gaps = [5 * (visible - visible.amax(axis, keepdim=True)).clamp(min=-1) for axis in (2, 3)]
@@ -75,7 +76,7 @@ class LinkHead(nn.Module):
         return torch.cat([shapes.float(), *classes], -1)
 
     def logits(self, features: LinkFeatures) -> Tensor:
-        """As `forward`, but a symmetric head reads the pair both ways round."""
+        """Return the logits to align by. A symmetric head averages `forward` over both directions of the pair."""
         return (self(features) + self(features.transposed()).mT) / 2 if self.symmetric else self(features)
 
     def features(self, models: Models, pairs: Sequence[EncodedPair]) -> list[LinkFeatures]:

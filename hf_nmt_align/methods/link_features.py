@@ -1,5 +1,5 @@
 """
-What the link head sees of a pair.
+Compute the features that the link head reads for a pair.
 
 Saved heads depend on every value here. A change needs a new head format version, with this one kept for old heads.
 """
@@ -29,7 +29,7 @@ _MATCH_TEMPERATURE = 0.04
 
 
 class LinkFeatures(NamedTuple):
-    """For one pair of T target and S source words or, with a leading dimension, for a padded batch."""
+    """The features of one pair with T target words and S source words. A padded batch adds a leading dimension."""
 
     linkable: Tensor  # (T, S): false on padding, and for a word with no pieces
     spelling: Tensor  # (3, T, S): same word, shared letter pairs, distance from the diagonal
@@ -53,7 +53,7 @@ class LinkFeatures(NamedTuple):
         return cls(*map(padded, zip(*pairs, strict=True)))
 
     def transposed(self) -> "LinkFeatures":
-        """With the source as the target."""
+        """Return the features with the source and the target swapped."""
         words = [self.source_shapes, self.target_shapes, self.source_vectors, self.target_vectors]
         return LinkFeatures(*([tensor.mT for tensor in self[:5]] + words))
 
@@ -61,46 +61,38 @@ class LinkFeatures(NamedTuple):
 def link_features(
     models: Models, pairs: Sequence[EncodedPair], layers: Sequence[int], attention: bool
 ) -> list[LinkFeatures]:
-    """`pairs` are as `models.encode` gives them. `layers` are the encoder's, and may be empty."""
+    """Compute the features of pairs from `models.encode`. `layers` lists the encoder layers to read, if any."""
     features = [_text_features(pair, models.device) for pair in pairs]
     if layers:
         encoder = models.need_encoder("This head")
         own = [encoder.encode(encoded.pair, encoded.prefix_words) for encoded in pairs]
-        features = [
-            _with_encoder(text, pair, *states)
-            for text, pair, states in zip(features, own, encoder.states(own, layers), strict=True)
-        ]
+        states = encoder.states(own, layers)
+        features = [_with_encoder(text, pair, *sides) for text, pair, sides in zip(features, own, states, strict=True)]
     if attention:
         translator = models.need_translator("This head")
         for k, weights in enumerate(matrices_by_unit(translator, pairs, all_units(translator))):
-            channels = torch.cat(
-                [torch.from_numpy(weights).nan_to_num().sqrt(), torch.from_numpy(two_way_scores(weights))]
-            )
-            features[k] = features[k]._replace(attention=channels.to(models.device))
+            channels = [torch.from_numpy(weights).nan_to_num().sqrt(), torch.from_numpy(two_way_scores(weights))]
+            features[k] = features[k]._replace(attention=torch.cat(channels).to(models.device))
     return features
 
 
 @lru_cache(maxsize=1 << 16)
 def _form(word: str) -> tuple[str, frozenset[str], tuple[float, ...]]:
-    """The word without case or accents, its letter pairs, and its shape."""
-    composed = unicodedata.normalize("NFC", word)
-    plain = "".join(
-        letter for letter in unicodedata.normalize("NFKD", word).casefold() if not unicodedata.combining(letter)
-    )
+    """Return the word without case or accents, its letter pairs, and its shape (length, symbol, digits, capital)."""
+    composed, decomposed = unicodedata.normalize("NFC", word), unicodedata.normalize("NFKD", word)
+    plain = "".join(letter for letter in decomposed.casefold() if not unicodedata.combining(letter))
     pairs = frozenset(map("".join, zip(f"^{plain}", f"{plain}$", strict=True)))
     letters, digits = any(map(str.isalpha, word)), any(map(str.isdigit, word))
     return plain, pairs, (math.log(max(len(composed), 1)) / 2, not (letters or digits), digits, word[:1].isupper())
 
 
 def _text_features(encoded: EncodedPair, device: torch.device) -> LinkFeatures:
-    sources, targets = (
-        [_form(word) for word in side.words] for side in (encoded.pair.source, encoded.pair.translation)
-    )
+    """Compute the features that need only the words. Those that need a model are left with no channels."""
+    sources, targets = list(map(_form, encoded.pair.source.words)), list(map(_form, encoded.pair.translation.words))
     shape = len(targets), len(sources)
     same = torch.tensor([y[0] == x[0] for y in targets for x in sources]).view(shape)
-    shared = torch.tensor([2 * len(y[1] & x[1]) / (len(y[1]) + len(x[1])) for y in targets for x in sources]).view(
-        shape
-    )
+    dice = [2 * len(y[1] & x[1]) / (len(y[1]) + len(x[1])) for y in targets for x in sources]
+    shared = torch.tensor(dice).view(shape)
     rows, columns = ((torch.arange(size) + 0.5) / size for size in shape)
     shapes = [
         torch.tensor([[*form[2], k == 0, k == len(forms) - 1] for k, form in enumerate(forms)]).view(-1, SHAPE_FEATURES)
@@ -108,20 +100,18 @@ def _text_features(encoded: EncodedPair, device: torch.device) -> LinkFeatures:
     ]
     spelling, nothing = torch.stack([same, shared, (rows[:, None] - columns).abs()]), torch.zeros(0, *shape)
     vectors = [torch.zeros(size, 0) for size in shape]
-    return LinkFeatures(
-        *(part.to(device) for part in (_linkable(encoded), spelling, nothing, nothing, nothing, *shapes, *vectors))
-    )
+    parts = _linkable(encoded), spelling, nothing, nothing, nothing, *shapes, *vectors
+    return LinkFeatures(*(part.to(device) for part in parts))
 
 
 def _linkable(pair: EncodedPair) -> Tensor:
-    targets, sources = (
-        membership(torch.tensor(side.words), side.word_count).any(1) for side in (pair.target, pair.source)
-    )
+    sides = pair.target, pair.source
+    targets, sources = (membership(torch.tensor(side.words), side.word_count).any(1) for side in sides)
     return targets[:, None] & sources
 
 
 def _with_encoder(features: LinkFeatures, pair: EncodedPair, source: Tensor, target: Tensor) -> LinkFeatures:
-    """`source` and `target` are (layers, pieces, width)."""
+    """Add the features that come from the encoder's states. `source` and `target` are (layers, pieces, width)."""
     targets, sources = (
         normalize(membership(torch.tensor(side.words, device=states.device), side.word_count) @ states, dim=-1)
         for side, states in ((pair.target, target), (pair.source, source))

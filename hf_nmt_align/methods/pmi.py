@@ -1,4 +1,4 @@
-"""Pointwise mutual information between words: what a corpus says about alignment with no model at all."""
+"""Score word pairs by their pointwise mutual information (PMI) in a corpus, with no model."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ def _forms(sentence: Sentence) -> list[str]:
 
 class PMI:
     """
-    log(Z * C(y, x) / (C(y) * C(x))) for a lowercased target word y and a context word x.
+    Counts a corpus to give log(Z * C(y, x) / (C(y) * C(x))), for a target word y and a context word x, both lowercased.
 
     The statistic says what C counts: y and a source word in one pair (`cooccurrence`), y linked to a source word
     (`links`), or y after a word of its own sentence (`history`). C(y), C(x) and Z are sums of C.
@@ -47,7 +47,7 @@ class PMI:
         return pair.translation if self.statistic == "history" else pair.source
 
     def _events(self, pairs: Iterable[SentencePair]) -> Iterator[np.ndarray]:
-        """For each pair, the numbers of the counted word pairs, (2, events)."""
+        """Yield the word pairs to count in each sentence pair, as vocabulary numbers of shape (2, events)."""
         for pair in pairs:
             targets, contexts = (
                 np.array([self._numbers.setdefault(word, len(self._numbers) + 1) for word in _forms(sentence)])
@@ -66,7 +66,7 @@ class PMI:
         return [self.matrix(encoded.pair) for encoded in pairs]
 
     def matrix(self, pair: SentencePair) -> np.ndarray:
-        """(target words, context words), with NaN where the corpus never has the two together."""
+        """Return the PMI as (target words, context words), with NaN where the corpus never has the two together."""
         rows, columns = (
             np.array([self._numbers.get(word, 0) for word in _forms(sentence)], dtype=int)
             for sentence in (pair.translation, self._context(pair))
@@ -83,6 +83,6 @@ def pmi_scorer(corpus: Iterable[SentencePair], over_links: bool) -> Scorer:
 
 
 def model_free_contributions(corpus: Iterable[SentencePair], pairs: Sequence[SentencePair]) -> list[Contribution]:
-    """CFS and CFT with PMI in place of a model's relevances, so that several models can share one split."""
+    """Measure contributions by PMI instead of by a model, so that several models can share one CFS/CFT labelling."""
     source, history = PMI(corpus, "cooccurrence"), PMI(corpus, "history")
     return [Contribution(source.matrix(pair), history.matrix(pair)) for pair in pairs]

@@ -40,13 +40,12 @@ class ProbeResult(NamedTuple):
 
 
 def probe_pairs() -> list[tuple[SentencePair, list[int]]]:
-    """Each pair, with the source index of each of its target words."""
+    """Make up the probe's pairs. Each comes with the source index of each of its target words."""
     generator = random.Random(0)
     pairs = []
     for _ in range(PAIRS):
-        words = generator.sample(_NAMES.split(), WORDS // 2) + list(
-            map(str, generator.sample(range(10, 100), WORDS // 2))
-        )
+        words = generator.sample(_NAMES.split(), WORDS // 2)
+        words += map(str, generator.sample(range(10, 100), WORDS // 2))
         generator.shuffle(words)
         order = generator.sample(range(WORDS), WORDS)
         pairs.append((SentencePair(Sentence.from_words(words), Sentence.from_words([words[k] for k in order])), order))
@@ -70,13 +69,17 @@ def run_probe(translator: Translator) -> ProbeResult:
 
 
 def fallback_heads(translator: Translator) -> list[Unit]:
-    """Every head: early layers align the piece they take as input, and late layers the piece they predict."""
+    """
+    Return every head, with the shift in the early layers only.
+
+    Early layers align the piece that they take as input, and late layers the piece that they predict.
+    """
     middle = translator.depth // 2
     return [head for head in all_units(translator) if head.shift == (head.layer < middle)]
 
 
 def with_probed_heads(translator: Translator, settings: AlignmentSettings) -> AlignmentSettings:
-    """Give settings that name no heads those of the probe, which are cached by the model's weights and prompt."""
+    """Fill in the probe's heads if the settings name none. The result is cached by the model's weights and prompt."""
     if settings["heads"]:
         return settings
     key = PROBE_VERSION, fingerprint(translator.model), translator.prompt, translator.encode(probe_pairs()[0][0])

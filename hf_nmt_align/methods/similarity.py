@@ -1,4 +1,4 @@
-"""Scores from how alike two words' vectors are in a multilingual encoder."""
+"""Score two words by how alike their vectors are in a multilingual encoder."""
 
 from collections.abc import Sequence
 
@@ -15,23 +15,21 @@ from ..models.pieces import NO_WORD, EncodedPair
 
 def mutual_match(pair: EncodedPair, source: Tensor, target: Tensor, temperature: float) -> Tensor:
     """
-    The lesser of two softmaxes over the pieces' cosines, one each way, at each word pair's best pieces.
+    Score each word pair by its best-matching pair of pieces.
+
+    The pieces' cosines get a softmax over the source and another over the target, and the lesser of the two counts.
 
     (..., source pieces, width), (..., target pieces, width) -> (..., target words, source words)
     """
     sources, targets = (torch.tensor(side.words, device=source.device) for side in (pair.source, pair.target))
-    source, target = (
-        normalize(source[..., sources != NO_WORD, :], dim=-1),
-        normalize(target[..., targets != NO_WORD, :], dim=-1),
-    )
+    source = normalize(source[..., sources != NO_WORD, :], dim=-1)
+    target = normalize(target[..., targets != NO_WORD, :], dim=-1)
     logits = target @ source.mT / temperature
     scores = torch.minimum(logits.softmax(-1), logits.softmax(-2)).flatten(-2)
     shape = pair.target.word_count, pair.source.word_count
     cells = (targets[targets != NO_WORD, None] * shape[1] + sources[sources != NO_WORD]).flatten()
-    words = scores.new_zeros(*scores.shape[:-1], shape[0] * shape[1]).scatter_reduce(
-        -1, cells.expand_as(scores), scores, "amax"
-    )
-    return words.view(*scores.shape[:-1], *shape)
+    words = scores.new_zeros(*scores.shape[:-1], shape[0] * shape[1])
+    return words.scatter_reduce(-1, cells.expand_as(scores), scores, "amax").view(*scores.shape[:-1], *shape)
 
 
 class Similarity:
@@ -39,9 +37,7 @@ class Similarity:
         best_layer, self.temperature = encoder.matching
         self.encoder, self.layer = encoder, best_layer if layer is None else layer
         if self.layer > encoder.depth:
-            raise AlignmentError(
-                f"There is no layer {layer}: the encoder has {encoder.depth}, and 0 is its embeddings."
-            )
+            raise AlignmentError(f"There is no layer {layer}: choose from 0 (the embeddings) to {encoder.depth}.")
 
     def __call__(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
         own = [self.encoder.encode(encoded.pair, encoded.prefix_words) for encoded in pairs]

@@ -12,6 +12,8 @@ from .table import METHODS
 
 class AlignmentHeadConfig(PretrainedConfig):
     """
+    Describes a fitted head and the frozen models that it reads.
+
     `method` and `head_format_version` choose the network, and `shape` holds its arguments. `backbones` names the
     frozen models by their role, each with its revision and a checksum. Their weights are not stored.
     """
@@ -44,7 +46,7 @@ class AlignmentHead(PreTrainedModel):
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
-        """Each network initialises itself."""
+        """Do nothing, because each network initialises itself."""
 
 
 AutoConfig.register(AlignmentHeadConfig.model_type, AlignmentHeadConfig, exist_ok=True)

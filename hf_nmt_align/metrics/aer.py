@@ -17,7 +17,7 @@ BOOTSTRAP_SEED = 12345
 
 
 class LinkCounts(NamedTuple):
-    """|A|, |S|, |A ∩ S| and |A ∩ P|, for predicted links A, sure links S and possible links P."""
+    """The counts |A|, |S|, |A ∩ S| and |A ∩ P|, for predicted links A, sure links S and possible links P."""
 
     predicted: int
     sure: int
@@ -30,7 +30,7 @@ class LinkCounts(NamedTuple):
 
 
 def aer_of_counts(counts: np.ndarray) -> np.ndarray:
-    """AER in percent for counts of shape (..., 4). With nothing predicted and nothing to find, there is no error."""
+    """Compute AER in percent from counts of shape (..., 4). It is 0 if there are no predicted or sure links."""
     total = counts[..., 0] + counts[..., 1]
     return 100 * (total - counts[..., 2] - counts[..., 3]) / np.maximum(total, 1)
 
@@ -75,7 +75,7 @@ class AlignmentScore:
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        """The 95% percentile bootstrap interval of AER, resampling sentences."""
+        """The 95% confidence interval of AER, from a percentile bootstrap over the sentences."""
         # Drawing how often each distinct row recurs is the same as drawing sentences, and far cheaper on a big corpus.
         rows, frequencies = np.unique(self.sentence_counts, axis=0, return_counts=True)
         size = len(self.sentence_counts)
@@ -108,14 +108,28 @@ def alignment_error_rate(
     predictions: Sequence[Any], references: Sequence[Any], possible: Sequence[Any] | None = None
 ) -> AlignmentScore:
     """
-    Score predicted links against gold links.
+    Score predicted links against gold links by the alignment error rate (AER) of Och and Ney (2003).
 
-    Each argument has one item a sentence: a zero-based Pharaoh line or `[[i, j], ...]`. A reference line marks
-    possible links as `ipj` or `i?j`; with lists, give them in `possible`.
+    The counts are summed over all the sentences, so the result is not a mean of each sentence's AER.
+
+    Args:
+        predictions: The links of each sentence, as a zero-based Pharaoh line or as `[[i, j], ...]`.
+        references: The gold links of each sentence, in either form. A line marks a possible link as `ipj` or `i?j`.
+        possible: The possible links of each sentence, for references that are lists and so cannot mark them.
+
+    Returns:
+        A score whose `aer`, `precision` (against possible links), `recall` (of sure links) and `f1` are in percent. It
+        also has `interval`, the 95% bootstrap interval of AER, the link `counts`, and a `signature` to quote with the
+        result. Its `to_dict()` gives all of these as JSON values.
+
+    Example:
+        >>> score = alignment_error_rate(["0-0 1-1 2-2", "0-1"], ["0-0 1-1 2p2", "0-0 1-1"])
+        >>> score.aer, score.precision, score.recall
+        (37.5, 75.0, 50.0)
     """
     for name, column in (("predictions", predictions), ("references", references), ("possible", possible)):
         if isinstance(column, str):
-            raise AlignmentError(f"`{name}` must be a list with one item a sentence, not a single string.")
+            raise AlignmentError(f"`{name}` must be a list with an item for each sentence, not a single string.")
         if column is not None and len(column) != len(predictions):
             raise AlignmentError(f"There are {len(predictions)} predictions, but `{name}` has {len(column)} items.")
     counts = []

@@ -36,9 +36,8 @@ class AER(evaluate.Metric):
 
     def add(self, *, prediction: Any = None, reference: Any = None, **inputs: Any) -> None:
         """Add one sentence. `evaluate.combine` passes it under the plural names."""
-        self.add_batch(
-            predictions=[inputs.get("predictions", prediction)], references=[inputs.get("references", reference)]
-        )
+        prediction, reference = inputs.get("predictions", prediction), inputs.get("references", reference)
+        self.add_batch(predictions=[prediction], references=[reference])
 
     def add_batch(self, *, predictions: Any = None, references: Any = None) -> None:
         """Add several sentences."""

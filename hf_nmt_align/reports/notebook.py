@@ -1,4 +1,4 @@
-"""Results that are plain JSON values, and draw themselves in a notebook."""
+"""The pipelines' result types: a plain dict and a plain list that draw their links when shown in a notebook."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A pair's links, score heat map and CFS/CFT colours, drawn from a pipeline's result."""
+"""Draw a pipeline's results in HTML: each pair's links, a heat map of its scores, and colours for CFS and CFT."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ _Result = Mapping[str, Any]
 
 
 def pairs_html(results: Sequence[_Result], total: int, page: bool = False) -> str:
-    """A whole page, or a fragment for a notebook. `total` is how many pairs there were to choose from."""
+    """Return a whole page, or a fragment for a notebook. `total` also counts the pairs that are not shown."""
     return render("view.html" if page else "pairs.html", pairs=list(map(_picture, results)), total=total)
 
 

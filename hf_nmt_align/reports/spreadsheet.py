@@ -1,4 +1,4 @@
-"""Tab-separated lines whose text a spreadsheet shows as it is, and never runs or converts."""
+"""Write tab-separated lines, marking as text any cell that a spreadsheet would run as a formula or convert."""
 
 import re
 from collections.abc import Iterable
@@ -7,9 +7,9 @@ _BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _NOT_TEXT = re.compile(
     rf"""\s*(?:
-        [-=+@"'＝＋－＠].*                                    # a formula, a quoted cell, or our own mark
+        [-=+@"'＝＋－＠].*                                    # a formula, a quoted cell, or the ' that we add
         | [$€£¥(.,]{{0,2}}\d[\d\W]*(?:[^\W\d]+[\d\W]*)?       # 007, 1/2, 1e5, 3 May
-        | {_MONTH}\W*\d[\d\W]* | true | false | \#[\w/]+[!?]?  # SEPT2, and the names of values
+        | {_MONTH}\W*\d[\d\W]* | true | false | \#[\w/]+[!?]?  # SEPT2, TRUE, #N/A
     )""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -1,4 +1,4 @@
-"""The study's results as one HTML page with plots."""
+"""Show the study's results as one HTML page with plots."""
 
 import base64
 import io
@@ -17,6 +17,7 @@ def study_page(study: _Study) -> str:
     def rows(entries: Any, *names: str) -> list[list[Any]]:
         return [[entry[name] for name in names] for entry in entries]
 
+    aer_columns = "pooled_attention_aer", "explicit_aer", "prediction_difference_aer"
     tables = {
         "methods": [
             [name, score["aer"], "{:.2f} to {:.2f}".format(*score["interval"]), score["precision"], score["recall"]]
@@ -27,15 +28,7 @@ def study_page(study: _Study) -> str:
             [entry["words"], f"{entry['margin']:g}", *rows([entry], "share", "aer", "fast_align_aer", "recall")[0]]
             for entry in study["classes"]
         ],
-        "checkpoints": rows(
-            study["checkpoints"],
-            "model",
-            "layers",
-            "bleu",
-            "pooled_attention_aer",
-            "explicit_aer",
-            "prediction_difference_aer",
-        ),
+        "checkpoints": rows(study["checkpoints"], "model", "layers", "bleu", *aer_columns),
     }
     figures = {"heads": _heads, "sampling": _sampling, "classes": _classes, "correlation": _correlation}
     plots = {name: _data_uri(draw(study)) for name, draw in figures.items() if study[name]}
@@ -61,9 +54,8 @@ def _heads(study: _Study) -> Figure:
     for axes, grid, title in zip(panels, np.dstack([by_head, by_layer]), titles, strict=True):
         axes.imshow(grid, cmap="Blues_r", vmin=0, vmax=100, aspect="auto")
         for (layer, head), aer in np.ndenumerate(grid):
-            axes.text(
-                head, layer, f"{aer:.0f}", ha="center", va="center", size=8, color="white" if aer < 40 else "black"
-            )
+            colour = "white" if aer < 40 else "black"
+            axes.text(head, layer, f"{aer:.0f}", ha="center", va="center", size=8, color=colour)
         axes.set_xticks(range(heads + 1), [*map(str, range(heads)), "all"])
         axes.set(title=title, xlabel="Head", yticks=range(layers))
     panels[0].set_ylabel("Decoder layer")
@@ -72,9 +64,8 @@ def _heads(study: _Study) -> Figure:
 
 def _sampling(study: _Study) -> Figure:
     figure, (axes,) = _panels(1)
-    sizes, means, variances = np.array(
-        [[e["samples"], e["mean_aer"], e["variance"] or 0] for e in study["sampling"]["sizes"]]
-    ).T
+    points = [[entry["samples"], entry["mean_aer"], entry["variance"] or 0] for entry in study["sampling"]["sizes"]]
+    sizes, means, variances = np.array(points).T
     axes.errorbar(sizes, means, np.sqrt(variances), marker="o", capsize=3, label="Sampled, ± 1 standard deviation")
     axes.axhline(study["sampling"]["deterministic_aer"], color="C1", linestyle="--", label="Deterministic")
     axes.set(xlabel="Samples", ylabel="AER", xticks=sizes)

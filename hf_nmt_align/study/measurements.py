@@ -1,4 +1,4 @@
-"""The study's costly passes over the test set. Each is kept on disk as it goes, so a study can be interrupted."""
+"""The study's slow passes over the test set. Each is cached on disk as it goes, so an interrupted study can resume."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ def _as_links(stored: Iterable[Iterable[Sequence[int]]]) -> Links:
 
 @dataclass
 class StudyData:
-    """The test pairs, with gold links, and a corpus that does not hold them. What it says needs no model."""
+    """The test pairs with their gold links, a separate corpus, and the measurements on them that need no model."""
 
     test: list[SentencePair]
     corpus: list[SentencePair]
@@ -78,12 +78,12 @@ class StudyData:
 
 
 class Measurements:
-    """What one model says about the test pairs."""
+    """One model's links, translations and CFS/CFT evidence for the test pairs."""
 
     def __init__(self, name: str, aligner: Aligner, data: StudyData, explained: bool) -> None:
-        """Only an `explained` model pays for the history relevances."""
+        """With `explained`, prediction difference also measures earlier target words, which CFS and CFT labels need."""
         self.name, self.data, self._with_history = name, data, explained
-        # The paper's methods must not take on the options that a checkpoint stores. Only its heads are its own.
+        # Of the method options that a checkpoint stores, keep only its heads. Others would alter the paper's methods.
         own = aligner.settings.override(method="attention")
         kept = AlignmentSettings(own.src_lang, own.tgt_lang, own.prefix, decoder=own.decoder, threshold=own.threshold)
         settings = kept.changed(heads=own["heads"], full_context=own["full_context"])
@@ -100,7 +100,7 @@ class Measurements:
         pairs: Sequence[SentencePair] | None = None,
         chunk: int = 128,
     ) -> list[Any]:
-        """`function`'s JSON value for each pair, cached `chunk` pairs at a time."""
+        """Return the JSON value that `function` gives for each pair, caching the values `chunk` pairs at a time."""
         pairs = self.data.test if pairs is None else pairs
 
         def compute(part: Sequence[SentencePair]) -> list[Any]:
@@ -117,21 +117,17 @@ class Measurements:
 
     def links(self, method: str, chunk: int = 128) -> Links:
         aligner = self.aligner.with_options(method=method)
-        return _as_links(
-            self._per_pair(
-                method, lambda pairs: _links(aligner, [p.pair for p in pairs]), aligner.forward.resolved, chunk=chunk
-            )
-        )
+        key = aligner.forward.resolved
+        stored = self._per_pair(method, lambda batch: _links(aligner, [one.pair for one in batch]), key, chunk=chunk)
+        return _as_links(stored)
 
     @cached_property
     def _explained(self) -> list[Any]:
         method = self.aligner.with_options(method="prediction-difference").forward.scorer
 
         def explain(pairs: list[EncodedPair]) -> list[Any]:
-            return [
-                [sorted(decode(found.source, "map", 0)), found.lead.tolist()]
-                for found in map(method.contribution, pairs)
-            ]
+            contributions = map(method.contribution, pairs)
+            return [[sorted(decode(found.source, "map", 0)), found.lead.tolist()] for found in contributions]
 
         return self._per_pair("prediction-difference", explain, chunk=8)
 
@@ -150,7 +146,7 @@ class Measurements:
         return self._per_pair("translation", self.translator.translate, chunk=64)
 
     def head_counts(self) -> np.ndarray:
-        """`LinkCounts` under MAP, (shift, layers, heads + 1, 4), where the last head is the sum of the layer's."""
+        """Count each head's links under MAP, as (shift, layers, heads + 1, 4). The extra head is the layer's sum."""
         heads = all_units(self.translator)
 
         def count(pairs: list[EncodedPair]) -> list[Any]:
@@ -158,10 +154,8 @@ class Measurements:
             for encoded, matrices in zip(pairs, matrices_by_unit(self.translator, pairs, heads), strict=True):
                 grid = np.moveaxis(matrices.reshape(self.translator.depth, -1, 2, *matrices.shape[1:]), 2, 0)
                 grid = np.concatenate([grid, grid.sum(2, keepdims=True)], 2)
-                flat = [
-                    LinkCounts.of(decode(matrix, "map", 0), encoded.pair.gold_links)
-                    for matrix in grid.reshape(-1, *grid.shape[3:])
-                ]
+                each_head = grid.reshape(-1, *grid.shape[3:])
+                flat = [LinkCounts.of(decode(matrix, "map", 0), encoded.pair.gold_links) for matrix in each_head]
                 counts.append(np.reshape(flat, (*grid.shape[:3], 4)).tolist())
             return counts
 
@@ -169,7 +163,7 @@ class Measurements:
         return np.sum(self._per_pair("heads", count, gold), 0)
 
     def sampled_links(self, pairs: Sequence[SentencePair], sizes: Sequence[int], seed: int) -> list[Links]:
-        """For each size, the links from the first so many of one run's samples."""
+        """Run sampled prediction difference once. For each size n, return the links that its first n samples give."""
         direction = self.aligner.with_options(method="prediction-difference", samples=max(sizes), seed=seed).forward
 
         def sample(encoded: list[EncodedPair]) -> list[Any]:
@@ -180,7 +174,7 @@ class Measurements:
         return [_as_links(by_pair) for by_pair in zip(*stored, strict=True)]
 
     def explicit_links(self, max_pairs: int) -> Links:
-        """After fitting W on fast_align's links for up to `max_pairs` pairs, spread evenly over the corpus."""
+        """Align with an explicit model fitted to fast_align's links for up to `max_pairs` evenly spaced pairs."""
 
         def compute() -> Links:
             corpus = self.data.with_silver[len(self.data.test) :]

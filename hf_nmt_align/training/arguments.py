@@ -1,8 +1,7 @@
 """The options of `AlignmentTrainer`."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from transformers import Seq2SeqTrainingArguments
 from transformers.trainer_utils import HubStrategy
@@ -10,44 +9,64 @@ from transformers.trainer_utils import HubStrategy
 from ..core.errors import AlignmentError, require_count
 
 
-def option(default: Any, description: str) -> Any:
-    return field(default=default, metadata={"help": description})
-
-
 @dataclass
 class AlignmentTrainingArguments(Seq2SeqTrainingArguments):
-    """`Seq2SeqTrainingArguments` with the options of the alignment loss. The defaults guide all heads, as in HA."""
+    """
+    The options of `AlignmentTrainer`: all those of `Seq2SeqTrainingArguments`, and the ones below.
 
-    alignment_weight: float = option(0.5, "The weight of the alignment loss. 0 is plain training.")
-    alignment_layer: int | None = option(None, "The guided decoder layer, from 0 or from -1. Default: the penultimate.")
-    alignment_heads: list[int] | None = option(None, "The guided heads, from 0. Default: all.")
-    alignment_smoothing: float = option(0.0, "The share of a linked row's prior that goes to unlinked source tokens.")
-    alignment_shift: bool = option(False, "Guide the step that takes a token as input, not the one that predicts it.")
-    alignment_full_context: bool = option(False, "Guide a second decoder pass that sees the whole target.")
-    max_batch_tokens: int | None = option(None, "Batch by size (pairs times the longest side), not by pair count.")
-    max_length: int | None = option(None, "Truncate each side to this many tokens. Default: the model's limit.")
-    early_stopping_patience: int | None = option(None, "Stop after this many evaluations without a new best.")
-    src_lang: str | None = option(None, "The source language, as an ISO code.")
-    tgt_lang: str | None = option(None, "The target language, as an ISO code.")
-    prefix: str | None = option(None, "The task prefix. Default: chosen by the languages.")
-    hub_shim: bool = option(False, "Save the shim that loads the pipeline with `trust_remote_code=True`.")
+    By default the alignment loss trains every head of the second-last decoder layer. Two inherited defaults are
+    changed: `hub_strategy` is `"end"`, and `restore_callback_states_from_checkpoint` is True.
 
-    # Changed defaults: a resumed run remembers its patience, and only finished models go to the Hub.
-    restore_callback_states_from_checkpoint: bool = option(True, "Restore the callbacks' states when resuming.")
-    hub_strategy: HubStrategy | str = option("end", "When to push to the Hub.")
+    Args:
+        alignment_weight: The weight of the alignment loss, 0.5 by default. 0 is plain training, and needs no links.
+        alignment_layer: The decoder layer to guide, counted from 0, or backwards from -1 for the last.
+        alignment_heads: The indices of the heads to guide in that layer, from 0.
+        alignment_smoothing: The share of a linked target piece's attention that should go to the source pieces that
+            it is not linked to. It is 0 by default.
+        alignment_shift: Guide the decoding step that takes a piece as input, instead of the step that predicts it.
+        alignment_full_context: Guide a second decoder pass, which sees the whole target.
+        max_batch_tokens: Batch pairs of similar length, so that their number times the longest side stays within this
+            limit. By default a batch has a fixed number of pairs.
+        max_length: Truncate each side to this many pieces. The default is the model's limit.
+        early_stopping_patience: Stop after this many evaluations without a new best model, and keep the best.
+        src_lang: The source language, as an ISO code.
+        tgt_lang: The target language, as an ISO code.
+        prefix: The task prefix of a model such as T5. By default the languages choose it.
+        hub_shim: Save one line of code that lets `pipeline(..., trust_remote_code=True)` load the model without
+            importing this package.
+
+    Example:
+        >>> args = AlignmentTrainingArguments("runs/guided", alignment_layer=-1, alignment_heads=[0])
+        >>> args.alignment_weight, args.alignment_heads
+        (0.5, [0])
+    """
+
+    alignment_weight: float = 0.5
+    alignment_layer: int | None = None
+    alignment_heads: list[int] | None = None
+    alignment_smoothing: float = 0.0
+    alignment_shift: bool = False
+    alignment_full_context: bool = False
+    max_batch_tokens: int | None = None
+    max_length: int | None = None
+    early_stopping_patience: int | None = None
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+    prefix: str | None = None
+    hub_shim: bool = False
+
+    restore_callback_states_from_checkpoint: bool = True  # so that early stopping keeps its count in a resumed run
+    hub_strategy: HubStrategy | str = "end"  # only finished models go to the Hub
 
     def __post_init__(self) -> None:
-        if not (math.isfinite(self.alignment_weight) and self.alignment_weight >= 0):
-            raise AlignmentError(f"`alignment_weight` must be 0 or more, got {self.alignment_weight}.")
-        if not 0 <= self.alignment_smoothing < 1:
-            raise AlignmentError(
-                f"`alignment_smoothing` must be at least 0 and below 1, got {self.alignment_smoothing}."
-            )
-        if (heads := self.alignment_heads) is not None:
+        weight, smoothing, heads = self.alignment_weight, self.alignment_smoothing, self.alignment_heads
+        if not (math.isfinite(weight) and weight >= 0):
+            raise AlignmentError(f"`alignment_weight` must be 0 or more, got {weight}.")
+        if not 0 <= smoothing < 1:
+            raise AlignmentError(f"`alignment_smoothing` must be at least 0 and below 1, got {smoothing}.")
+        if heads is not None:
             if not isinstance(heads, list | tuple | range) or not heads or len(set(heads)) < len(heads):
-                raise AlignmentError(
-                    f"`alignment_heads` must list distinct head indices, such as [0, 1]. Got {heads!r}."
-                )
+                raise AlignmentError(f"`alignment_heads` must list distinct indices, such as [0, 1]. Got {heads!r}.")
             self.alignment_heads = list(heads)
         for name in ("max_batch_tokens", "max_length", "early_stopping_patience"):
             if getattr(self, name) is not None:

@@ -7,7 +7,7 @@ from ..files.text_file import StrPath
 
 
 def last_complete_checkpoint(output_dir: StrPath) -> str | None:
-    """The newest checkpoint that was written to its end. A kill can leave a later one half written."""
+    """Return the newest checkpoint that was fully written, since a killed run can leave a later one unfinished."""
     steps = {}
     for folder in Path(output_dir).glob("checkpoint-*"):
         try:  # the state is the last file that the main process writes

@@ -1,4 +1,4 @@
-"""From words and word links to padded ids and links between pieces."""
+"""The data collator, which turns words and word links into padded ids and links between pieces."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -17,10 +17,31 @@ IGNORED_LABEL = -100
 
 class DataCollatorForAlignment:
     """
-    Batches rows with `source` and `target` (word lists or space-separated text) and `silver_links`.
+    Turns dataset rows into padded batches for guided training. `AlignmentTrainer` makes one by default.
 
-    A batch holds the model's `input_ids`, `attention_mask`, `decoder_input_ids` and `labels`; `links`, which is
-    (batch, target pieces, source pieces) and true between all pieces of two linked words; and the encoded `pairs`.
+    Call it with a list of rows that have `source` and `target`, as word lists or space-separated text, and
+    `silver_links` between those words. It returns a dict with the model's `input_ids`, `attention_mask`,
+    `decoder_input_ids` and `labels`, the encoded `pairs`, and `links`. That last tensor has the shape (batch, target
+    pieces, source pieces), and is true between all the pieces of two linked words.
+
+    Args:
+        tokenizer: The model's tokenizer.
+        model: The translation model, which determines the special tokens and the decoder's inputs.
+        src_lang: The source language, as an ISO code, if the model needs to be told.
+        tgt_lang: The same for the target.
+        prefix: The task prefix of a model such as T5. By default the languages choose it.
+        max_length: Truncate each side to this many pieces. The model's own limit always applies.
+
+    Example:
+        >>> from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+        >>> name = "google-t5/t5-small"
+        >>> tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name)
+        >>> collator = DataCollatorForAlignment(tokenizer, model, src_lang="en", tgt_lang="fr")
+        >>> batch = collator([{"source": "green door", "target": "porte verte", "silver_links": [[0, 1], [1, 0]]}])
+        >>> tokenizer.decode(batch["input_ids"][0])
+        'translate English to French: green door</s>'
+        >>> tokenizer.decode(batch["input_ids"][0, batch["links"][0, 0]])  # what the first target piece is linked to
+        'door'
     """
 
     def __init__(
@@ -38,27 +59,25 @@ class DataCollatorForAlignment:
         self._columns = Columns(src_lang=self.translator.prompt.src_lang, tgt_lang=self.translator.prompt.tgt_lang)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A data loader's worker gets the tokenizer, but not the model."""
+        """Leave the model out of the copy that a data loader's worker gets, as it needs only the tokenizer."""
         translator = copy.copy(self.translator)
         translator.model, translator.layers = None, []
         return vars(self) | {"translator": translator}
 
     def encode(self, row: Mapping[str, Any], origin: str = "") -> tuple[EncodedPair, int]:
-        """The checked and truncated pair, and how many of its silver links the truncation cut off."""
+        """Check, encode and truncate a row. Return the pair, and the number of silver links that truncation lost."""
         pair = pair_from_record(row, self._columns, raw=False, origin=origin)
         pair.check_reference()
         whole = self.translator.encode(pair)
         if max(whole.lengths) <= self.max_length:
             return whole, 0
         prompt = self.translator.prompt
-        cut = replace(
-            whole,
-            source=self._truncate(whole.source, len(prompt.source_end)),
-            target=self._truncate(whole.target, len(prompt.target_end)),
-        )
-        lost_sources = set(whole.source.words).difference(cut.source.words)
-        lost_targets = set(whole.target.words).difference(cut.target.words)
-        return cut, sum(i in lost_sources or j in lost_targets for i, j in pair.silver or ())
+        source = self._truncate(whole.source, len(prompt.source_end))
+        target = self._truncate(whole.target, len(prompt.target_end))
+        lost_sources = set(whole.source.words).difference(source.words)
+        lost_targets = set(whole.target.words).difference(target.words)
+        lost_links = sum(i in lost_sources or j in lost_targets for i, j in pair.silver or ())
+        return replace(whole, source=source, target=target), lost_links
 
     def _truncate(self, pieces: Pieces, end_tokens: int) -> Pieces:
         if len(pieces) <= self.max_length:
@@ -66,9 +85,8 @@ class DataCollatorForAlignment:
         kept = self.max_length - end_tokens
         if kept < 1 or max(pieces.words[:kept]) < 0:
             raise AlignmentError(f"`max_length` {self.max_length} leaves no room for words beside the special tokens.")
-        return Pieces(pieces.ids[:kept], pieces.words[:kept], pieces.word_count).framed(
-            [], pieces.ids[-end_tokens:] if end_tokens else []
-        )
+        end = pieces.ids[-end_tokens:] if end_tokens else []
+        return Pieces(pieces.ids[:kept], pieces.words[:kept], pieces.word_count).framed([], end)
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         batch = Batch.of([self.encode(row)[0] for row in rows], self.translator.pad_id)

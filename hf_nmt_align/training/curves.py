@@ -1,4 +1,4 @@
-"""The three loss curves of a run: training, its alignment part, and development."""
+"""Plot a run's training loss, alignment loss and development loss."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ _CURVES = {"loss": "Training loss", "alignment_loss": "Alignment loss", "eval_lo
 
 
 def loss_figure(histories: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
-    """One panel for each run's `trainer.state.log_history`."""
+    """Draw a panel for each run. `histories` maps a panel's title to the run's `trainer.state.log_history`."""
     figure = Figure(figsize=(4 * len(histories) + 1, 3.6), layout="constrained")
     panels = figure.subplots(1, len(histories), sharey=True, squeeze=False)[0]
     for axes, (title, history) in zip(panels, histories.items(), strict=True):
@@ -20,5 +20,5 @@ def loss_figure(histories: Mapping[str, Sequence[Mapping[str, Any]]]) -> Figure:
         axes.set_xlabel("Update")
         if axes.lines:
             axes.legend(frameon=False)
-    panels[0].set_ylabel("Loss a target token")
+    panels[0].set_ylabel("Loss per target token")
     return figure

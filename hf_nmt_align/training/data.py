@@ -53,10 +53,10 @@ class CheckedRows(Dataset[Any]):
 
 class TokenBudgetSampler(Sampler[list[int]]):
     """
-    Batches of similar length whose pairs times longest side is at most `max_tokens`, as in fairseq.
+    Batches pairs of similar length, as fairseq does: their number times the longest side is at most `max_tokens`.
 
     Every epoch has the same number of batches, and its order depends only on the seed, so a run can be resumed.
-    It does not shard: accelerate deals whole batches to the processes.
+    The sampler does not shard, because accelerate hands whole batches to the processes.
     """
 
     def __init__(self, lengths: Sequence[tuple[int, int]], max_tokens: int, seed: int) -> None:

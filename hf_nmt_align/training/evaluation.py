@@ -1,4 +1,4 @@
-"""What is kept of each evaluated pair, and the metrics made from that."""
+"""Record the results for each evaluated pair, and compute the trainer's metrics from those records."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -27,29 +27,29 @@ class PairRecord(NamedTuple):
 def record_pairs(
     batch: Batch, output: GuidedOutput, hypotheses: Sequence[str] | None, settings: AlignmentSettings
 ) -> list[PairRecord]:
+    """Decode each pair's links from the guided heads' mean attention, and record their counts with its losses."""
     if output.scores is None:
         raise ValueError("Evaluation needs the guided heads' scores.")
     records = []
     matrices = batch.split(batch.to_words(output.scores.softmax(-1).mean(1)))
     for row, (encoded, matrix) in enumerate(zip(batch.pairs, matrices, strict=True)):
         pair, links = encoded.pair, decode(matrix, *settings.decoding)
-        records.append(
-            PairRecord(
-                len(encoded.target),
-                float(output.translation_loss[row]),
-                float(output.alignment_loss[row]),
-                LinkCounts.of(links, pair.gold_links) if pair.gold or pair.links else None,
-                None if pair.silver is None else LinkCounts.of(links, LinkSet.of(pair.silver)),
-                pair.translation.text,
-                None if hypotheses is None else hypotheses[row],
-                pair.translation.raw,
-            )
+        record = PairRecord(
+            tokens=len(encoded.target),
+            translation_loss=float(output.translation_loss[row]),
+            alignment_loss=float(output.alignment_loss[row]),
+            against_gold=LinkCounts.of(links, pair.gold_links) if pair.gold or pair.links else None,
+            against_silver=None if pair.silver is None else LinkCounts.of(links, LinkSet.of(pair.silver)),
+            reference=pair.translation.text,
+            hypothesis=None if hypotheses is None else hypotheses[row],
+            raw=pair.translation.raw,
         )
+        records.append(record)
     return records
 
 
 def bleu_metric(raw: bool = False, **options: Any) -> BLEU:
-    """Lowercased BLEU, as in both papers. Text that is already split into words is not tokenised again."""
+    """Return lowercased BLEU, as the papers that we follow use. Text that is split into words is not split again."""
     return BLEU(lowercase=True, tokenize="intl" if raw else "none", force=True, **options)
 
 

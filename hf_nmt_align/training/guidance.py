@@ -1,4 +1,4 @@
-"""The guided forward pass: a model's translation loss, and the attention scores of its guided heads."""
+"""The forward pass of guided training, which gives both losses and the guided heads' attention scores."""
 
 from contextlib import nullcontext
 from typing import Any, NamedTuple
@@ -28,7 +28,8 @@ class Guidance:
     def __init__(self, translator: Seq2SeqTranslator, args: AlignmentTrainingArguments) -> None:
         self.translator, self.args, depth = translator, args, translator.depth
         layer = max(depth - 2, 0) if args.alignment_layer is None else args.alignment_layer
-        layer, heads = layer + depth if -depth <= layer < 0 else layer, args.alignment_heads or range(translator.heads)
+        layer = layer + depth if -depth <= layer < 0 else layer
+        heads = args.alignment_heads or range(translator.heads)
         self.units = [Unit(layer, head, int(args.alignment_shift)) for head in heads]
         require_units(translator, self.units)
 
@@ -39,36 +40,24 @@ class Guidance:
         return AlignmentSettings(prompt.src_lang, prompt.tgt_lang, self.translator.given_prefix, options=options)
 
     def __call__(self, model: Any, inputs: dict[str, Any]) -> GuidedOutput:
-        """`model` is the translator's own, in whatever wrappers the trainer has put round it."""
+        """Compute both losses for a batch. `model` is the translator's model, inside any wrappers of the trainer's."""
         guided = self.args.alignment_weight > 0 or not model.training
         labels, source_mask = inputs["labels"], inputs["attention_mask"].bool()
         arguments = {name: inputs[name] for name in ("input_ids", "attention_mask", "decoder_input_ids")}
         recorder = AttentionRecorder(self.translator.layers, self.units)
         with recorder.recording() if guided and not self.args.alignment_full_context else nullcontext():
             output = model(**arguments, use_cache=False)
-        translation = (
-            torch.nn.functional.cross_entropy(
-                output.logits.flatten(0, 1).float(),
-                labels.flatten(),
-                reduction="none",
-                label_smoothing=self.args.label_smoothing_factor,
-            )
-            .view_as(labels)
-            .sum(1)
-        )
+        cross_entropy = torch.nn.CrossEntropyLoss(reduction="none", label_smoothing=self.args.label_smoothing_factor)
+        translation = cross_entropy(output.logits.flatten(0, 1).float(), labels.flatten()).view_as(labels).sum(1)
         if not guided:
             return GuidedOutput(output, translation, torch.zeros_like(translation), None)
 
         if self.args.alignment_full_context:
-            bare = self.translator.model
-            # A checkpointed layer has to run to its end.
+            bare, encoded = self.translator.model, (output.encoder_last_hidden_state,)
+            mask = full_context_mask(labels != IGNORED_LABEL, bare)
+            # The pass can stop at the guided layer, unless activation checkpointing needs that layer to finish.
             with recorder.recording(stop_early=not bare.is_gradient_checkpointing):
-                bare(
-                    **arguments,
-                    encoder_outputs=(output.encoder_last_hidden_state,),
-                    decoder_attention_mask=full_context_mask(labels != IGNORED_LABEL, bare),
-                    use_cache=False,
-                )
+                bare(**arguments, encoder_outputs=encoded, decoder_attention_mask=mask, use_cache=False)
         scores = recorder.logits(self.units, source_mask)
         if torch.is_grad_enabled() and model.training and not scores.requires_grad:
             raise AlignmentError(

@@ -1,4 +1,4 @@
-"""The prior-alignment loss. It needs no trainer: give it any cross-attention scores."""
+"""The loss that pulls cross-attention towards prior links."""
 
 import math
 
@@ -8,9 +8,11 @@ from torch import Tensor
 
 def prior_distribution(links: Tensor, source_mask: Tensor, smoothing: float = 0.0) -> Tensor:
     """
-    For each target piece, `1 - smoothing` spread over its linked source pieces and `smoothing` over the others.
+    Return the attention that the links ask for. Each target piece's row sums to 1, or to 0 if it has no link.
 
-    A row sums to 1, or to 0 if it has no link. (batch, target, source) bool, (batch, source) bool -> like `links`
+    A row spreads `1 - smoothing` evenly over its linked source pieces, and `smoothing` over the others.
+
+    (batch, target, source) bool, (batch, source) bool -> (batch, target, source)
     """
     others = source_mask[:, None, :] & ~links
     linked_count, other_count = links.sum(-1, keepdim=True), others.sum(-1, keepdim=True)
@@ -20,16 +22,25 @@ def prior_distribution(links: Tensor, source_mask: Tensor, smoothing: float = 0.
 
 def alignment_loss(scores: Tensor, links: Tensor, source_mask: Tensor | None = None, smoothing: float = 0.0) -> Tensor:
     """
-    Each sentence's cross-entropy between its prior links and the mean attention of the guided heads.
+    Compute each sentence's cross-entropy between its prior links and the mean attention of the guided heads.
+
+    It needs no trainer, and works on the cross-attention scores of any model. A target piece with no link adds nothing.
 
     Args:
-        scores: (batch, heads, target pieces, source pieces), the attention before its softmax, or its logarithm.
-        links: (batch, target pieces, source pieces), true where the prior links the two.
-        source_mask: (batch, source pieces), false on padding.
-        smoothing: The share of each linked row that goes to its unlinked source pieces.
+        scores: The attention before its softmax, or its logarithm, as (batch, heads, target pieces, source pieces).
+        links: True where a target piece is linked to a source piece, as (batch, target pieces, source pieces).
+        source_mask: False on padding, as (batch, source pieces). By default nothing is padding.
+        smoothing: The share of a linked target piece's attention that should go to the other source pieces.
 
     Returns:
-        (batch,), summed over the target. The paper divides the batch's total by its number of target tokens.
+        A tensor of shape (batch,), summed over the target pieces. `AlignmentTrainer` divides the batch's total by its
+        number of target pieces, as the paper does.
+
+    Example:
+        >>> import torch
+        >>> links = torch.tensor([[[True, False], [False, True]]])
+        >>> alignment_loss(torch.zeros(1, 8, 2, 2), links)  # even attention costs log 2 for each target piece
+        tensor([1.3863])
     """
     mask = torch.ones_like(links[:, 0], dtype=torch.bool) if source_mask is None else source_mask.bool()
     # Stay in log space with a finite floor: an attention weight that rounds to 0 must not make the loss infinite.

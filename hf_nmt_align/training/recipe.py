@@ -1,4 +1,4 @@
-"""A recipe: a YAML file of options, with overrides from the command line."""
+"""Read a recipe, which is a YAML file of training options, and apply overrides from the command line."""
 
 import json
 from collections.abc import Mapping
@@ -12,40 +12,40 @@ from transformers import HfArgumentParser
 
 from ..core.errors import AlignmentError
 from ..files.text_file import TextFile
-from .arguments import AlignmentTrainingArguments, option
+from .arguments import AlignmentTrainingArguments
 
 _UNSET = ("null", "~")
 
 
 @dataclass
 class Recipe:
-    """What a run needs besides its `AlignmentTrainingArguments`: data, prior links and a model."""
+    """The options for a run's data, prior links and model. The others are `AlignmentTrainingArguments`."""
 
-    train: str | None = option(None, "The training pairs, in any form that `nmt-align align` reads.")
-    train_target: str | None = option(None, "The targets, if `train` holds only sources.")
-    train_links: str | None = option(None, "Prior links, zero-based. Default: a links column, else `silver_aligner`.")
-    dev: str | None = option(None, "The pairs for choosing the best checkpoint.")
-    dev_target: str | None = option(None, "The targets, if `dev` holds only sources.")
-    dev_gold_links: str | None = option(None, "Gold links for `dev`.")
-    test: str | None = option(None, "The pairs to translate and score at the end.")
-    test_target: str | None = option(None, "The targets, if `test` holds only sources.")
-    test_gold_links: str | None = option(None, "Gold links for `test`.")
-    gold_base: int = option(0, "1 if the gold links count words from 1.")
-    raw: bool = option(False, "The text is not split into words.")
-    encoding: str = option("utf-8", "The encoding of the data files.")
-    max_words: int | None = option(None, "Leave out training pairs with a longer side.")
-    truecase: bool = option(False, "Give each sentence's first word its usual case.")
+    train: str | None = None  # the training pairs, in any form that `nmt-align align` reads
+    train_target: str | None = None  # the targets, if `train` holds only sources; likewise for `dev` and `test`
+    train_links: str | None = None  # zero-based prior links; by default a links column, or else `silver_aligner`'s
+    dev: str | None = None  # the pairs for choosing the best checkpoint
+    dev_target: str | None = None
+    dev_gold_links: str | None = None
+    test: str | None = None  # the pairs to translate and score at the end
+    test_target: str | None = None
+    test_gold_links: str | None = None
+    gold_base: int = 0  # 1 if the gold links count words from 1
+    raw: bool = False  # the text is not split into words
+    encoding: str = "utf-8"
+    max_words: int | None = None  # leave out training pairs with a longer side
+    truecase: bool = False  # give each sentence's first word its usual case
 
-    silver_aligner: str = option("fast_align", "fast_align, eflomal, or a model to align with.")
-    silver_heuristic: str | None = option(None, "How to combine the two directions. Default: grow-diag.")
-    lemmatize: bool = option(False, "Find the prior links between lemmas.")
+    silver_aligner: str = "fast_align"  # fast_align, eflomal, or a model to align with
+    silver_heuristic: str | None = None  # how to combine the two directions; by default grow-diag
+    lemmatize: bool = False  # find the prior links between lemmas
 
-    model: str | None = option(None, "The checkpoint to fine-tune.")
-    architecture: str | None = option(None, "The config.json to train from scratch.")
-    layers: int | None = option(None, "From scratch: the depth of the encoder and of the decoder, if not the config's.")
-    tokenizer_type: str = option("subword", "From scratch: word or subword.")
-    vocab_size: int = option(16000, "From scratch: the size of the joint vocabulary.")
-    lowercase: bool = option(False, "From scratch: the tokenizer lowercases.")
+    model: str | None = None  # the checkpoint to fine-tune
+    architecture: str | None = None  # or a config.json to train from scratch, with the options below
+    layers: int | None = None  # the depth of the encoder and of the decoder, if not the config's
+    tokenizer_type: str = "subword"  # or "word"
+    vocab_size: int = 16000  # both languages share the vocabulary
+    lowercase: bool = False  # the tokenizer lowercases
 
     def __post_init__(self) -> None:
         if self.train is None:
@@ -62,7 +62,7 @@ class _Parser(HfArgumentParser):
 
 
 def read_options(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options as text. The recipe's override those of the recipes it extends, and `overrides` come last."""
+    """Return the options as text. A recipe overrides the recipes that it extends, and `overrides` beat them all."""
     options = _read_yaml(path, ()) | {name: _as_text(value) for name, value in overrides.items()}
     known = [field.name for group in (Recipe, AlignmentTrainingArguments) for field in fields(group) if field.init]
     for name in options.keys() - known:
@@ -92,7 +92,7 @@ def _read_yaml(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in extended_by:
         raise AlignmentError(f"The recipe {path} extends itself.")
     try:
-        # Every value stays text until its option types it: YAML alone reads the language `no` as false.
+        # Keep every value as text until its option's type is known, or YAML would read the language `no` as false.
         options = yaml.load("\n".join(TextFile(path)), yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise AlignmentError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
@@ -109,7 +109,7 @@ def _read_yaml(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
 
 
 def _as_text(value: Any) -> Any:
-    """Write a Python value as it would stand in a recipe."""
+    """Convert a Python value to the text that a recipe would have for it."""
     if isinstance(value, list | tuple):
         return list(map(_as_text, value))
     return json.dumps(value) if isinstance(value, bool | dict | None) else str(value)

@@ -1,4 +1,4 @@
-"""A recipe's training, development and test sets, with their prior links."""
+"""Load a recipe's training, development and test sets, and give them prior links."""
 
 import logging
 from dataclasses import replace
@@ -26,9 +26,7 @@ def load_splits(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, d
     if "silver_links" not in train.column_names and "gold_links" in train.column_names:
         train = train.rename_column("gold_links", "silver_links").remove_columns("possible_links")
     if limit := recipe.max_words:
-        short = train.filter(
-            lambda source, target: max(len(source), len(target)) <= limit, input_columns=["source", "target"]
-        )
+        short = train.filter(lambda *sides: max(map(len, sides)) <= limit, input_columns=["source", "target"])
         if not len(short):
             raise AlignmentError(f"No training pair is within `max_words`, {limit}.")
         logger.info("Left out %d training pairs of more than %d words.", len(train) - len(short), limit)
@@ -62,24 +60,17 @@ def _load(recipe: Recipe, args: AlignmentTrainingArguments, name: str) -> datase
 def _with_silver_links(
     splits: dict[str, datasets.Dataset], recipe: Recipe, args: AlignmentTrainingArguments
 ) -> dict[str, datasets.Dataset]:
-    """The development set is aligned with the training set, so that its loss has both parts too."""
+    """Add silver links to the training set, and to the development set so that it has an alignment loss too."""
     aligner: Any = recipe.silver_aligner
+    options: dict[str, Any] = {"src_lang": args.src_lang, "tgt_lang": args.tgt_lang}
     if aligner not in STATISTICAL_ALIGNERS:
-        aligner = Aligner.load(aligner, device=args.device, src_lang=args.src_lang, tgt_lang=args.tgt_lang)
-    parts: dict[str, Any] = {
-        name: splits[name]
-        for name in ("train", "dev")
-        if name in splits and "silver_links" not in splits[name].column_names
-    }
+        aligner = Aligner.load(aligner, device=args.device, **options)
+    options.update(heuristic=recipe.silver_heuristic, lemmatize=recipe.lemmatize)
+    unlinked = [name for name, split in splits.items() if "silver_links" not in split.column_names]
+    parts: dict[str, Any] = {name: splits[name] for name in ("train", "dev") if name in unlinked}
     text = [name for name in splits["train"].column_names if not name.endswith("_links")]
-    links = add_silver_links(
-        datasets.concatenate_datasets([part.select_columns(text) for part in parts.values()]),
-        aligner,
-        heuristic=recipe.silver_heuristic,
-        lemmatize=recipe.lemmatize,
-        src_lang=args.src_lang,
-        tgt_lang=args.tgt_lang,
-    )["silver_links"]
+    joined = datasets.concatenate_datasets([part.select_columns(text) for part in parts.values()])
+    links = add_silver_links(joined, aligner, **options)["silver_links"]
     start = 0
     for name, part in parts.items():
         parts[name] = part.add_column("silver_links", links[start : start + len(part)])

@@ -20,38 +20,32 @@ from .trainer import AlignmentTrainer
 
 logger = logging.getLogger(__name__)
 
-# A resumed run may train for longer, and may be reported, tested and published in other ways.
-_FREE_ON_RESUME = (
-    "max_steps",
-    "num_train_epochs",
-    "output_dir",
-    "logging_",
-    "report_to",
-    "disable_tqdm",
-    "hub_",
-    "push_",
-    "test",
-    "generation_",
-    "resume_",
-)
+# A resumed run may change the options whose names start like these.
+_LENGTH = ("max_steps", "num_train_epochs")
+_REPORTING = ("output_dir", "logging_", "report_to", "disable_tqdm")
+_FREE_ON_RESUME = (*_LENGTH, *_REPORTING, "test", "generation_", "hub_", "push_", "resume_")
 
 
 def run_recipe(path: StrPath, /, **overrides: Any) -> dict[str, float]:
     """
-    Train a model by a recipe, as `nmt-align train` does. If its output folder has a checkpoint, the run goes on.
+    Train a model by a recipe, as `nmt-align train` does. If its output folder has a checkpoint, the run resumes.
 
     Args:
         path: The recipe, a YAML file such as those in `trainers/recipes/`.
         **overrides: Any option of docs/training.md or of `AlignmentTrainingArguments`. None unsets one.
 
     Returns:
-        The final AER, BLEU and translation loss, as far as the recipe's `dev` and `test` sets give them. Under a
-        launcher, only the main process gets them.
+        The final AER, BLEU and translation loss on the `test` set, or else on the `dev` set. AER needs gold or silver
+        links. With several processes, only the main one gets the scores.
 
     Example:
-        >>> options = {"model": "google-t5/t5-small", "tgt_lang": "fr", "train": "examples/en-fr.txt", "max_steps": 1}
-        >>> scores = run_recipe("trainers/recipes/finetune.yaml", **options, output_dir="runs/one-step")
-        {...
+        >>> import contextlib, sys
+        >>> options = {"model": "google-t5/t5-small", "tgt_lang": "fr", "max_steps": 1, "output_dir": "runs/one-step"}
+        >>> pairs = "examples/en-fr.txt"
+        >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
+        ...     scores = run_recipe("trainers/recipes/finetune.yaml", train=pairs, dev=pairs, **options)
+        >>> sorted(scores)
+        ['eval_bleu', 'eval_silver_aer', 'eval_translation_loss']
     """
     options = read_options(Path(path), overrides)
     recipe, args = parse_options(options)
@@ -64,7 +58,7 @@ def run_recipe(path: StrPath, /, **overrides: Any) -> dict[str, float]:
         splits = load_splits(recipe, args)
     transformers.set_seed(args.seed)
     model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint)
-    push_at_end, args.push_to_hub = args.push_to_hub, False  # once, when the scores are known
+    push_at_end, args.push_to_hub = args.push_to_hub, False  # push once, when the scores are known
     trainer = AlignmentTrainer(model, args, None, splits["train"], splits.get("dev"), tokenizer)
     if args.should_save:
         output.mkdir(parents=True, exist_ok=True)
@@ -105,7 +99,8 @@ def _model_and_tokenizer(recipe: Recipe, train: datasets.Dataset, checkpoint: st
     if checkpoint:
         tokenizer = load_tokenizer(checkpoint)
     else:
-        sides, spaced = ("source", "target"), recipe.tokenizer_type == "subword"  # pieces can spell the real spacing
+        # Subword pieces can represent the original spacing, so they are learnt from the raw text if there is any.
+        sides, spaced = ("source", "target"), recipe.tokenizer_type == "subword"
         texts = ((spaced and row.get(f"raw_{side}")) or " ".join(row[side]) for row in train for side in sides)
         tokenizer = train_tokenizer(texts, recipe.tokenizer_type, recipe.vocab_size, recipe.lowercase)
     with loading(str(recipe.architecture)):
@@ -119,11 +114,8 @@ def _final_scores(
     if "test" in splits:
         trainer.predict(splits["test"])
         if args.should_save:
-            lines = "".join(
-                f"{' '.join(record.hypothesis.splitlines())}\n"
-                for record in trainer.records
-                if record.hypothesis is not None
-            )
+            translations = (record.hypothesis for record in trainer.records if record.hypothesis is not None)
+            lines = "".join(" ".join(text.splitlines()) + "\n" for text in translations)
             Path(args.output_dir, "test_translations.txt").write_text(lines, encoding="utf-8")
     elif "dev" in splits:
         trainer.predict(splits["dev"], metric_key_prefix="eval")

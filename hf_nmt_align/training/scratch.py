@@ -1,4 +1,4 @@
-"""A new tokenizer and a randomly initialised model, for training from scratch."""
+"""Make a new tokenizer and a randomly initialised model, for training from scratch."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,38 +16,31 @@ _END, _UNKNOWN, _PAD = _SPECIAL_TOKENS = ["</s>", "<unk>", "<pad>"]
 
 
 def train_tokenizer(texts: Iterable[str], kind: str, vocab_size: int, lowercase: bool = False) -> Any:
-    """One vocabulary for both languages: the most frequent words, or byte-pair pieces."""
+    """Train one tokenizer for both languages. Its vocabulary is the most frequent words, or byte-pair pieces."""
     require_choice("tokenizer_type", kind, TOKENIZER_TYPES)
     options: dict[str, Any] = {"vocab_size": vocab_size, "special_tokens": _SPECIAL_TOKENS, "show_progress": False}
     trainer: Any
+    at_spaces = pre_tokenizers.WhitespaceSplit()
     if kind == "word":
         tokenizer, trainer = Tokenizer(models.WordLevel(unk_token=_UNKNOWN)), trainers.WordLevelTrainer(**options)
-        tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+        tokenizer.pre_tokenizer = at_spaces
     else:
         tokenizer, trainer = Tokenizer(models.BPE(unk_token=_UNKNOWN)), trainers.BpeTrainer(**options)
-        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-            [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
-        )
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence([at_spaces, pre_tokenizers.Metaspace()])
         tokenizer.decoder = decoders.Metaspace()
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), *([normalizers.Lowercase()] if lowercase else [])])
     # A literal special token in the corpus would be given a second id, and leave a hole in the vocabulary.
-    tokenizer.train_from_iterator(
-        (" ".join(w for w in text.split() if w.lower() not in _SPECIAL_TOKENS) for text in texts), trainer
-    )
-    tokenizer.post_processor = processors.TemplateProcessing(
-        f"$A {_END}", special_tokens=[(_END, tokenizer.token_to_id(_END))]
-    )
-    return PreTrainedTokenizerFast(
-        tokenizer_object=tokenizer,
-        eos_token=_END,
-        unk_token=_UNKNOWN,
-        pad_token=_PAD,
-        model_input_names=["input_ids", "attention_mask"],
-    )
+    cleaned = (" ".join(word for word in text.split() if word.lower() not in _SPECIAL_TOKENS) for text in texts)
+    tokenizer.train_from_iterator(cleaned, trainer)
+    end_id = tokenizer.token_to_id(_END)
+    tokenizer.post_processor = processors.TemplateProcessing(f"$A {_END}", special_tokens=[(_END, end_id)])
+    roles = {"eos_token": _END, "unk_token": _UNKNOWN, "pad_token": _PAD}
+    inputs = ["input_ids", "attention_mask"]
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, model_input_names=inputs, **roles)
 
 
 def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> Any:
-    """`architecture` is a `config.json`, its folder or a Hub name. Its vocabulary is replaced by the tokenizer's."""
+    """Build an untrained model for the tokenizer. `architecture` is a `config.json`, its folder or a Hub name."""
     config = AutoConfig.from_pretrained(architecture, trust_remote_code=False)
     end, pad = tokenizer.eos_token_id, tokenizer.pad_token_id
     family = family_named(config.model_type)
@@ -61,9 +54,8 @@ def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> A
         require_count("layers", layers)
         config.update(dict.fromkeys(family.depth_keys, layers))
     model = AutoModelForSeq2SeqLM.from_config(config)
-    model.generation_config = GenerationConfig(
-        **ids, max_length=min(512, family.max_pieces(config)), suppress_tokens=[pad]
-    )
+    max_length = min(512, family.max_pieces(config))
+    model.generation_config = GenerationConfig(**ids, max_length=max_length, suppress_tokens=[pad])
     return model
 
 

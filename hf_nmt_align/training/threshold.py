@@ -1,4 +1,4 @@
-"""The threshold that a guided model is saved with. How sharp its attention is depends on how far it was trained."""
+"""Fit the threshold that a guided model is saved with, since its attention grows sharper as it trains."""
 
 from dataclasses import replace
 
@@ -18,13 +18,9 @@ _SAMPLED_ROWS = 200
 def with_fitted_threshold(
     settings: AlignmentSettings, collator: DataCollatorForAlignment, rows: CheckedRows | None
 ) -> AlignmentSettings:
-    """The two-way threshold that best gives the silver links of a sample of the training rows. MAP without any."""
-    sample = (
-        []
-        if rows is None
-        else [collator.encode(rows[k])[0] for k in range(0, len(rows), len(rows) // _SAMPLED_ROWS + 1)]
-    )
-    if not (pairs := [encoded for encoded in sample if encoded.pair.silver]):
+    """Set the two-way threshold that best reproduces a sample of the rows' silver links. Without links, use MAP."""
+    sample = [rows[k] for k in range(0, len(rows), len(rows) // _SAMPLED_ROWS + 1)] if rows else []
+    if not (pairs := [encoded for encoded, _ in map(collator.encode, sample) if encoded.pair.silver]):
         return replace(settings, decoder="map")
     scorer = mean_attention(collator.translator, settings["heads"], settings["full_context"])
     with inference(collator.translator.model):

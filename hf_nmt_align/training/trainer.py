@@ -1,4 +1,4 @@
-"""`AlignmentTrainer`"""
+"""`AlignmentTrainer`, which trains a translation model while guiding its cross-attention with prior links."""
 
 import logging
 from collections.abc import Iterator
@@ -32,13 +32,39 @@ _CARD_ARGUMENTS = ("alignment_weight", "alignment_smoothing", "learning_rate", "
 
 class AlignmentTrainer(Seq2SeqTrainer):
     """
-    A `Seq2SeqTrainer` whose loss is (translation cross-entropy + weight * alignment loss) / target tokens.
+    A `Seq2SeqTrainer` that also pulls the model's cross-attention towards prior links.
 
-    Datasets have the columns `source`, `target` and `silver_links`, and optionally `gold_links` and `possible_links`.
-    The saved model carries its guided heads, so `pipeline("word-alignment")` uses them with no flags.
+    The loss is (translation cross-entropy + `alignment_weight` * alignment loss) / target tokens. The saved model
+    records which heads were guided, so `pipeline("word-alignment")` aligns with them and needs no options.
+
+    Args:
+        model: The translation model to train. It is required.
+        args: An `AlignmentTrainingArguments`. Without one, the defaults apply.
+        data_collator: A `DataCollatorForAlignment`. By default one is made from the model, the tokenizer and `args`.
+        train_dataset: Rows with `source` and `target`, as word lists or space-separated text, and `silver_links`
+            between those words. It must have a length, because every row is checked before the first step.
+        eval_dataset: Rows of the same kind, or a dict of such datasets. Links are optional here, and `gold_links` and
+            `possible_links` add the AER to the metrics.
+        processing_class: The model's tokenizer. It is required.
+        **kwargs: These go to `Seq2SeqTrainer`, such as `callbacks` or `optimizers`.
+
+    Example:
+        >>> import contextlib, sys
+        >>> from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+        >>> name = "google-t5/t5-small"
+        >>> trainer = AlignmentTrainer(
+        ...     model=AutoModelForSeq2SeqLM.from_pretrained(name),
+        ...     args=AlignmentTrainingArguments("runs/guided", tgt_lang="fr", max_steps=1),
+        ...     train_dataset=[{"source": "green door", "target": "porte verte", "silver_links": [[0, 1], [1, 0]]}],
+        ...     processing_class=AutoTokenizer.from_pretrained(name),
+        ... )
+        >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
+        ...     result = trainer.train()
+        >>> result.global_step
+        1
     """
 
-    # We divide by the tokens of the whole update ourselves; the stock loss is mis-scaled for these models.
+    # We divide by the whole update's token count ourselves, as `Trainer` scales these models' loss wrongly.
     loss_is_scaled_for_ga = True
 
     def __init__(
@@ -63,9 +89,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         args.remove_unused_columns = False  # the model takes none of our columns by name
         if train_dataset is not None:
             train_dataset = CheckedRows(train_dataset, data_collator, "training set", args.alignment_weight > 0)
-        super().__init__(
-            model, args, data_collator, train_dataset, self._checked(eval_dataset), processing_class, **kwargs
-        )
+        eval_dataset = self._checked(eval_dataset)
+        super().__init__(model, args, data_collator, train_dataset, eval_dataset, processing_class, **kwargs)
 
         if args.alignment_weight and getattr(model.get_decoder(), "layerdrop", 0):
             logger.warning("Turned the decoder's layerdrop off, because it would skip the guided layer.")
@@ -96,7 +121,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         self.scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
         self._store_settings()
-        # The card describes the model that we are left with, which is the best one or the last.
+        # The model card needs the scores of the model that is kept, which is either the best or the last.
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         self.scores = {}
         for entry in self.state.log_history:
@@ -181,7 +206,28 @@ class AlignmentTrainer(Seq2SeqTrainer):
         return (loss, None, None) if prediction_loss_only else (loss, predictions, inputs["labels"])
 
     def plot_losses(self, path: StrPath) -> None:
-        """Draw the training, alignment and development losses into an image file."""
+        """
+        Plot the training, alignment and development losses that have been logged so far.
+
+        Args:
+            path: The image file to write. Its extension, such as `.png` or `.svg`, chooses the format.
+
+        Example:
+            >>> import contextlib, sys
+            >>> from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+            >>> name = "google-t5/t5-small"
+            >>> trainer = AlignmentTrainer(
+            ...     model=AutoModelForSeq2SeqLM.from_pretrained(name),
+            ...     args=AlignmentTrainingArguments("runs/guided", tgt_lang="fr", max_steps=1, logging_steps=1),
+            ...     train_dataset=[{"source": "green door", "target": "porte verte", "silver_links": [[0, 1], [1, 0]]}],
+            ...     processing_class=AutoTokenizer.from_pretrained(name),
+            ... )
+            >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
+            ...     result = trainer.train()
+            >>> trainer.plot_losses("losses.png")
+            >>> Path("losses.png").is_file()
+            True
+        """
         from .curves import loss_figure
 
         loss_figure({Path(self.args.output_dir).name: self.state.log_history}).savefig(path, dpi=120)
@@ -192,7 +238,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         return with_fitted_threshold(self._guidance.settings(), self._collator, self.train_dataset)
 
     def _store_settings(self) -> AlignmentSettings:
-        """Record how the model aligns: with its guided heads or, if it had none, with those that the probe finds."""
+        """Store the alignment settings in the model's config. An unguided model leaves its heads to the copy probe."""
         if self.args.alignment_weight:
             settings = self._guided_settings()
         else:
@@ -215,10 +261,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
     def create_model_card(self, **metadata: Any) -> None:
         """Write README.md in the output folder. `license`, `tags` and `datasets` go into its metadata."""
         if self.args.should_save:
-            name = self.args.hub_model_id or self.args.output_dir
-            write_card(
-                Path(self.args.output_dir), name, self._store_settings(), **self._card_facts(), metadata=metadata
-            )
+            folder, name = Path(self.args.output_dir), self.args.hub_model_id or self.args.output_dir
+            write_card(folder, name, self._store_settings(), **self._card_facts(), metadata=metadata)
 
     def push_to_hub(
         self,
@@ -229,7 +273,25 @@ class AlignmentTrainer(Seq2SeqTrainer):
         private: bool | None = None,
         **metadata: Any,
     ) -> Any:
-        """Upload the model, tokenizer, settings and card, and nothing else. It always waits for the upload."""
+        """
+        Upload the model, its tokenizer, its alignment settings and a model card, and nothing else.
+
+        The repository is `args.hub_model_id`, or else is named after the output folder. It is created if need be.
+
+        Args:
+            commit_message: The message of the commit.
+            blocking: This is ignored, because the call always waits for the upload. `Trainer` has the same argument.
+            token: A Hub token. The default is `args.hub_token`, or else the one that you logged in with.
+            revision: The branch to push to. The default is `args.hub_revision`.
+            private: Whether a new repository is private. The default is `args.hub_private_repo`.
+            **metadata: Entries for the model card's metadata, such as `license`, `tags` and `datasets`.
+
+        Returns:
+            The Hub's record of the commit. With several processes, only the main one uploads, and the others get None.
+
+        Example:
+            >>> trainer.push_to_hub(private=True, license="apache-2.0")  # doctest: +SKIP
+        """
         if not self.is_world_process_zero():
             return None
         settings = self._store_settings()
