@@ -137,7 +137,7 @@ def _table(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
         if not any(cell.strip() for cell in cells):
             return EmptyPairError("the line is empty")
         if width and any(cell.strip() for cell in cells[width:]):
-            return BadPairError(f"more cells than the header's {width}; is there a stray {separator!r}?")
+            return BadPairError(f"more cells than the header's {width}, perhaps from a stray {separator!r}")
         found = {keys.get(field) or field: cells[k] if k < len(cells) else "" for field, k in positions.items()}
         # A note such as `n/a` among the gold links leaves the row without any.
         return found if could_be_links(found.get("gold_links", "")) else found | {"gold_links": ""}

@@ -1,12 +1,17 @@
 """The options of `AlignmentTrainer`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from transformers import Seq2SeqTrainingArguments
 from transformers.trainer_utils import HubStrategy
 
 from ..core.errors import AlignmentError, require_count
+
+
+def _option(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"help": description})  # `HfArgumentParser` shows it in `--help`
 
 
 @dataclass
@@ -41,22 +46,21 @@ class AlignmentTrainingArguments(Seq2SeqTrainingArguments):
         (0.5, [0])
     """
 
-    alignment_weight: float = 0.5
-    alignment_layer: int | None = None
-    alignment_heads: list[int] | None = None
-    alignment_smoothing: float = 0.0
-    alignment_shift: bool = False
-    alignment_full_context: bool = False
-    max_batch_tokens: int | None = None
-    max_length: int | None = None
-    early_stopping_patience: int | None = None
-    src_lang: str | None = None
-    tgt_lang: str | None = None
-    prefix: str | None = None
-    hub_shim: bool = False
-
-    restore_callback_states_from_checkpoint: bool = True  # so that early stopping keeps its count in a resumed run
-    hub_strategy: HubStrategy | str = "end"  # only finished models go to the Hub
+    alignment_weight: float = _option(0.5, "The weight of the alignment loss. 0 is plain training.")
+    alignment_layer: int | None = _option(None, "The decoder layer to guide. Default: the second-last.")
+    alignment_heads: list[int] | None = _option(None, "The heads to guide, counted from 0. Default: all.")
+    alignment_smoothing: float = _option(0.0, "The share of attention that should go to unlinked source pieces.")
+    alignment_shift: bool = _option(False, "Guide the step that takes a piece as input, not the one that predicts it.")
+    alignment_full_context: bool = _option(False, "Guide a second decoder pass, which sees the whole target.")
+    max_batch_tokens: int | None = _option(None, "Limit a batch's pairs times its longest side, instead of its pairs.")
+    max_length: int | None = _option(None, "Truncate each side to this many pieces. Default: the model's limit.")
+    early_stopping_patience: int | None = _option(None, "Stop after this many evaluations without a new best model.")
+    src_lang: str | None = _option(None, "The source language, as an ISO code.")
+    tgt_lang: str | None = _option(None, "The target language, as an ISO code.")
+    prefix: str | None = _option(None, "The task prefix. Default: chosen by the languages.")
+    hub_shim: bool = _option(False, "Save the line of code that loads the pipeline with `trust_remote_code=True`.")
+    restore_callback_states_from_checkpoint: bool = _option(True, "Keep early stopping's count in a resumed run.")
+    hub_strategy: HubStrategy | str = _option("end", "When to push to the Hub. Default: only the finished model.")
 
     def __post_init__(self) -> None:
         weight, smoothing, heads = self.alignment_weight, self.alignment_smoothing, self.alignment_heads

@@ -56,7 +56,7 @@ class Guidance:
             bare, encoded = self.translator.model, (output.encoder_last_hidden_state,)
             mask = full_context_mask(labels != IGNORED_LABEL, bare)
             # The pass can stop at the guided layer, unless activation checkpointing needs that layer to finish.
-            with recorder.recording(stop_early=not bare.is_gradient_checkpointing):
+            with recorder.recording(stop_early=not bare.is_activation_checkpointing):
                 bare(**arguments, encoder_outputs=encoded, decoder_attention_mask=mask, use_cache=False)
         scores = recorder.logits(self.units, source_mask)
         if torch.is_grad_enabled() and model.training and not scores.requires_grad:
