@@ -81,7 +81,8 @@ def entry(name: str) -> Iterator[str]:
                 heading = "Argument" if section.kind.value == "parameters" else "Attribute"
                 yield "\n".join([f"| {heading} | Meaning |", "|---|---|", *rows])
             case "returns":
-                yield f"**Returns:** {section.value[0].description}"
+                (result,) = section.value  # griffe takes any text before a colon for a type
+                yield "**Returns:** " + ": ".join(filter(None, [result.annotation, result.description]))
             case _:
                 yield f"```pycon\n{section.value.contents}\n```"
 

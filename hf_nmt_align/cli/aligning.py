@@ -61,7 +61,7 @@ def explain(
     translation model as --model, and prints JSON lines.
     """
     corpus, load = text.corpus(need_target=not translate), model.loader(text, settings, explain=True)
-    align_file(corpus, output, align=load, format="jsonl", return_matrix=matrix, strict=strict, restart=restart)
+    align_file(corpus, output, align=load, return_matrix=matrix, strict=strict, restart=restart)
 
 
 def score(

@@ -37,7 +37,7 @@ class Aligner(Linker):
     """
     A model together with its alignment settings. Make one with `Aligner.load`, or take a pipeline's `aligner`.
 
-    Every job takes one as `align=`.
+    The functions that need links take one as `align=`.
 
     Attributes:
         src_lang: The source language, as it was given or as the model knows it. It may be None.
@@ -118,7 +118,7 @@ class Aligner(Linker):
             revision: The branch, tag or commit on the Hub.
             translator: Where a fitted head's translation model is, if it has moved.
             encoder: The same for a head's encoder. Or an encoder to use beside a translation model.
-            explain: Label each target word CFS or CFT, as the `word-contribution` pipeline does.
+            explain: Label each target word CFS or CFT, as the `word-contribution` pipeline does. This is not saved.
             **settings: Any that `with_options` takes. They override the saved ones.
 
         Returns:
@@ -146,7 +146,8 @@ class Aligner(Linker):
 
         Args:
             **settings: `src_lang`, `tgt_lang`, `method`, `threshold` and the others that docs/pipeline.md lists, apart
-                from `return_matrix` and `strict`. None means that a setting is not given.
+                from `return_matrix` and `strict`. None means that a setting is not given. Each method
+                scores on its own scale, so a new `method` also resets `threshold` and `decoder`.
 
         Returns:
             The new aligner. This one stays as it is.

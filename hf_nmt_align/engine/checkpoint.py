@@ -96,6 +96,8 @@ def open_checkpoint(
         return Checkpoint()
     from ..methods.stored_head import AlignmentHead
 
+    if isinstance(model, os.PathLike) and not Path(model).is_dir():
+        raise AlignmentError(f"There is no folder {model}.")
     if isinstance(model, str | os.PathLike):
         model = load_model(os.fspath(model), choose_device(device), dtype, revision)
     elif not hasattr(model, "config"):

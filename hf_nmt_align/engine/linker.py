@@ -29,14 +29,14 @@ class Linker(ABC):
     columns = Columns()  # the languages by which a pair's sides may be found
     paths: Sequence[str] = ()  # the files that it reads, besides the pairs
 
-    def align(self, pairs: Any, progress: Progress | None = None) -> Iterator[Alignment | BadPairError]:
+    def align(self, pairs: Any, *, progress: Progress | None = None) -> Iterator[Alignment | BadPairError]:
         """
         Link the words of each pair. The pairs are read in turn, and are sorted into batches as they come.
 
         Args:
             pairs: A list, generator, dataset or `Corpus`. A pair is a dict with `source` and `target`, or a tuple of
                 the two. A side is raw text, or a list of words. A pair without a target is translated first.
-            progress: Is called with the number of pairs that have just been finished, as `tqdm.update` can be.
+            progress: A function to call with the number of pairs that have just been finished, such as `tqdm.update`.
 
         Returns:
             An iterator with one result for each pair, in order. A bad pair, such as one with an empty side, does not

@@ -112,7 +112,8 @@ class Corpus:
     def _dataset(self) -> Any:
         if isinstance(self.data, str | os.PathLike):
             return arrow.open_dataset(self.name, self.dataset_config, self.split)
-        return arrow.choose_split(as_records(self.data), self.split, "The dataset")
+        rows = list(self.data) if isinstance(self.data, Iterator) else as_records(self.data)  # read more than once
+        return arrow.choose_split(rows, self.split, "The dataset")
 
     def rows(self) -> Rows:
         """Yield each pair's line or row number, and its record as the format's reader gives it."""
@@ -200,4 +201,6 @@ def _with_links(pair: SentencePair, role: str, links: LinkSet | None, stored: Re
 
 
 def as_corpus(pairs: Any) -> Corpus:
+    if not isinstance(pairs, Corpus | str | os.PathLike):
+        raise AlignmentError(f"Expected a path or a `Corpus`, got {pairs!r:.60}. A dataset goes in `Corpus(dataset)`.")
     return pairs if isinstance(pairs, Corpus) else Corpus(pairs)

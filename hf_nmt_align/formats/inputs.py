@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..core.alignment import Alignment
 from ..core.bad_pairs import caught
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError
 from ..core.sentences import Item, SentencePair
@@ -16,7 +17,7 @@ from .records import as_records, pair_from_record
 def is_one_pair(inputs: Any) -> bool:
     if isinstance(inputs, tuple):
         return len(inputs) == 2 and all(isinstance(side, str | list) for side in inputs)
-    return isinstance(inputs, str | Mapping) or _is_pandas_row(inputs)
+    return isinstance(inputs, str | Mapping | Alignment) or _is_pandas_row(inputs)
 
 
 def _is_pandas_row(item: Any) -> bool:
@@ -52,7 +53,7 @@ def as_record(item: Any, origin: str = "") -> Mapping[str, Any]:
         return {"source": item}
     if isinstance(item, tuple) and len(item) == 2:
         return {"source": item[0], "target": item[1]}
-    if _is_pandas_row(item):
+    if isinstance(item, Alignment) or _is_pandas_row(item):
         return item.to_dict()
     if not isinstance(item, Mapping):
         raise BadPairError(f"expected a dict, a (source, target) tuple or a string, got {item!r:.60}", origin)

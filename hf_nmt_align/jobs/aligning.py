@@ -4,6 +4,7 @@ from typing import Any
 
 from ..core.alignment import Alignment
 from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.progress import Progress
 from ..files.json_lines import json_line
 from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
@@ -32,7 +33,7 @@ def align_file(
         output: The file to write, or None for standard output. If an earlier run on it was stopped, this one goes on.
         align: An `Aligner` or a pipeline. Or a function that loads one, which is called once the input is checked.
         format: `pharaoh` for lines such as `0-0 1-2`, or `jsonl` for whole results. The default is `pharaoh`, unless
-            there are matrices or translations to write.
+            there are labels, matrices or translations to write.
         return_matrix: Add the method's raw scores to each JSON line.
         strict: Raise a bad pair. If False, warn and write an empty line, so that the lines stay in step.
         restart: Throw away the work of a stopped run.
@@ -46,22 +47,25 @@ def align_file(
     """
     corpus = as_corpus(pairs)
     needs_json = return_matrix or not corpus.need_target
-    format = format or ("jsonl" if needs_json else "pharaoh")
-    require_choice("format", format, ("pharaoh", "jsonl"))
+    require_choice("format", format or "jsonl", ("pharaoh", "jsonl"))
     if format == "pharaoh" and needs_json:
-        raise AlignmentError("Pharaoh lines cannot hold a translation or a matrix. Use --format jsonl.")
-
-    def written(result: Alignment | BadPairError) -> Written:
-        if isinstance(result, BadPairError):
-            return Written(["\n"], result)
-        line = json_line(result.to_dict(return_matrix)) if format == "jsonl" else format_pharaoh(result.links)
-        return Written([f"{line}\n"])
+        raise AlignmentError("Pharaoh lines cannot hold a translation or a matrix. The format must be jsonl.")
 
     def prepare() -> Job:
         checked, aligner = with_aligner(corpus, align, strict)
-        options = {"format": "explain" if aligner.explains else format, "matrix": return_matrix}
-        return Job(
-            checked, checked, aligner, lambda *window: list(map(written, aligner.align_window(*window))), options
-        )
+        chosen = format or ("jsonl" if needs_json or aligner.explains else "pharaoh")
+
+        def work(items: list[Any], progress: Progress) -> list[Written]:
+            return [_written(result, chosen, return_matrix) for result in aligner.align_window(items, progress)]
+
+        options = {"format": chosen, "labels": aligner.explains, "matrix": return_matrix}
+        return Job(checked, checked, aligner, work, options)
 
     return run_job(prepare, corpus.paths, [output], strict=strict, restart=restart)
+
+
+def _written(result: Alignment | BadPairError, format: str, return_matrix: bool) -> Written:
+    if isinstance(result, BadPairError):
+        return Written(["\n"], result)
+    line = json_line(result.to_dict(return_matrix)) if format == "jsonl" else format_pharaoh(result.links)
+    return Written([f"{line}\n"])

@@ -1,6 +1,7 @@
 """Where a job's links come from: the aligner in its `align` argument, or the pairs themselves."""
 
 import copy
+import os
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -24,7 +25,7 @@ def as_aligner(align: Any, pairs: Any = None) -> Aligner:
     """
     aligner = align() if isinstance(align, FunctionType | partial) else getattr(align, "aligner", align)
     if not isinstance(aligner, Aligner):
-        raise AlignmentError(f'`align` must be an `Aligner` or a `pipeline("word-alignment")`, got {align!r:.60}.')
+        raise AlignmentError(f"Expected an `Aligner` or a pipeline, got {align!r:.60}. Make one with `Aligner.load`.")
     lacks_corpus = "corpus" in aligner.settings.needs and aligner.corpus is None
     return aligner.with_options(corpus=pairs) if lacks_corpus else aligner
 
@@ -54,8 +55,9 @@ def with_linker(pairs: Any, align: Any, strict: bool) -> tuple[Any, Linker]:
 
 def alignments_of(pairs: Any, linker: Linker, limit: int | None = None) -> Iterator[Alignment | BadPairError]:
     """Yield the result of each pair, or of the first `limit`. A `Corpus` gets a progress bar."""
-    pairs = [pairs] if isinstance(pairs, str) else pairs  # a lone source, to be translated
+    if isinstance(pairs, str) and not os.path.isfile(pairs):  # noqa: PTH113 (`Path` raises for a long sentence)
+        pairs = [pairs]  # a lone source, to be translated
     total = min(pairs.total, limit or pairs.total) if isinstance(pairs, Corpus) else 0
     chosen = pairs if limit is None else [item for _, item in islice(rows_of(pairs), limit)]
     with progress_bar(total, "Aligning", hidden=not total) as bar:
-        yield from linker.align(chosen, bar.update)
+        yield from linker.align(chosen, progress=bar.update)

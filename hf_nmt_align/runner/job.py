@@ -64,8 +64,8 @@ class Job:
         """The same for any number of processes, so that the batches are too, and with them every last digit."""
         return min(max(_MIN_WINDOW, math.ceil(self.source.total / _MIN_WINDOWS)), self.linker.window)
 
-    def made_from(self, strict: bool) -> dict[str, str]:
-        settings = {**self.linker.identity(), **self.options, "strict": strict, "release": __version__}
+    def made_from(self) -> dict[str, str]:
+        settings = {**self.linker.identity(), **self.options, "release": __version__}
         return {"input": self.source.digest()} | {name: digest([value]) for name, value in settings.items()}
 
 
@@ -135,12 +135,12 @@ def run_job(
     with output.opened():
         job = prepare()
         inputs.add(job.linker.paths)
-        made_from = job.made_from(strict) if processes.count > 1 or isinstance(output, ResumableFiles) else {}
+        made_from = job.made_from() if processes.count > 1 or isinstance(output, ResumableFiles) else {}
         with processes.connected():
             if any(other != made_from for other in processes.share(made_from)):
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(output, ResumableFiles):
-                output.start(made_from, restart)
+                output.start(made_from, restart, strict)
             bad_pairs = _work_through(job, output, processes, inputs, strict)
         if processes.is_main and output.counts["pairs"] != job.source.total:
             raise AlignmentError(f"The input had {job.source.total} pairs, but it changed during the run.")

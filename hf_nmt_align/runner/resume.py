@@ -77,24 +77,28 @@ class ResumableFiles:
                 yield
                 self._finish()
             except BaseException as error:
-                # After a bad pair under --strict the input has to change, so there is nothing to resume.
-                bad_input = isinstance(error, BadPairError) and not isinstance(error, OutOfMemoryPairError)
-                if self._started and (bad_input or not self.counts["pairs"]):
+                if self._started and not self.counts["pairs"]:
                     self._discard()
+                elif self._started and isinstance(error, BadPairError) and not isinstance(error, OutOfMemoryPairError):
+                    self._record(self._saved, self.counts, at_bad_pair=True)
                 raise
 
-    def start(self, made_from: Mapping[str, str], restart: bool) -> None:
+    def start(self, made_from: Mapping[str, str], restart: bool, strict: bool) -> None:
         """
         Resume an unfinished run if there is one, unless `restart` is set.
 
         `made_from` holds everything that the output depends on, and must match the unfinished run's. Its keys appear in
-        messages, so they should be names that a user knows.
+        messages, so they should be names that a user knows. But if that run stopped at a bad pair, the user is expected
+        to mend the input, and so a change starts it again.
         """
         self._made_from = {**made_from, "output names": repr([path.name for path in self._paths])}
         if restart:
             self._discard()
         if self._progress.exists():
             self._resume()
+        if strict and self.counts["bad"]:
+            raise AlignmentError(f"Cannot resume {self._paths[0]} strictly: it has skipped bad pairs. {_START_AGAIN}")
+        if self.counts["pairs"]:
             logger.info("Resuming %s after %d pairs.", self._paths[0], self.counts["pairs"])
         self._started = True
         for partial, saved in zip(self._partials, self._saved, strict=True):
@@ -109,15 +113,18 @@ class ResumableFiles:
             for partial, content, (size, _) in zip(self._partials, contents, saved, strict=True):
                 if _append(partial, content) != size:
                     raise AlignmentError(f"{partial} was removed or changed during the run. {_START_AGAIN}")
-            state = {"made_from": self._made_from, "saved": saved, "counts": self.counts + counts}
-            with atomic_path(self._progress) as fresh:
-                _append(fresh, json.dumps({"format_version": FORMAT_VERSION, **state}).encode())
+            self._record(saved, self.counts + counts)
         except OSError as error:
             raise AlignmentError(
                 f"Cannot write {self._paths[0]}: {error.strerror}. The first {self.counts['pairs']} pairs are safe, "
                 "and the same command goes on from there."
             ) from error
         self._saved, self.counts = saved, self.counts + counts
+
+    def _record(self, saved: Sequence[_Saved], counts: Counter[str], at_bad_pair: bool = False) -> None:
+        state = {"made_from": self._made_from, "saved": saved, "counts": counts, "at_bad_pair": at_bad_pair}
+        with atomic_path(self._progress) as fresh:
+            _append(fresh, json.dumps({"format_version": FORMAT_VERSION, **state}).encode())
 
     def _finish(self) -> None:
         self.write([""] * len(self._paths), Counter(finished=1))
@@ -138,6 +145,9 @@ class ResumableFiles:
             raise
         except (ValueError, LookupError, TypeError, AttributeError):
             raise AlignmentError(f"{self._progress} is damaged, so the run cannot go on. {_START_AGAIN}") from None
+        if changed and state.get("at_bad_pair"):
+            self._discard()
+            return
         if changed:
             names = ", ".join(changed[:4])  # another model or method changes most of them
             cause = f"the unfinished run differs in its {names}"

@@ -49,10 +49,11 @@ def run_study(
 
     Args:
         pairs: The test pairs, with gold links: a list, a dataset or a `Corpus`.
-        aligners: An `Aligner` or a pipeline for each translation model, by its name in the report. The first gets
+        aligners: A dict from each translation model's name in the report to its `Aligner` or pipeline. The first gets
             every analysis, and the others are compared with it.
         output: The folder for `study.json`, `report.html` and the `cache` from which a stopped study goes on.
-        corpus: More pairs, for PMI, fast_align, sampling and the explicit model. Test pairs in it are left out.
+        corpus: More pairs in one of those forms, for PMI, fast_align, sampling and the explicit model. Test pairs in
+            it are left out.
         margins: The margins of the CFS/CFT table.
         sample_sizes: The numbers of samples to compare, in sampled prediction difference.
         sample_pairs: How many short pairs to sample on. 0 skips that analysis.
@@ -69,16 +70,18 @@ def run_study(
         >>> run_study(test, {"t5-small": t5}, "runs/study", sample_pairs=0)["test_pairs"]
         6
     """
-    if not aligners or not margins or not all(0 <= margin < math.inf for margin in margins):
-        raise AlignmentError(f"The study needs a model, and margins of 0 or more. Got the margins {margins!r}.")
+    if not aligners or not isinstance(aligners, Mapping):
+        raise AlignmentError('`aligners` must be a dict of one or more, such as {"my model": aligner}.')
+    if not margins or not isinstance(margins, Sequence) or not all(0 <= margin < math.inf for margin in margins):
+        raise AlignmentError(f"The margins must be a list of numbers, each 0 or more. Got {margins!r}.")
     for size in sample_sizes or [0]:
         require_count("sample_sizes", size)
     require_count("sample_seeds", sample_seeds)
     test = _read(pairs, strict, SentencePair.check_reference)
     if not any(pair.gold_links.possible for pair in test):
-        raise AlignmentError("The study needs gold links. Give them with --gold, or as a third column of INPUT.")
+        raise AlignmentError("The study needs gold links, in a column or in a file (--gold, `gold_links=` in Python).")
     if corpus is None:
-        logger.warning("Without --corpus, PMI and fast_align see only the test set, and the explicit model is skipped.")
+        logger.warning("With no corpus, PMI and fast_align see only the test set, and the explicit model is skipped.")
     held_out = {(pair.source.text, pair.translation.text) for pair in test}
     extra = [pair for pair in _read(corpus or [], strict) if (pair.source.text, pair.translation.text) not in held_out]
     (output := Path(output)).mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ from transformers import pipeline
 
 import hf_nmt_align as package
 from hf_nmt_align import Aligner, AlignmentError, BadPairError, Corpus, align_file
+from hf_nmt_align.engine.linker import GivenLinks
 
 from ..conftest import ROOT
 from ..training.helpers import QUIET, ROWS
@@ -41,6 +42,79 @@ def test_a_stopped_call_resumes(pairs, tmp_path, monkeypatch):
     assert not output.exists()
     assert align_file(pairs, output, align=Aligner.load(method="pmi"), strict=False) == {"pairs": 100, "bad": 1}
     assert sizes[3:] == [32, 4] and output.read_text() == "0-1 1-0\n" * 99 + "\n"
+
+
+LINE, TOO_LONG = "a b ||| x y ||| 0-1\n", "a " * 5000 + "||| x ||| 0-0\n"
+
+
+@pytest.fixture
+def stopped_at_a_long_pair(write, tmp_path):
+    """The first pass over a file does not look at lengths, so 64 pairs have been written when this one is met."""
+    pairs = write("pairs", LINE * 70 + TOO_LONG + LINE * 40)
+    with pytest.raises(BadPairError, match="line 71"):
+        package.filter_file(pairs, tmp_path / "out")
+    assert (tmp_path / "out.partial").read_text() == LINE * 64
+    return pairs
+
+
+def test_work_before_a_bad_pair_is_kept_for_a_call_that_skips_it(stopped_at_a_long_pair, tmp_path, caplog):
+    with caplog.at_level("INFO", "hf_nmt_align"):
+        counts = package.filter_file(stopped_at_a_long_pair, tmp_path / "out", strict=False)
+    assert counts == {"pairs": 111, "bad": 1, "kept": 110} and "after 64 pairs" in caplog.text
+
+
+def test_a_mended_input_starts_again_without_being_told(stopped_at_a_long_pair, write, tmp_path):
+    package.filter_file(write("pairs", "c ||| z ||| 0-0\n"), tmp_path / "out")
+    assert (tmp_path / "out").read_text() == "c ||| z ||| 0-0\n"
+
+
+def test_a_strict_call_does_not_take_over_skipped_pairs(write, tmp_path, monkeypatch):
+    pairs, align_window = write("pairs", TOO_LONG + LINE * 40), GivenLinks.align_window
+
+    def first_window_only(self, items, progress):
+        return align_window(self, items, progress) if len(items) == 32 else sys.exit()
+
+    monkeypatch.setattr(GivenLinks, "align_window", first_window_only)
+    with pytest.raises(SystemExit):
+        package.filter_file(pairs, tmp_path / "out", strict=False)
+    with pytest.raises(AlignmentError, match="has skipped bad pairs"):
+        package.filter_file(pairs, tmp_path / "out")
+
+
+def test_results_can_be_handed_to_the_jobs():
+    pairs = [("a, b", "x y"), ("a", "y"), ("b", "x")]
+    results = list(Aligner.load(method="pmi", corpus=pairs).align(pairs))
+    entries = package.build_lexicon(results[1:])
+    assert [(entry["source"], entry["target"]) for entry in entries] == [("a", "y"), ("b", "x")]
+    assert package.filter_pairs(results[0]) == package.filter_pairs(results[0].to_dict())
+
+
+def test_a_file_of_explanations_keeps_its_labels(marian, write, tmp_path):
+    align_file(write("pairs", "the door ||| die Tür"), tmp_path / "out", align=Aligner.load(marian, explain=True))
+    assert len(json.loads((tmp_path / "out").read_text())["labels"]) == 2
+
+
+def test_a_corpus_reads_a_generator_more_than_once():
+    assert [verdict["score"] for verdict in package.filter_pairs(Corpus(iter([GOOD, GOOD])))] == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda path: package.filter_pairs(path), r"give `Corpus\(path\)`"),
+        (lambda path: package.build_lexicon(path), r"give `Corpus\(path\)`"),
+        (lambda path: package.draw_pairs(path), r"give `Corpus\(path\)`"),
+        (lambda path: package.filter_file([GOOD]), "Expected a path or a `Corpus`"),
+        (lambda path: package.filter_pairs(GOOD, align="t5-small"), "`Aligner.load`"),
+        (lambda path: package.run_study([GOOD], [None], path), "must be a dict"),
+        (lambda path: package.run_study([GOOD], {"a": None}, path, margins=0.1), "must be a list"),
+        (lambda path: package.project_file(path, path, kind="bio", links=path, tag_column=0), "count from 1"),
+        (lambda path: Aligner.load(Path("nowhere")), "no folder nowhere"),
+    ],
+)
+def test_a_likely_wrong_guess_gets_advice(pairs, call, advice):
+    with pytest.raises(AlignmentError, match=advice):
+        call(pairs)
 
 
 def test_a_file_is_checked_before_the_model_loads_and_the_counted_corpus_is_never_overwritten(pairs, write, tmp_path):

@@ -83,7 +83,9 @@ def project_file(
         raise AlignmentError("Give either an aligner as `align`, or a file of ready-made links as `links`.")
     used = {"markup": not placeholders, "bio": word_column or tag_column, "spans": span_column}
     if others := [name for name, is_used in used.items() if is_used and name != kind]:
-        raise AlignmentError(f"An option of --kind {others[0]} cannot go with --kind {kind}.")
+        raise AlignmentError(f"An option of the kind {others[0]} cannot go with the kind {kind}.")
+    if any(column is not None and column < 1 for column in (word_column, tag_column)):
+        raise AlignmentError("`word_column` and `tag_column` count from 1.")
 
     def prepare() -> Job:
         sides = TextFile(source, encoding), TextFile(target, encoding)

@@ -59,7 +59,7 @@ def links_from_model(items: Iterable[Item], aligner: Aligner) -> _Links:
 
     def compute() -> list[Any]:
         with progress_bar(len(pairs), "Aligning") as bar:
-            return list(map(_to_cache, aligner.align(pairs, bar.update)))
+            return list(map(_to_cache, aligner.align(pairs, progress=bar.update)))
 
     results = iter(cached_json("silver", (__version__, aligner.identity(), text_digest(pairs)), compute))
 
