@@ -3,6 +3,8 @@
 import argparse
 import os
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -51,6 +53,18 @@ def t5_french(**options: Any) -> Any:
 def aer(align: Any, test: datasets.Dataset, **options: Any) -> Any:
     links = [result["links"] for result in align(test, **options)]
     return alignment_error_rate(links, test["gold_links"], test["possible_links"])
+
+
+def run_training(run: Path, arguments: Sequence[object], threads: int | None = None) -> Path:
+    """Run `nmt-align train` into the folder `run`. A finished run is kept, and an interrupted one resumes."""
+    if not (run / "results.json").exists():
+        run.parent.mkdir(parents=True, exist_ok=True)
+        print(f"Training {run.name}; see {run}.log", file=sys.stderr)
+        command = [sys.executable, "-m", "hf_nmt_align", "train", *arguments, "--output_dir", run, "--disable_tqdm"]
+        environment = os.environ | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
+        with Path(f"{run}.log").open("a") as log:
+            subprocess.run(list(map(str, command)), stdout=log, stderr=log, env=environment, check=True)
+    return run
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:

@@ -1,17 +1,12 @@
 """EVWA as the training benchmarks use it, and one training run on it."""
 
-import json
-import os
-import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import datasets
+from common import run_training
 
 from hf_nmt_align import load_corpus
-
-ROOT = Path(__file__).resolve().parent.parent
 
 
 def evwa_split(data: Path, split: str) -> datasets.Dataset:
@@ -32,25 +27,8 @@ def write_held_out(data: Path, output: Path) -> None:
 
 
 def train(data: Path, output: Path, name: str, recipes: Sequence[str], overrides: Sequence[str], threads: int) -> Path:
-    """Train into `output / name`. A finished run is kept, and an interrupted one resumes."""
-    run = output / name
-    if not (run / "results.json").exists():
-        recipe = {
-            "extends": [str(ROOT / "trainers" / "recipes" / f"{recipe}.yaml") for recipe in recipes],
-            "train": str(data / "evwa" / "train.en"),
-            "train_target": str(data / "evwa" / "train.vi"),
-            "dev": str(output / "dev.jsonl"),
-            "test": str(output / "test.jsonl"),
-            "src_lang": "en",
-            "tgt_lang": "vi",
-            "output_dir": str(run),
-            "disable_tqdm": True,
-        }
-        (output / f"{name}.yaml").write_text(json.dumps(recipe, indent=2))
-        print(f"Training {name}; see {run}.log", file=sys.stderr)
-        with (output / f"{name}.log").open("a") as log:
-            command = [sys.executable, ROOT / "trainers" / "train.py", output / f"{name}.yaml", *overrides]
-            subprocess.run(
-                command, stdout=log, stderr=log, env=os.environ | {"OMP_NUM_THREADS": str(threads)}, check=True
-            )
-    return run
+    """Train English to Vietnamese into `output / name`."""
+    pairs = "--train", data / "evwa/train.en", "--train_target", data / "evwa/train.vi"
+    held_out = "--dev", output / "dev.jsonl", "--test", output / "test.jsonl"
+    languages = "--src_lang", "en", "--tgt_lang", "vi"
+    return run_training(output / name, [*recipes, *pairs, *held_out, *languages, *overrides], threads)

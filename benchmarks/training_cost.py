@@ -48,7 +48,8 @@ def measure(data: Path, kind: str) -> dict[str, float]:
             )
         else:  # which words are linked makes no difference to the cost
             rows = [row | {"silver_links": [[0, j] for j in range(len(row["target"]))]} for row in pairs]
-            args = AlignmentTrainingArguments(**options, src_lang="en", tgt_lang="ro", alignment_smoothing=0.1)
+            guidance = {"alignment_units": "auto", "alignment_smoothing": 0.1, "alignment_unlinked_to_end": True}
+            args = AlignmentTrainingArguments(**options, **guidance, src_lang="en", tgt_lang="ro")
             trainer = AlignmentTrainer(model, args, train_dataset=rows, processing_class=tokenizer)
         trainer.add_callback(timer)
         trainer.train()

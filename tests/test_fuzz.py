@@ -152,10 +152,7 @@ def test_rows_in_python(row, call):
 @settings(max_examples=300)
 @given(st.dictionaries(st.sampled_from(SETTING_NAMES), values, max_size=2))
 def test_stored_settings(stored):
-    class Config:
-        word_alignment = stored | {"format_version": 1}
-
     try:
-        assert AlignmentSettings.from_config(Config).to_config()["format_version"] == 1
+        assert AlignmentSettings.from_config(stored | {"format_version": 1}).to_config()["format_version"] == 1
     except AlignmentError as error:
         assert str(error)

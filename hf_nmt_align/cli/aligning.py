@@ -15,6 +15,7 @@ from ..jobs.aligning import align_file
 from ..jobs.drawing import draw_pairs
 from ..jobs.scoring import score_files
 from ..jobs.symmetrizing import symmetrize_files
+from ..metrics.aer import Comparison
 from . import flags
 from .options import ExplainOptions, InputOptions, LinkOptions, MethodOptions, ModelOptions, with_option_groups
 
@@ -57,8 +58,8 @@ def explain(
     """
     Say what drove each word of a translation.
 
-    Labels a target word CFS if the source drove it more, and CFT if the earlier target words did. It needs a
-    translation model as --model, and prints JSON lines.
+    Labels a target word CFS if the source drove it, and CFT if the earlier target words did. To ask which words need
+    the source, add --criterion source-gain. It needs a translation model as --model, and prints JSON lines.
     """
     corpus, load = text.corpus(need_target=not translate), model.loader(text, settings, explain=True)
     align_file(corpus, output, align=load, return_matrix=matrix, strict=strict, restart=restart)
@@ -67,24 +68,45 @@ def explain(
 def score(
     gold: Annotated[str, Argument(metavar="GOLD", help="Gold links: Pharaoh, NAACL, GIZA A3, or a table's column.")],
     predicted: Annotated[str, Argument(metavar="PREDICTED", help="Links in any of those forms, or JSON lines.")],
+    other: Annotated[str | None, Argument(metavar="[OTHER]", help="A second system's links, to compare.")] = None,
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    per_pair: Annotated[bool, Option("--per-pair", help="Also list the AER of each pair.")] = False,
     swap_gold: Annotated[bool, Option("--swap-gold", help="The gold links have the target's index first.")] = False,
     gold_base: flags.GoldBase = None,
     predicted_base: Annotated[int, Option(min=0, max=1, help="1 if the predicted links count words from 1.")] = 0,
     encoding: flags.Encoding = "utf-8",
 ) -> None:
     """
-    Score links against gold links.
+    Score links against gold, or compare two systems.
 
-    Prints the alignment error rate (AER), precision, recall and F1, in percent.
+    Prints the alignment error rate (AER), precision, recall and F1, in percent. For two systems, A and B, it adds the
+    p-value of their difference, from a paired bootstrap test.
     """
     result = score_files(
-        gold, predicted, gold_base=gold_base, predicted_base=predicted_base, swap_gold=swap_gold, encoding=encoding
+        gold,
+        predicted,
+        other,
+        gold_base=gold_base,
+        predicted_base=predicted_base,
+        swap_gold=swap_gold,
+        encoding=encoding,
     )
-    signature = f"gold-base:{gold_base or 0}|swap-gold:{'yes' if swap_gold else 'no'}|{result.signature}"
     report = result.to_dict()
-    counts = "  ".join(f"{name} = {count}" for name, count in report["counts"].items())
-    print(json_line(report | {"signature": signature}) if json else f"{result}\n{counts}\n{signature}")
+    report["signature"] = f"gold-base:{gold_base or 0}|swap-gold:{'yes' if swap_gold else 'no'}|{report['signature']}"
+    systems = {"a": result.a, "b": result.b} if isinstance(result, Comparison) else {"": result}
+    if json:
+        for name, system in systems.items() if per_pair else ():
+            report.get(name, report)["per_pair"] = system.per_pair
+        print(json_line(report))
+        return
+    if per_pair:
+        print("pair", *(f"AER {name.upper()}".strip() for name in systems), sep="\t")
+        for number, errors in enumerate(zip(*(system.per_pair for system in systems.values()), strict=True), 1):
+            print(number, *(f"{error:.2f}" for error in errors), sep="\t")
+    print(result)
+    if "counts" in report:
+        print("  ".join(f"{name} = {count}" for name, count in report["counts"].items()))
+    print(report["signature"])
 
 
 def symmetrize(

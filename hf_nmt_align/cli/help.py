@@ -1,10 +1,12 @@
 """`--help`, with a command's common options first and the others in sections."""
 
+from dataclasses import fields
 from typing import Any
 
 from typer.core import TyperCommand
 
 from ..methods.table import METHODS
+from ..training.options import GuidanceOptions, Recipe
 
 COMMON = "Common options"  # all that are in no other section, and any that name this as their `rich_help_panel`
 
@@ -31,3 +33,30 @@ class GroupedCommand(TyperCommand):
             if any(rows):
                 with formatter.section(title):
                     formatter.write_dl(filter(None, rows))
+
+
+_FROM_TRANSFORMERS = {
+    "output_dir": "The folder to write. [default: runs/ and the recipe's name]",
+    "max_steps": "The number of updates.",
+    "num_train_epochs": "Or the number of passes over the pairs.",
+    "learning_rate": "The highest learning rate.",
+    "gradient_accumulation_steps": "The batches in one update.",
+    "bf16": "Compute in bfloat16. The weights stay in float32.",
+    "seed": "The seed of the first weights, the order and dropout.",
+    "push_to_hub": "Publish the model at the end, as --hub_model_id.",
+}
+
+
+class TrainCommand(GroupedCommand):
+    """Also lists a recipe's options, which are read by the recipe's parser and so are unknown to typer."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        super().format_options(ctx, formatter)
+        sections = {
+            "Data, priors and model": {field.name: field.metadata["help"] for field in fields(Recipe)},
+            "Guidance": {field.name: field.metadata["help"] for field in fields(GuidanceOptions)},
+            "Any option of transformers' Seq2SeqTrainingArguments, such as": _FROM_TRANSFORMERS,
+        }
+        for title, options in sections.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"--{name}", description) for name, description in options.items()])

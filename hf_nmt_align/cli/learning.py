@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from pathlib import Path
+from itertools import takewhile
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
@@ -14,7 +14,7 @@ from ..core.errors import AlignmentError, BadPairError, require_choice
 from ..core.progress import progress_bar
 from ..core.sentences import SentencePair
 from ..core.symmetrize import HEURISTICS
-from ..engine.saving import refuse_model_folder
+from ..engine.saving import refuse_other_kind
 from ..files.json_lines import json_line
 from ..files.output import open_output
 from ..fitting.examples import FitPlan
@@ -27,11 +27,16 @@ from ..jobs.silver.links import links_from_model, links_from_statistics
 from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
 from ..methods.table import FITTED_METHODS, METHODS, UNIT_METHOD
 from ..runner.job import EMPTY_LINE
+from ..training.options import shipped_recipes
 from . import flags
 from .help import COMMON
 from .options import InputOptions, MethodOptions, ModelOptions, with_option_groups
 
 logger = logging.getLogger(__name__)
+
+_RECIPE_HELP = (
+    f"A YAML file of options, or one of: {', '.join(shipped_recipes())}. Later recipes override earlier ones."
+)
 
 
 @with_option_groups
@@ -55,7 +60,7 @@ def fit(
     Fits a small head on a frozen model, and prints its scores on held-out pairs. The folder then works as --model.
     """
     require_choice("method", method, FITTED_METHODS)
-    refuse_model_folder(output)
+    refuse_other_kind(output, is_head=True)
     corpus = text.corpus(gold_links=links, gold_base=links_base)
     corpus, aligner = _to_learn_from(corpus, model.loader(text, method=method), strict, max_pairs, "--links-base")
     output.mkdir(parents=True, exist_ok=True)  # so that a bad path fails now, and not after the work
@@ -141,30 +146,44 @@ def silver(
             print("" if isinstance(links, BadPairError) else format_pharaoh(links), file=stream)
 
 
-def train(context: Context, recipe: Annotated[Path, Argument(metavar="RECIPE.yaml [--key value]...")]) -> None:
+def train(context: Context, recipe: Annotated[str, Argument(metavar="RECIPE...", help=_RECIPE_HELP)]) -> None:
     """
     Train a translation model, guided by links.
 
-    Prints the final scores. Any option of the recipe can be overridden; docs/training.md lists them. A killed run
-    resumes when it is started again. For several GPUs, use `accelerate launch trainers/train.py` in its place.
+    Ends with a table of scores, and prints them as JSON. Any option overrides the recipe's, and the value null unsets
+    it. Dashes and underscores are the same. A killed run resumes when it is started again. For several GPUs, use
+    `accelerate launch -m hf_nmt_align train`.
+
+    Example: nmt-align train finetune --model Helsinki-NLP/opus-mt-en-de --train pairs.tsv
     """
+    import transformers
+
     from ..training.run import run_recipe
 
+    transformers.logging.disable_progress_bar()  # those of loading and saving
+    # Tied weights are saved once, and the trainer reports the other names as missing when it loads a checkpoint.
+    logging.getLogger("transformers.trainer").addFilter(_is_not_about_tied_weights)
+    if recipe.startswith("--"):
+        raise AlignmentError(f"The recipe comes first, before {recipe}. {_RECIPE_HELP}")
+    more = list(takewhile(lambda argument: not argument.startswith("--"), context.args))
     with redirect_stdout(sys.stderr):  # the trainer prints its log
-        scores = run_recipe(recipe, **_read_overrides(context.args))
+        scores = run_recipe([recipe, *more], **_read_overrides(context.args[len(more) :]))
     if scores:
         print(json_line(scores))
 
 
+def _is_not_about_tied_weights(record: logging.LogRecord) -> bool:
+    message = record.getMessage()
+    return not (message.startswith("There were missing keys") and ("embed_" in message or "lm_head" in message))
+
+
 def _read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
     values: dict[str, list[str]] = {}
-    current = None
+    current: list[str] = []
     for argument in arguments:
         if argument.startswith("--"):
             name, equals, value = argument[2:].partition("=")
             current = values[name.replace("-", "_")] = [value] if equals else []
-        elif current is None:
-            raise AlignmentError(f"Expected `--option value` after the recipe, got {argument!r}.")
         else:
             current.append(argument)
     return {name: given[0] if len(given) == 1 else given or "true" for name, given in values.items()}

@@ -16,7 +16,7 @@ from .. import __version__
 from ..core.errors import AlignmentError
 from ..runner.processes import Processes
 from .aligning import align, explain, score, symmetrize, view
-from .help import GroupedCommand
+from .help import GroupedCommand, TrainCommand
 from .jobs import filter_, lexicon, project
 from .learning import calibrate, fit, silver, train
 from .study import study
@@ -28,7 +28,8 @@ _COMMANDS = align, view, score, project, lexicon, filter_, explain, fit, calibra
 for command in _COMMANDS:
     name = command.__name__.rstrip("_")
     takes_any_option = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is train)
-    app.command(name, cls=GroupedCommand, no_args_is_help=True, context_settings=takes_any_option)(command)
+    kind = TrainCommand if command is train else GroupedCommand
+    app.command(name, cls=kind, no_args_is_help=True, context_settings=takes_any_option)(command)
 
 
 def _show_version(wanted: bool) -> None:

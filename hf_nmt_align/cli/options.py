@@ -24,6 +24,11 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_CRITERION_HELP = (
+    "What makes a word CFS. source-gain: the source as a whole makes it much more likely. relevance (the default, as "
+    "in the paper): some source word matters more to it than any earlier target word does."
+)
+
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options as one parameter, while typer sees its fields one by one."""
@@ -83,7 +88,8 @@ class InputOptions:
 @dataclass
 @_with_flags_of(EXPLAINING_METHOD)
 class ExplainOptions:
-    margin: Annotated[float | None, Option(help="How far a relevance must lead for CFS or CFT. [default: 0]")] = None
+    criterion: Annotated[str | None, Option(help=_CRITERION_HELP)] = None
+    margin: Annotated[float | None, Option(help="How clear the evidence must be for CFS or CFT. [default: 0]")] = None
     corpus: Annotated[str | None, Option(help="The pairs that --samples and pmi count in. [default: INPUT]")] = None
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .contribution import Contribution
+from .contribution import RELEVANCE, Contribution
 from .decode import pair_score
 from .links import Link
 from .sentences import SentencePair
@@ -38,6 +38,7 @@ class Alignment:
     prefix_words: int = 0  # how many of the source's first words are a task prefix, not text
     contribution: Contribution | None = None
     margin: float = 0.0
+    criterion: str = RELEVANCE
 
     @cached_property
     def links(self) -> list[Link]:
@@ -91,9 +92,9 @@ class Alignment:
             "score": self.score,
         }
         if self.contribution:
-            result |= self.contribution.to_dict(self.margin)
+            result |= self.contribution.to_dict(self.criterion, self.margin)
         if return_matrix and self.matrix is not None:
             result["matrix"] = np.nan_to_num(self.matrix).tolist()
-            if self.contribution:
-                result["history_matrix"] = np.nan_to_num(self.contribution.history).tolist()
+            if relevance := self.contribution and self.contribution.relevance:
+                result["history_matrix"] = np.nan_to_num(relevance.history).tolist()
         return result

@@ -1,4 +1,4 @@
-"""Label each target word by whether it depends most on the source (CFS) or on earlier target words (CFT)."""
+"""Label each target word by whether the source drove it (CFS), or the earlier target words did (CFT)."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 CFS, CFT, UNDECIDED = LABELS = ("CFS", "CFT", "undecided")
+RELEVANCE, SOURCE_GAIN = CRITERIA = ("relevance", "source-gain")
+
+MIN_GAIN = 2.0  # a word is CFS if the source makes it e^2, or 7.4, times as likely
 
 
 def _best(matrix: np.ndarray) -> tuple[list[int | None], np.ndarray]:
@@ -19,7 +22,7 @@ def _best(matrix: np.ndarray) -> tuple[list[int | None], np.ndarray]:
 
 
 @dataclass(frozen=True, eq=False)
-class Contribution:
+class Relevance:
     """How relevant each source word and each earlier target word is to each target word. Other cells are NaN."""
 
     source: np.ndarray  # (target words, source words)
@@ -30,15 +33,33 @@ class Contribution:
         """Each target word's best source relevance minus its best history relevance. The shape is (target words,)."""
         return _best(self.source)[1] - _best(self.history)[1]
 
-    def to_dict(self, margin: float) -> dict[str, Any]:
-        labels = label_words(self.lead, margin)
+    def to_dict(self) -> dict[str, Any]:
         (best_source, source_relevance), (best_history, history_relevance) = _best(self.source), _best(self.history)
         return {
-            "labels": labels,
             "best_source": best_source,
             "source_relevance": source_relevance.tolist(),
             "best_history": best_history,
             "history_relevance": history_relevance.tolist(),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Contribution:
+    """The evidence for one pair's labels. `relevance` costs a pass for each piece, so it is there only if needed."""
+
+    source_gain: np.ndarray  # (target words,), NaN for a word with no pieces
+    relevance: Relevance | None = None
+
+    def labels(self, criterion: str, margin: float) -> list[str]:
+        by_relevance = criterion == RELEVANCE and self.relevance
+        return label_words(by_relevance.lead if by_relevance else self.source_gain - MIN_GAIN, margin)
+
+    def to_dict(self, criterion: str, margin: float) -> dict[str, Any]:
+        labels = self.labels(criterion, margin)
+        return {
+            "labels": labels,
+            "source_gain": np.nan_to_num(self.source_gain).tolist(),
+            **(self.relevance.to_dict() if self.relevance else {}),
             "shares": {label: labels.count(label) / max(len(labels), 1) for label in LABELS},
         }
 

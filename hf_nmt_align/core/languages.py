@@ -11,6 +11,15 @@ from .errors import AlignmentError
 
 # Individual languages that models name in place of their macrolanguage, and that CLDR does not map back to it.
 _MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu"}
+_OPUS_CODES = {"pob": "pt_BR", "jap": "ja"}  # OPUS-MT's own, which are not ISO's
+# ISO 639-5's families and groups, and the codes for no language in particular.
+_GROUPS = """
+    aav afa alg alv apa aqa aql art ath auf aus awd azc bad bai bat ber bnt btk cai cau cba ccn ccs cdc cdd cel cmc cpe
+    cpf cpp crp csu cus day dmn dra egx esx euq fiu fox gem gme gmq gmw grk hmx hok hyx iir ijo inc ine ira iro itc jpx
+    kar kdo khi kro map mkh mno mun myn nah nai ngf nic nub omq omv oto paa phi plf poz pqe pqw pra qwe roa sai sal sdv
+    sem sgn sio sit sla smi son sqj ssa syd tai tbq trk tup tut tuw urj wak wen xgn xnd ypk zhx zle zls zlw znd
+    mis mul und zxx
+"""
 
 
 class _Tag(NamedTuple):
@@ -22,7 +31,8 @@ class _Tag(NamedTuple):
 @cache
 def _parse(code: str) -> _Tag:
     first, *subtags = re.split(r"[-_]", code.strip())
-    language, *implied = get_global("language_aliases").get(first.lower(), first.lower()).split("_")
+    first = _OPUS_CODES.get(first.lower(), first.lower())
+    language, *implied = get_global("language_aliases").get(first, first).split("_")
     subtags += implied  # as in `prs`, which is `fa_AF`
     script = next((subtag.title() for subtag in subtags if len(subtag) == 4), None)
     region = next((subtag.upper() for subtag in subtags if len(subtag) == 2), None)
@@ -53,9 +63,9 @@ def find_language(code: str, known: Iterable[str]) -> str | None:
 
     best = max(map(closeness, candidates), default=None)
     closest = [other for other in candidates if closeness(other) == best]
-    if len(closest) > 1:
+    if len({other.lower() for other in closest}) > 1:  # some models have both `pt_BR` and `pt_br`
         raise AlignmentError(f"The language {code!r} could mean any of {', '.join(closest)}. Name one of them.")
-    return closest[0] if closest else None
+    return min(closest, default=None)
 
 
 def iso_code(code: str) -> str | None:
@@ -64,7 +74,9 @@ def iso_code(code: str) -> str | None:
 
 
 def is_one_language(code: str | None) -> bool:
-    """Return True if a language has a two-letter code, unlike OPUS-MT's groups, such as `mul`, `gem` and `ROMANCE`."""
+    """Return True for the ISO code of one language, and False for a group, such as OPUS-MT's `gem` or `ROMANCE`."""
+    if code and re.fullmatch(r"[a-z]{3}", code):
+        return code not in _GROUPS.split()
     return code is not None and len(iso_code(code) or "") == 2
 
 

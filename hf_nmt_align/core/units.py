@@ -14,7 +14,16 @@ class Unit(NamedTuple):
     shift: int
 
 
-def parse_units(value: Any) -> tuple[Unit, ...]:
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def parse_heads(value: Any) -> tuple[Unit, ...] | None:
+    """Read the option `heads`. `auto` gives None, which leaves the choice to the copy probe."""
+    return None if is_auto(value) else parse_units(value)
+
+
+def parse_units(value: Any, name: str = "heads") -> tuple[Unit, ...]:
     """Read a list of triples, or the command line's `layer:head:shift,...`. Repeats are dropped."""
     try:
         triples = [map(int, item.split(":")) for item in value.split(",")] if isinstance(value, str) else value
@@ -23,7 +32,7 @@ def parse_units(value: Any) -> tuple[Unit, ...]:
         units = []
     if not units or not all(isinstance(n, Integral) and n >= 0 and one.shift in (0, 1) for one in units for n in one):
         raise AlignmentError(
-            "`heads` must be zero-based (layer, head, shift) triples with shift 0 or 1, such as "
+            f"`{name}` must be 'auto', or zero-based (layer, head, shift) triples with shift 0 or 1, such as "
             f"[(2, 5, 1), (4, 0, 0)] or '2:5:1,4:0:0'. Got {value!r}."
         )
     return tuple(dict.fromkeys(Unit(*map(int, unit)) for unit in units))

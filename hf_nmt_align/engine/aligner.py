@@ -10,20 +10,22 @@ from typing import Any
 from ..core.alignment import Alignment
 from ..core.bad_pairs import caught
 from ..core.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW
-from ..core.contribution import CFT, label_words
+from ..core.contribution import CFT, RELEVANCE
 from ..core.errors import AlignmentError, BadPairError, require_count
 from ..core.progress import Progress
 from ..core.sentences import Item
+from ..core.units import Unit
 from ..files.text_file import StrPath
 from ..formats.columns import Columns
 from ..formats.inputs import ReferenceCorpus
 from ..methods.settings import SETTING_NAMES, AlignmentSettings
-from ..methods.table import EXPLAINING_METHOD, METHODS, needs_model
+from ..methods.table import EXPLAINING_METHOD, METHODS, UNIT_METHOD, needs_model
 from ..models.bundle import NEEDS_TRANSLATOR
+from ..models.loading import Access
 from .checkpoint import Checkpoint, open_checkpoint
 from .direction import Direction
+from .hub import push
 from .linker import Linker
-from .saving import push
 from .two_way import reverse_settings, symmetrized
 
 DEFAULT_MODEL = "sentence-transformers/LaBSE"
@@ -42,6 +44,8 @@ class Aligner(Linker):
     Attributes:
         src_lang: The source language, as it was given or as the model knows it. It may be None.
         tgt_lang: The same for the target.
+        heads: The `(layer, head, shift)` units that the method `attention` reads: those that were given or stored, or
+            else the copy probe's. It is None if there is no translation model.
 
     Example:
         >>> (result,) = Aligner.load().align([{"source": "The green door.", "target": "La porte verte."}])
@@ -88,6 +92,10 @@ class Aligner(Linker):
         models = (other or self).checkpoint.models(settings)
         return Direction(models, settings, tokens, corpus and replace(corpus, swap=True))
 
+    @property
+    def heads(self) -> tuple[Unit, ...] | None:
+        return self.with_options(method=UNIT_METHOD).forward.resolved["heads"] if self.models.translator else None
+
     def __repr__(self) -> str:
         names = [backbone.model.name_or_path for backbone in self.checkpoint.backbones.values()]
         return f"Aligner(method={self.settings.method!r}, models={names})"
@@ -104,6 +112,8 @@ class Aligner(Linker):
         translator: StrPath | None = None,
         encoder: StrPath | None = None,
         explain: bool = False,
+        token: str | bool | None = None,
+        local_files_only: bool = False,
         **settings: Any,
     ) -> "Aligner":
         """
@@ -114,11 +124,14 @@ class Aligner(Linker):
                 the model object. The default is LaBSE with our link head, or no model for a method that needs none.
             tokenizer: The tokenizer of a model object that was not loaded from a name or a folder.
             device: Where to run. By default a GPU is used if there is one, and a model object stays where it is.
-            dtype: The precision to load the weights in. By default their own, except that a CPU gets float32.
+            dtype: The precision to load the weights in. By default their own, except that a CPU gets float32. For a
+                fitted head it applies to the models that the head reads.
             revision: The branch, tag or commit on the Hub.
             translator: Where a fitted head's translation model is, if it has moved.
             encoder: The same for a head's encoder. Or an encoder to use beside a translation model.
             explain: Label each target word CFS or CFT, as the `word-contribution` pipeline does. This is not saved.
+            token: A Hub token, for private models. The default is `HF_TOKEN`, or the one that you logged in with.
+            local_files_only: Download nothing, and use only what is in the Hub's cache.
             **settings: Any that `with_options` takes. They override the saved ones.
 
         Returns:
@@ -136,9 +149,11 @@ class Aligner(Linker):
         if model is None and needs_model(method):
             model = DEFAULT_MODEL
         places = {"translator": translator, "encoder": encoder}
-        checkpoint = open_checkpoint(model, tokenizer, device, dtype, revision, places)
-        stored = checkpoint.settings().override(method=EXPLAINING_METHOD if explain else None)
-        return cls(checkpoint, explains=explain, **_with_options(stored, settings))
+        checkpoint = open_checkpoint(model, tokenizer, device, dtype, revision, places, Access(token, local_files_only))
+        stored = checkpoint.stored[0]
+        if explain:
+            settings["criterion"] = settings.get("criterion") or stored.criterion
+        return cls(checkpoint, explains=explain, **_with_options(checkpoint, stored, explain, settings))
 
     def with_options(self, **settings: Any) -> "Aligner":
         """
@@ -157,7 +172,7 @@ class Aligner(Linker):
             >>> next(similarity.align([("green door", "porte verte")])).links
             [(0, 1), (1, 0)]
         """
-        changes = _with_options(self.settings, settings)
+        changes = _with_options(self.checkpoint, self.settings, self.explains, settings)
         if changes == {"settings": self.settings}:
             return self  # with all that it has counted and probed
         return replace(self, **changes)
@@ -188,13 +203,14 @@ class Aligner(Linker):
         """
         self.checkpoint.save(Path(folder), os.fspath(folder), self._settings_to_save(), shim, **options)
 
-    def push_to_hub(self, repo_id: str, *, shim: bool = False, **options: Any) -> Any:
+    def push_to_hub(self, repo_id: str, *, shim: bool = False, license: str | None = None, **options: Any) -> Any:
         """
-        Upload what `save` writes, and nothing else.
+        Upload what `save` writes, and nothing else. A head is never pushed over a model, nor a model over a head.
 
         Args:
             repo_id: The repository, such as `you/model`. It is created if need be.
             shim: As for `save`.
+            license: The licence for the card, such as `mit`. The default is the repository's, or else the base model's.
             **options: `private`, `token`, `revision` and `commit_message`.
 
         Returns:
@@ -207,7 +223,8 @@ class Aligner(Linker):
         settings = self._settings_to_save()
         if Path(settings.reverse_model or "").is_absolute():
             raise AlignmentError("Others cannot load a local `reverse_model`. Push it, and give its name on the Hub.")
-        return push(repo_id, partial(self.checkpoint.save, settings=settings, shim=shim), **options)
+        save = partial(self.checkpoint.save, settings=settings, shim=shim, card={"metadata": {"license": license}})
+        return push(repo_id, save, self.checkpoint.saves_head_alone, **options)
 
     def _settings_to_save(self) -> AlignmentSettings:
         if (self.settings.reverse_model or "").startswith(_UNSAVED_NAME):
@@ -215,7 +232,9 @@ class Aligner(Linker):
         return self.forward.resolved
 
 
-def _with_options(settings: AlignmentSettings, options: Mapping[str, Any]) -> dict[str, Any]:
+def _with_options(
+    checkpoint: Checkpoint, settings: AlignmentSettings, explains: bool, options: Mapping[str, Any]
+) -> dict[str, Any]:
     """Check the caller's options, and return the fields of an `Aligner` that they set."""
     given = {name: value for name, value in options.items() if value is not None}
     changes = {name: given.pop(name) for name in _RUN_OPTIONS if name in given}
@@ -233,10 +252,22 @@ def _with_options(settings: AlignmentSettings, options: Mapping[str, Any]) -> di
         given["reverse_model"] = str(Path(reverse).resolve()) if Path(reverse).is_dir() else os.fspath(reverse)
     elif reverse is not None:
         raise AlignmentError("`reverse_model` must be a name, a folder, an `Aligner` or a word-alignment pipeline.")
-    return changes | {"settings": settings.override(**given)}
+    method = given["method"] if given.get("method", "auto") != "auto" else _implied(checkpoint, explains, given)
+    return changes | {"settings": checkpoint.switched(settings, method or settings.method).override(**given)}
+
+
+def _implied(checkpoint: Checkpoint, explains: bool, given: Mapping[str, Any]) -> str | None:
+    """Return the method that the `given` options call for, when they name none."""
+    if explains and given.get("criterion") == RELEVANCE:
+        return EXPLAINING_METHOD  # its matrix is half of that explanation, so its links cost nothing more
+    if checkpoint.head_is_bundled and given.keys() & {"reverse_model", *METHODS[UNIT_METHOD].options}:
+        return UNIT_METHOD
+    if explains and "criterion" in given:  # one that is cheap, and should not have to wait for costly links
+        return next((one.method for one in checkpoint.stored if one.method != EXPLAINING_METHOD), UNIT_METHOD)
+    return None
 
 
 def _without_cft(result: Any) -> Alignment:
-    labels = label_words(result.contribution.lead, result.margin)
+    labels = result.contribution.labels(result.criterion, result.margin)
     kept = {(i, j): score for (i, j), score in result.scored_links.items() if labels[j] != CFT}
     return replace(result, scored_links=kept)

@@ -3,29 +3,38 @@
 import json
 import logging
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import AlignmentError
-from ..models.checksums import checksum
-from ..models.loading import Backbone, load_backbone
+from ..models.checksums import checksum, rounded_checksums
+from ..models.loading import Access, Backbone, load_backbone
 
 logger = logging.getLogger(__name__)
 
 SHIPPED_HEAD = Path(__file__).parent / "default_head"  # its README gives the credits
+SHIPPED_LICENCE = "cc-by-sa-4.0"
 
 
-def describe(backbone: Backbone) -> dict[str, str | None]:
-    """Return the name, revision and checksum by which `load_recorded` can find and verify this backbone."""
+def describe(backbone: Backbone) -> dict[str, Any]:
+    """Return the name, revision and checksums by which `load_recorded` can find and verify this backbone."""
     name, revision = backbone.model.name_or_path, None
     if name and Path(name).is_dir():
         name = str(Path(name).resolve())
     elif re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
-        revision = _loaded_revision(name, backbone.tokenizer)
-    return {"name": name, "revision": revision, "checksum": checksum(backbone.model)}
+        revision = loaded_revision(name, backbone.tokenizer)
+    sums = {"checksum": checksum(backbone.model), "rounded_checksums": rounded_checksums(backbone.model)}
+    return {"name": name, "revision": revision, **sums}
 
 
-def _loaded_revision(name: str, tokenizer: Any) -> str:
+def is_described(model: Any, record: Mapping[str, Any]) -> bool:
+    """Return True if `model` has the weights that `record` describes, even if either was in half precision."""
+    recorded = {record["checksum"], *record.get("rounded_checksums", ())}
+    return checksum(model) in recorded or not recorded.isdisjoint(rounded_checksums(model))
+
+
+def loaded_revision(name: str, tokenizer: Any) -> str:
     """
     Return the Hub commit that a model was loaded from, or `main` if that is unknown.
 
@@ -40,7 +49,9 @@ def _loaded_revision(name: str, tokenizer: Any) -> str:
     return next((path.parent.name for path in paths if path.parent.parent.name == "snapshots"), "main")
 
 
-def load_recorded(records: dict[str, Any], role: str, device: Any, moved_to: str | None) -> Backbone:
+def load_recorded(
+    records: dict[str, Any], role: str, moved_to: str | None, device: Any, dtype: Any, access: Access
+) -> Backbone:
     """Load the backbone that a head's `records` name for `role`. If it has moved, update its record."""
     record = records[role]
     if not moved_to and not record["revision"] and not (record["name"] and Path(record["name"]).is_dir()):
@@ -49,19 +60,22 @@ def load_recorded(records: dict[str, Any], role: str, device: Any, moved_to: str
             f"Say where it is with --{role} (`{role}=` in Python)."
         )
     name = moved_to or record["name"]
-    backbone = load_backbone(name, role, device, None if moved_to else record["revision"])
-    if checksum(backbone.model) != record["checksum"]:
+    backbone = load_backbone(name, role, device, None if moved_to else record["revision"], dtype, access)
+    can_tell = "rounded_checksums" in record or backbone.model.dtype.itemsize > 2  # an older head has none
+    if can_tell and not is_described(backbone.model, record):
         logger.warning("%s has other weights than those this head was fitted on, so the links may be poor.", name)
     if moved_to:
         records[role] = describe(backbone)
     return backbone
 
 
+def suits_shipped_head(encoder: Any) -> bool:
+    """Return True if `encoder` has the weights that the default link head was fitted on, under any name."""
+    return is_described(encoder, json.loads((SHIPPED_HEAD / "config.json").read_bytes())["backbones"]["encoder"])
+
+
 def shipped_head_for(encoder: Any) -> Any:
-    """Return the default link head if `encoder` has the weights that it was fitted on, under any name, or else None."""
+    """Return the default link head, or None if it does not suit `encoder`."""
     from ..methods.stored_head import AlignmentHead
 
-    record = json.loads((SHIPPED_HEAD / "config.json").read_bytes())["backbones"]["encoder"]
-    if checksum(encoder) != record["checksum"]:
-        return None
-    return AlignmentHead.from_pretrained(SHIPPED_HEAD).to(encoder.device)
+    return AlignmentHead.from_pretrained(SHIPPED_HEAD).to(encoder.device) if suits_shipped_head(encoder) else None

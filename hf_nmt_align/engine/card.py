@@ -4,8 +4,11 @@ import html
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from yaml import YAMLError
 
 from ..core.languages import iso_code
 from ..methods.settings import AlignmentSettings
@@ -24,6 +27,7 @@ def write_card(
     settings: AlignmentSettings,
     *,
     base_model: str = "",
+    usual_licence: str | None = None,
     training: Mapping[str, Any] | None = None,
     scores: Mapping[str, float] | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -33,7 +37,7 @@ def write_card(
 
     parts = [
         "## Word alignment",
-        "This model aligns words with the `hf-nmt-align` package. Its settings are in `config.word_alignment`.",
+        "This model aligns words with the `hf-nmt-align` package, by the settings below.",
         _snippet(name, shim=(folder / SHIM_FILE).exists()),
         _table("Setting", settings.to_config()),
     ]
@@ -48,6 +52,7 @@ def write_card(
     card = ModelCard(existing)
     text, found = re.subn(f"{_START}.*{_END}", lambda _: section, card.text, flags=re.DOTALL)
     card.text = text if found else f"{card.text.rstrip()}\n\n{section}\n"
+    card.data["license"] = card.data.get("license") or usual_licence
     _add_metadata(card.data, settings, base_model, name, metadata or {})
     card.save(path)
 
@@ -60,9 +65,22 @@ def _add_metadata(data: Any, settings: AlignmentSettings, base_model: str, name:
     data.tags = list(dict.fromkeys([*tags, "word-alignment", "hf-nmt-align"]))
     languages = [iso_code(code) for code in (settings.src_lang, settings.tgt_lang) if code]
     data.language = data.language or [code for code in languages if code] or None
+    if base_model and (path := Path(base_model, "README.md")).is_file():
+        from huggingface_hub import ModelCard
+
+        with suppress(ValueError, YAMLError):  # a folder's README need not be a valid card
+            base: Any = ModelCard(path.read_text(encoding="utf-8-sig")).data
+            inherit_licence(data, base)
+            data.base_model = data.base_model or (None if base.base_model == name else base.base_model)
     # The Hub accepts only a repository name as `base_model`, and a local path should stay private.
-    if re.fullmatch(r"[\w.-]+/[\w.-]+", base_model) and not Path(base_model).exists() and base_model != name:
+    elif re.fullmatch(r"[\w.-]+/[\w.-]+", base_model) and not Path(base_model).exists() and base_model != name:
         data.base_model = data.base_model or base_model
+
+
+def inherit_licence(data: Any, base: Any) -> None:
+    """Copy the licence in one card's metadata, `base`, to another's, unless that has its own."""
+    if not data.license:
+        data.license, data.license_name, data.license_link = base.license, base.license_name, base.license_link
 
 
 def _snippet(name: str, shim: bool) -> str:

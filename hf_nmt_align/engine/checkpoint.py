@@ -1,7 +1,7 @@
 """What an aligner was loaded from: a model with its tokenizer, or a fitted head with the models that it names."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,20 +15,39 @@ from ..models.bundle import Models
 from ..models.checksums import checksum
 from ..models.families import family_of
 from ..models.interfaces import Translator
-from ..models.loading import Backbone, choose_device, in_fast_precision, load_backbone, load_model, load_tokenizer
-from .backbones import describe, load_recorded, shipped_head_for
+from ..models.loading import (
+    Access,
+    Backbone,
+    choose_device,
+    in_fast_precision,
+    load_backbone,
+    load_model,
+    load_tokenizer,
+)
+from .backbones import SHIPPED_LICENCE, describe, load_recorded, shipped_head_for, suits_shipped_head
+from .bundled_head import load_bundled_head, save_bundled_head
 from .card import write_card
-from .saving import refuse_model_folder, save_checkpoint
+from .saving import refuse_other_kind, require_room_for_shim, save_model, stored_settings
 
 
 @dataclass
 class Checkpoint:
-    """`backbones` are the models by their role, `translator` or `encoder`. `config` holds the stored settings."""
+    """
+    The models, and the settings that were stored with them.
+
+    Attributes:
+        backbones: The models by their role, `translator` or `encoder`.
+        stored: The settings to align by. With a bundled head, those of the other reading follow.
+        head: A fitted head, if there is one.
+        head_is_bundled: Whether the head is saved in the model's folder. Otherwise it is saved without the model.
+        scores: For the model card.
+    """
 
     backbones: dict[str, Backbone] = field(default_factory=dict)
-    config: Any = None
+    stored: Sequence[AlignmentSettings] = (AlignmentSettings(method=best_method(None, False)),)
     head: Any = None
-    scores: Mapping[str, float] = field(default_factory=dict)  # for the model card
+    head_is_bundled: bool = False
+    scores: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._translators: dict[tuple[str | None, ...], Translator] = {}
@@ -39,8 +58,16 @@ class Checkpoint:
     def main(self) -> Backbone:
         return next(iter(self.backbones.values()))
 
-    def settings(self) -> AlignmentSettings:
-        return AlignmentSettings.from_config(self.config, best_method(self.head, "translator" in self.backbones))
+    @property
+    def saves_head_alone(self) -> bool:
+        return bool(self.head) and not self.head_is_bundled
+
+    def switched(self, settings: AlignmentSettings, method: str) -> AlignmentSettings:
+        """Return `settings` with another method. A model and its bundled head each keep their own threshold."""
+        own = next((one for one in self.stored if one.method == method and self.head_is_bundled), None)
+        if own is None or method == settings.method:
+            return settings.override(method=method)
+        return settings.changed(method=method, decoder=own.decoder, threshold=own.threshold)
 
     def models(self, settings: AlignmentSettings) -> Models:
         """Return the models, with the translator set up for the languages and the prefix of `settings`."""
@@ -54,33 +81,55 @@ class Checkpoint:
     def with_head(self, head: Any) -> "Checkpoint":
         """Return a copy with a head that has just been fitted on these backbones."""
         head.config.backbones = {role: describe(backbone) for role, backbone in self.backbones.items()}
-        return replace(self, head=head, scores={})
+        return replace(self, head=head, head_is_bundled=False, scores={})
 
-    def save(self, folder: Path, name: str, settings: AlignmentSettings, shim: bool, **options: Any) -> None:
-        """Write the head if there is one, and otherwise the model. `name` is how the card refers to the folder."""
-        if self.head:
-            if shim:
-                raise AlignmentError("A fitted head cannot have the shim: it loads only after `import hf_nmt_align`.")
-            refuse_model_folder(folder)
-        elif not self.backbones:
+    def bundled(self, readings: Sequence[AlignmentSettings]) -> "Checkpoint":
+        """Return a copy whose new head is saved with the model. `readings` become its `stored` settings."""
+        self.head.config.backbones["translator"] |= {"name": "", "revision": None}  # it is wherever the head is
+        return replace(self, stored=readings, head_is_bundled=True)
+
+    def save(
+        self, folder: Path, name: str, settings: AlignmentSettings, shim: bool, card: Any = None, **options: Any
+    ) -> None:
+        """Write the model or the head, and a card that refers to it as `name`. `card` has more for `write_card`."""
+        if not self.backbones:
             raise AlignmentError("This aligner was loaded without a model, so there is nothing to save.")
-        elif len(self.backbones) > 1:
+        if self.saves_head_alone and shim:
+            raise AlignmentError("A fitted head cannot have the shim: it loads only after `import hf_nmt_align`.")
+        if not self.saves_head_alone and len(self.backbones) > 1:
             raise AlignmentError("A model and an `encoder` are saved together only by a head that is fitted on both.")
-        save_checkpoint(folder, Backbone(self.head, None) if self.head else self.main, settings, shim, **options)
-        write_card(folder, name, settings, base_model=self.main.model.name_or_path, scores=self.scores)
+        require_room_for_shim(self.main.model, shim)
+        refuse_other_kind(folder, self.saves_head_alone)
+        own, entry = self.save_bundled_head(folder, settings)
+        save_model(
+            folder, Backbone(self.head, None) if self.saves_head_alone else self.main, own, shim, entry, **options
+        )
+        self.write_card(folder, name, settings, **card or {})
+
+    def save_bundled_head(self, folder: Path, settings: AlignmentSettings) -> tuple[AlignmentSettings, Any]:
+        """Write any bundled head. Return the settings for the model's config, and the head's entry there."""
+        if not self.head_is_bundled:
+            return settings, None
+        method = self.head.config.method
+        preferred, other = settings.method == method, next(one.method for one in self.stored if one.method != method)
+        entry = save_bundled_head(folder, self.head, self.switched(settings, method), preferred)
+        return self.switched(settings, other) if preferred else settings, entry
+
+    def write_card(self, folder: Path, name: str, settings: AlignmentSettings, **facts: Any) -> None:
+        own: dict[str, Any] = {"base_model": self.main.model.name_or_path, "scores": self.scores}
+        encoder = self.backbones.get("encoder")
+        if self.head and encoder and suits_shipped_head(encoder.model):  # any head over it starts from the shipped one
+            own["usual_licence"] = SHIPPED_LICENCE
+        write_card(folder, name, settings, **own | facts)
 
     def require_no_other_model(self, folder: Path) -> None:
         """Raise if saving would overwrite a different model or a head. The same weights may be replaced."""
-        config = folder / "config.json"
-        if not self.head and config.is_file() and b'"head_format_version"' in config.read_bytes():
-            raise AlignmentError(f"{folder} holds a fitted head, which would be overwritten. Choose another folder.")
-        if self.head or not any(folder.glob("tokenizer*")):
-            refuse_model_folder(folder)
-        elif checksum(load_model(str(folder), "cpu")) != checksum(self.main.model):
+        refuse_other_kind(folder, self.saves_head_alone)
+        if any(folder.glob("tokenizer*")) and checksum(load_model(str(folder), "cpu")) != checksum(self.main.model):
             raise AlignmentError(f"{folder} holds another model, which would be overwritten. Choose another folder.")
 
     def require_public_backbones(self) -> None:
-        for role, record in (self.head.config.backbones if self.head else {}).items():
+        for role, record in (self.head.config.backbones if self.saves_head_alone else {}).items():
             if not record["revision"]:
                 raise AlignmentError(
                     f"This head was fitted on a local model, which others cannot load. Push that model first, then "
@@ -89,7 +138,13 @@ class Checkpoint:
 
 
 def open_checkpoint(
-    model: Any, tokenizer: Any, device: Any, dtype: Any, revision: str | None, places: Mapping[str, StrPath | None]
+    model: Any,
+    tokenizer: Any,
+    device: Any,
+    dtype: Any,
+    revision: str | None,
+    places: Mapping[str, StrPath | None],
+    access: Access,
 ) -> Checkpoint:
     """Load a name, a folder, a model object or nothing. `places` names moved backbones, or an encoder to add."""
     if model is None:
@@ -99,7 +154,7 @@ def open_checkpoint(
     if isinstance(model, os.PathLike) and not Path(model).is_dir():
         raise AlignmentError(f"There is no folder {model}.")
     if isinstance(model, str | os.PathLike):
-        model = load_model(os.fspath(model), choose_device(device), dtype, revision)
+        model = load_model(os.fspath(model), choose_device(device), dtype, revision, access=access)
     elif not hasattr(model, "config"):
         raise AlignmentError(f"`model` must be a name, a folder or a transformers model, got {model!r:.60}.")
     elif device is not None:
@@ -107,14 +162,23 @@ def open_checkpoint(
     unused = {role: os.fspath(place) for role, place in places.items() if place is not None}
     if isinstance(model, AlignmentHead):
         head, records = model.float(), model.config.backbones
-        backbones = {role: load_recorded(records, role, model.device, unused.pop(role, None)) for role in records}
+        access = access._replace(token=access.token or head.hub_token)
+        backbones = {
+            role: load_recorded(records, role, unused.pop(role, None), head.device, dtype, access) for role in records
+        }
     else:
         role = "translator" if family_of(model).translator else "encoder"
-        head = shipped_head_for(model) if role == "encoder" else None  # by the weights as they were given
-        tokenizer = load_tokenizer(model.name_or_path, revision) if tokenizer is None else tokenizer
+        head = shipped_head_for(model) if role == "encoder" else None
+        tokenizer = load_tokenizer(model.name_or_path, revision, access) if tokenizer is None else tokenizer
         backbones = {role: Backbone(in_fast_precision(model) if dtype == "auto" else model, tokenizer)}
         if role == "translator" and "encoder" in unused:
-            backbones["encoder"] = load_backbone(unused.pop("encoder"), "encoder", model.device)
+            backbones["encoder"] = load_backbone(unused.pop("encoder"), "encoder", model.device, None, dtype, access)
     if unused:
         raise AlignmentError(f"`{min(unused)}` has no use with this model. See docs/hub.md on fitted heads.")
-    return Checkpoint(backbones, model.config, head)
+    own = AlignmentSettings.from_config(stored_settings(model), best_method(head, "translator" in backbones))
+    if not head and "translator" in backbones:
+        head, preferred = load_bundled_head(backbones["translator"], access)
+        if head:
+            readings = [AlignmentSettings.from_config(stored_settings(head), head.config.method), own]
+            return Checkpoint(backbones, readings if preferred else readings[::-1], head, head_is_bundled=True)
+    return Checkpoint(backbones, [own], head)

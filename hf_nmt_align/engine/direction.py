@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.alignment import Alignment
 from ..core.bad_pairs import caught
-from ..core.contribution import Contribution
+from ..core.contribution import RELEVANCE, Contribution
 from ..core.decode import decode, two_way_scores
 from ..core.errors import AlignmentError, BadPairError
 from ..core.lazy import imported
@@ -22,6 +22,8 @@ from ..models.budget import TokenBudget
 from ..models.bundle import Models
 from ..models.interfaces import require_units
 from ..models.pieces import EncodedPair
+
+_EXPLAINING = "Telling CFS from CFT"
 
 
 @dataclass
@@ -38,7 +40,9 @@ class Direction:
     def __post_init__(self) -> None:
         self.method, self._purpose = METHODS[self.settings.method], f"The method {self.settings.method}"
         self.explains |= self.settings.unlink_cft
-        self.budget = TokenBudget(self.max_tokens, many_rows_a_pair=self.explains or "budget" in self.method.needs)
+        by_relevance = self.settings.criterion == RELEVANCE or self.settings.method == EXPLAINING_METHOD
+        self.occludes = self.explains and by_relevance
+        self.budget = TokenBudget(self.max_tokens, many_rows_a_pair=self.occludes or "budget" in self.method.needs)
         if prompt := self.models.translator and self.models.translator.prompt:  # a model may know its languages
             self.settings = replace(self.settings, src_lang=prompt.src_lang, tgt_lang=prompt.tgt_lang)
         if "heads" in self.method.options and self.settings["heads"]:
@@ -60,7 +64,7 @@ class Direction:
     def _explainer(self) -> Any:
         if self.settings.method == EXPLAINING_METHOD:
             return self.scorer
-        return self._build(self.settings.changed(method=EXPLAINING_METHOD, samples=None), "Telling CFS from CFT")
+        return self._build(self.settings.changed(method=EXPLAINING_METHOD, samples=None), _EXPLAINING)
 
     def _build(self, settings: AlignmentSettings, purpose: str) -> Scorer:
         method = METHODS[settings.method]
@@ -114,12 +118,18 @@ class Direction:
     def _align_batch(self, pairs: list[EncodedPair]) -> list[Alignment]:
         if not self.explains:
             return list(map(self._choose_links, pairs, self.scorer(pairs)))
-        found = list(map(self._explainer.contribution, pairs))
+        from ..methods.source_gain import source_gains
+
+        gains = source_gains(self.models.need_translator(_EXPLAINING), pairs)
+        if not self.occludes:
+            return list(map(self._choose_links, pairs, self.scorer(pairs), map(Contribution, gains)))
+        found = list(map(self._explainer.relevance, pairs))
         # Prediction difference's matrix is half of the explanation, so it need not be computed again.
         matrices = [one.source for one in found] if self._explainer is self.scorer else self.scorer(pairs)
-        return list(map(self._choose_links, pairs, matrices, found))
+        return list(map(self._choose_links, pairs, matrices, map(Contribution, gains, found)))
 
     def _choose_links(self, encoded: EncodedPair, matrix: np.ndarray, found: Contribution | None = None) -> Alignment:
         scores = self.link_scores(matrix)
         links = {(i, j): float(scores[j, i]) for i, j in decode(matrix, *self.resolved.decoding, scores)}
-        return Alignment(encoded.pair, links, matrix, encoded.prefix_words, found, self.settings.margin)
+        labelling = self.settings.margin, self.settings.criterion
+        return Alignment(encoded.pair, links, matrix, encoded.prefix_words, found, *labelling)

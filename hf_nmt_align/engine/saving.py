@@ -1,9 +1,9 @@
-"""Save a model with its alignment settings, and push it to the Hub."""
+"""Save a model with its alignment settings, and find those settings again."""
 
 import copy
+import json
 import shutil
-import tempfile
-from collections.abc import Callable
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,19 +13,49 @@ from ..methods.settings import AlignmentSettings
 from ..models.loading import Backbone
 
 SHIM_FILE = "word_alignment_shim.py"
+SETTINGS_KEY = "word_alignment"
+HEAD_KEY = "word_alignment_head"
 
 _SHIM = "from hf_nmt_align.pipelines import WordAlignmentPipeline  # noqa: F401\n"
 _SHIM_ENTRY = {"impl": "word_alignment_shim.WordAlignmentPipeline", "pt": ["AutoModelForSeq2SeqLM", "AutoModel"]}
 
 
-def save_checkpoint(folder: Path, backbone: Backbone, settings: AlignmentSettings, shim: bool, **options: Any) -> None:
+def adapters_of(model: Any) -> Mapping[str, Any]:
+    """Return the configs of the model's PEFT adapters, such as LoRA, by name."""
+    return getattr(model, "peft_config", None) or {}
+
+
+def stored_settings(model: Any) -> Any:
+    """Return the stored form of the model's alignment settings, or None. An adapter's come before its base model's."""
+    of_adapters = ((adapter.auto_mapping or {}).get(SETTINGS_KEY) for adapter in adapters_of(model).values())
+    return next(filter(None, of_adapters), getattr(model.config, SETTINGS_KEY, None))
+
+
+def store_settings(model: Any, settings: AlignmentSettings) -> None:
+    """Put the settings into a model whose weights have changed. Any link head that it had no longer suits it."""
+    vars(model.config).pop(HEAD_KEY, None)
+    setattr(model.config, SETTINGS_KEY, settings.to_config())
+    for adapter in adapters_of(model).values():
+        adapter.auto_mapping = _with_settings(adapter.auto_mapping, settings)
+
+
+def _with_settings(auto_mapping: dict[str, Any] | None, settings: AlignmentSettings) -> dict[str, Any]:
+    # transformers takes a config.json beside an adapter to mean full weights, and a model that it has loaded does not
+    # know its adapter's folder. That leaves the adapter's own config, in which this is the one free-form field.
+    return (auto_mapping or {}) | {SETTINGS_KEY: settings.to_config()}
+
+
+def save_model(
+    folder: Path, backbone: Backbone, settings: AlignmentSettings, shim: bool = False, head: Any = None, **options: Any
+) -> None:
+    """Write a model or a fitted head, any tokenizer, and the settings."""
     model, tokenizer = backbone
     folder.mkdir(parents=True, exist_ok=True)
     save_trained_weights(model)
     model.save_pretrained(folder, **options)
     if tokenizer is not None:
         tokenizer.save_pretrained(folder)
-    write_settings(folder, model.config, settings, shim)
+    write_settings(folder, model, settings, shim, head)
 
 
 def save_trained_weights(model: Any) -> None:
@@ -40,24 +70,28 @@ def save_trained_weights(model: Any) -> None:
         model._keys_to_ignore_on_save = set(unsaved) - trainable
 
 
-def refuse_model_folder(folder: Path) -> None:
-    """Raise if `folder` holds a model. A fitted head's files have the same names, so saving one would overwrite it."""
-    if any(folder.glob("tokenizer*")):
-        raise AlignmentError(f"{folder} holds a model, which the head would overwrite. Choose another folder.")
-
-
-def write_settings(folder: Path, config: Any, settings: AlignmentSettings, shim: bool) -> None:
+def write_settings(folder: Path, model: Any, settings: AlignmentSettings, shim: bool, head: Any = None) -> None:
     """
-    Save `config` with the alignment settings in it.
+    Add the alignment settings to the model that is saved in `folder`, and `head`, the entry for a bundled link head.
 
     With `shim`, also write the one-line module that lets `pipeline(..., trust_remote_code=True)` import this package.
     """
-    config = copy.deepcopy(config)  # the model may be the caller's, and must not change
-    config.word_alignment = settings.to_config()
+    require_room_for_shim(model, shim)
+    if adapters := adapters_of(model):
+        for path in (folder / name / "adapter_config.json" for name in ("", *adapters)):
+            if path.is_file():
+                saved = json.loads(path.read_bytes())
+                saved["auto_mapping"] = _with_settings(saved.get("auto_mapping"), settings)
+                path.write_text(json.dumps(saved, indent=2))
+        return
+    config = copy.deepcopy(model.config)  # the model may be the caller's, and must not change
+    setattr(config, SETTINGS_KEY, settings.to_config())
     if getattr(config, "use_cache", None) is False:  # the trainer sets this, and it would slow down translating
         config.use_cache = True
-    # An inherited entry would name code that is not in this folder, and make loading ask for `trust_remote_code`.
-    vars(config).pop("custom_pipelines", None)
+    for inherited in (HEAD_KEY, "custom_pipelines"):  # these would name files that are not in this folder
+        vars(config).pop(inherited, None)
+    if head:
+        setattr(config, HEAD_KEY, head)
     (folder / SHIM_FILE).unlink(missing_ok=True)
     if shim:
         config.custom_pipelines = {"word-alignment": _SHIM_ENTRY}
@@ -68,29 +102,23 @@ def write_settings(folder: Path, config: Any, settings: AlignmentSettings, shim:
             shutil.copymode(folder / "config.json", weights)
 
 
-def push(
-    repo_id: str,
-    save: Callable[[Path, str], None],
-    *,
-    commit_message: str | None = None,
-    token: str | bool | None = None,
-    revision: str | None = None,
-    private: bool | None = None,
-    **upload_options: Any,
-) -> Any:
-    """Upload what `save(folder, repository name)` writes. The folder starts with the repository's card, if any."""
-    from huggingface_hub import HfApi
-    from huggingface_hub.errors import EntryNotFoundError
+def require_room_for_shim(model: Any, shim: bool) -> None:
+    if shim and adapters_of(model):
+        raise AlignmentError("An adapter has no config.json to name the shim in. Merge it into its model first.")
 
-    api = HfApi(token=token)
-    repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-    if revision is not None and not revision.startswith("refs/pr"):
-        api.create_branch(repo_id, branch=revision, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        with suppress(EntryNotFoundError):
-            card = api.hf_hub_download(repo_id, "README.md", revision=revision)
-            shutil.copyfile(str(card), Path(folder, "README.md"))
-        save(Path(folder), repo_id)
-        return api.upload_folder(
-            repo_id=repo_id, folder_path=folder, commit_message=commit_message, revision=revision, **upload_options
+
+def refuse_other_kind(folder: Path, is_head: bool, repository: str = "", files: Collection[str] = ()) -> None:
+    """
+    Raise if a fitted head would be saved over a model, or a model over a head. Their files have the same names.
+
+    For a `repository` on the Hub, `files` lists its content, and `folder` holds a copy of any config.json.
+    """
+    config, files = folder / "config.json", files or [path.name for path in folder.glob("*")]
+    holds_head = config.is_file() and b'"head_format_version"' in config.read_bytes()
+    holds_model = any(name.startswith(("tokenizer", "adapter_config", "generation_config")) for name in files)
+    if holds_model or (config.is_file() and not holds_head) if is_head else holds_head:
+        held, saved = ("a model", "head") if is_head else ("a fitted head", "model")
+        place = "repository" if repository else "folder"
+        raise AlignmentError(
+            f"{repository or folder} holds {held}, which the {saved} would overwrite. Choose another {place}."
         )

@@ -1,18 +1,27 @@
 """Choose an aligner's attention heads, and its threshold, from the user's own pairs."""
 
 import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ..core.bad_pairs import BadPairs, caught
+from ..core.decode import decode
 from ..core.errors import AlignmentError, require_count
+from ..core.links import Link, LinkSet
 from ..core.progress import Progress
+from ..core.units import Unit
 from ..engine.aligner import Aligner
 from ..formats.inputs import read_pairs
 from ..methods.attention import matrices_by_unit
+from ..methods.probe import convincing_heads
+from ..methods.settings import AlignmentSettings
 from ..methods.table import UNIT_METHOD
+from ..metrics.aer import AlignmentScore
 from ..models.budget import TokenBudget
 from ..models.interfaces import all_units
 from .head_search import Calibration, calibrate_by_agreement, calibrate_on_gold
@@ -20,6 +29,7 @@ from .head_search import Calibration, calibrate_by_agreement, calibrate_on_gold
 logger = logging.getLogger(__name__)
 
 MAX_PIECES = 160  # because every head's matrix is held for every pair
+MAX_DISAGREEMENT = 20  # the AER of one set of good heads against another is about 10
 
 
 def calibrate_heads(
@@ -40,14 +50,45 @@ def calibrate_heads(
         item.pair.check_reference()
 
     current = aligner.with_options(method=UNIT_METHOD).forward
-    start, units = current.resolved, all_units(translator)
-    by_unit = partial(matrices_by_unit, translator, units=units, full_context=start["full_context"])
+    starts, units = [current.resolved], all_units(translator)
+
+    @cache
+    def matrices(full_context: bool) -> list[np.ndarray]:
+        by_unit = partial(matrices_by_unit, translator, units=units, full_context=full_context)
+        shown = progress if full_context == starts[0]["full_context"] else None
+        return TokenBudget(current.max_tokens).map_all(by_unit, linked or encoded, shown)
+
     with aligner.models.inference():
-        matrices = TokenBudget(current.max_tokens).map_all(by_unit, linked or encoded, progress)
-    choice = units, start["heads"], start.decoding[1]
-    result = calibrate_on_gold(matrices, gold, *choice) if gold else calibrate_by_agreement(matrices, *choice)
+        # The current heads may be poor ones, so the probe's are a second place to start from.
+        if probed := convincing_heads(translator):
+            starts.append(starts[0].override(heads="auto").changed(heads=probed))
+        start, result = _best_calibration(starts, units, matrices, gold)
     if head := aligner.checkpoint.head:
         logger.warning("The method is now %s. For the fitted head, ask for %s.", UNIT_METHOD, head.config.method)
     scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
     settings = start.changed(heads=result.heads, decoder="two-way", threshold=result.threshold)
     return replace(aligner, checkpoint=replace(aligner.checkpoint, scores=scores), settings=settings), result
+
+
+def _best_calibration(
+    starts: Sequence[AlignmentSettings],
+    units: Sequence[Unit],
+    matrices: Callable[[bool], list[np.ndarray]],
+    gold: Sequence[LinkSet],
+) -> tuple[AlignmentSettings, Calibration]:
+    """Calibrate from the better of `starts`, which are the current settings and any of the probe. Return both."""
+
+    def links(start: AlignmentSettings) -> list[set[Link]]:
+        chosen = list(map(units.index, start["heads"]))
+        return [decode(matrix[chosen].mean(0), *start.decoding) for matrix in matrices(start["full_context"])]
+
+    def choice(start: AlignmentSettings) -> tuple[Sequence[Unit], Sequence[Unit], float]:
+        return units, start["heads"], start.decoding[1]
+
+    if not gold:  # then nothing shows that the current heads are good, except that they find the probe's links
+        disagreement = AlignmentScore.of(links(starts[0]), map(LinkSet.of, links(starts[-1]))).aer
+        start = starts[0] if disagreement <= MAX_DISAGREEMENT else starts[-1]
+        return start, calibrate_by_agreement(matrices(start["full_context"]), *choice(start))
+    found = [(start, calibrate_on_gold(matrices(start["full_context"]), gold, *choice(start))) for start in starts]
+    start, result = min(found, key=lambda one: (one[1].aer_after or 0, AlignmentScore.of(links(one[0]), gold).aer))
+    return start, replace(result, aer_before=found[0][1].aer_before)

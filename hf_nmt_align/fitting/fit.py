@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 def fit_head(aligner: Aligner, pairs: Any, method: str, plan: FitPlan) -> Aligner:
     """Return an aligner that uses a new head. Its checkpoint's `scores` are the head's, on held-out pairs."""
     require_choice("method", method, FITTED_METHODS)
-    if (earlier := aligner.checkpoint.head) and earlier.name_or_path != str(SHIPPED_HEAD):
+    if aligner.checkpoint.saves_head_alone and aligner.checkpoint.head.name_or_path != str(SHIPPED_HEAD):
         logger.warning("A fit does not go on from an earlier one. To keep what that learnt, give its pairs too.")
     pairs = list(pairs) if isinstance(pairs, Iterator) else pairs  # they are read more than once
     items = partial(read_pairs, pairs, aligner.columns, use_links=True)

@@ -1,69 +1,94 @@
-"""Score one link file against another, and notice the mix-ups that give a plausible but wrong AER."""
+"""Score link files against gold links, and notice the mix-ups that give a plausible but wrong AER."""
 
 import logging
+from typing import Any, overload
 
 from ..core.links import swap
 from ..files.text_file import StrPath
 from ..formats.link_file import LinkFile, link_encodings, require_same_length
-from ..metrics.aer import AlignmentScore, LinkCounts
+from ..metrics.aer import AlignmentScore, Comparison, LinkCounts
 
 logger = logging.getLogger(__name__)
 
 
-def score_files(
+@overload
+def score_files(gold: StrPath, predicted: StrPath, other: None = None, **options: Any) -> AlignmentScore: ...
+@overload
+def score_files(gold: StrPath, predicted: StrPath, other: StrPath, **options: Any) -> Comparison: ...
+def score_files(  # type: ignore[misc]
     gold: StrPath,
     predicted: StrPath,
+    other: StrPath | None = None,
     *,
     gold_base: int | None = None,
     predicted_base: int = 0,
     swap_gold: bool = False,
     encoding: str = "utf-8",
-) -> AlignmentScore:
+) -> AlignmentScore | Comparison:
     """
-    Score a file of links against a file of gold links, as `nmt-align score` does.
+    Score a file of links against a file of gold links, or compare two such files, as `nmt-align score` does.
 
-    It warns if either file looks one-based, or if the gold seems to have its sides the other way round.
+    It warns if a file looks one-based, or if the gold seems to have its sides the other way round.
 
     Args:
         gold: The gold links: Pharaoh lines, NAACL, GIZA++ A3, JSON lines, or a table with a column of links.
         predicted: The links to score, in any of those formats.
+        other: A second system's links for the same pairs, to compare with.
         gold_base: The index of the first word in the gold. The default is 0.
-        predicted_base: The same for the predicted links.
+        predicted_base: The same for both systems' links.
         swap_gold: True if the gold has the target's index first.
         encoding: The encoding of a file that is not UTF-8.
 
     Returns:
-        The score, as from `alignment_error_rate`.
+        The score, as from `alignment_error_rate`. With `other`, a comparison that has the two scores as `a` and `b`,
+        the `difference` in AER (`b` less `a`), its 95% `interval`, the `p_value` of a paired bootstrap test, and
+        `to_dict()`.
 
     Example:
-        >>> _ = Path("gold").write_text("1-1 2-2"), Path("predicted").write_text("0-0 1-2")
-        >>> score_files("gold", "predicted", gold_base=1).aer
+        >>> _ = Path("gold").write_text("1-1 2-2"), Path("a").write_text("0-0 1-2"), Path("b").write_text("0-0 1-1")
+        >>> score_files("gold", "a", gold_base=1).aer
         50.0
+        >>> comparison = score_files("gold", "a", "b", gold_base=1)
+        >>> comparison.difference, comparison.p_value  # one pair proves nothing
+        (-50.0, 1.0)
     """
     gold_file = LinkFile(gold, gold_base or 0, link_encodings(encoding), is_gold=True)
-    predicted_file = LinkFile(predicted, predicted_base, link_encodings(encoding))
-    require_same_length(gold_file, predicted_file)
+    files = [
+        LinkFile(path, predicted_base, link_encodings(encoding)) for path in (predicted, other) if path is not None
+    ]
+    for file in files:
+        require_same_length(gold_file, file)
+    gold_uses_zero = _uses_zero(gold_file)
+    scores = [_score(gold_file, file, swap_gold) for file in files]
+
+    if not scores[0].counts.sure:
+        logger.warning("%s has no sure links, so recall and AER say little.", gold_file.name)
+    elif gold_base is None and not gold_uses_zero:
+        gold_file.warn_of_base("--gold-base")
+    for file, score in zip(files, scores, strict=True):
+        if gold_uses_zero and score.counts.predicted and not _uses_zero(file):
+            file.warn_of_base("--predicted-base")
+    return scores[0] if other is None else Comparison(*scores)
+
+
+def _uses_zero(file: LinkFile) -> bool:
+    return any(0 in link for links in file for link in links.possible)
+
+
+def _score(gold: LinkFile, predicted: LinkFile, swap_gold: bool) -> AlignmentScore:
     counts, swapped_counts = [], []
-    gold_uses_zero = predicted_uses_zero = False
-    for reference, prediction in zip(gold_file, predicted_file, strict=True):
+    for reference, prediction in zip(gold, predicted, strict=True):
         counts.append(LinkCounts.of(prediction.possible, reference))
         swapped_counts.append(LinkCounts.of(swap(prediction.possible), reference))
-        gold_uses_zero = gold_uses_zero or any(0 in link for link in reference.possible)
-        predicted_uses_zero = predicted_uses_zero or any(0 in link for link in prediction.possible)
-    score, other = AlignmentScore.from_counts(counts), AlignmentScore.from_counts(swapped_counts)
+    score, swapped = AlignmentScore.from_counts(counts), AlignmentScore.from_counts(swapped_counts)
     if swap_gold:
-        score, other = other, score
-
-    if not score.counts.sure:
-        logger.warning("%s has no sure links, so recall and AER say little.", gold_file.name)
-    if gold_base is None and not gold_uses_zero and score.counts.sure:
-        gold_file.warn_of_base("--gold-base")
-    if gold_uses_zero and not predicted_uses_zero and score.counts.predicted:
-        predicted_file.warn_of_base("--predicted-base")
-    if other.aer < score.aer - 10:
+        score, swapped = swapped, score
+    if swapped.aer < score.aer - 10:
         logger.warning(
-            "With the sides swapped the AER is %.1f, so the gold may be in the opposite direction. %s --swap-gold.",
-            other.aer,
+            "With the sides swapped the AER of %s is %.1f, so the gold may be in the opposite direction. "
+            "%s --swap-gold.",
+            predicted.name,
+            swapped.aer,
             "Try without" if swap_gold else "If it is, add",
         )
     return score

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from ..core.contribution import Contribution
+from ..core.contribution import Relevance
 from ..core.errors import AlignmentError
 from ..core.sentences import Sentence, SentencePair
 from ..models.pieces import EncodedPair
@@ -82,7 +82,7 @@ def pmi_scorer(corpus: Iterable[SentencePair], over_links: bool) -> Scorer:
     return PMI(corpus, "links" if over_links else "cooccurrence").matrices
 
 
-def model_free_contributions(corpus: Iterable[SentencePair], pairs: Sequence[SentencePair]) -> list[Contribution]:
+def model_free_relevances(corpus: Iterable[SentencePair], pairs: Sequence[SentencePair]) -> list[Relevance]:
     """Measure contributions by PMI instead of by a model, so that several models can share one CFS/CFT labelling."""
     source, history = PMI(corpus, "cooccurrence"), PMI(corpus, "history")
-    return [Contribution(source.matrix(pair), history.matrix(pair)) for pair in pairs]
+    return [Relevance(source.matrix(pair), history.matrix(pair)) for pair in pairs]

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.contribution import Contribution
+from ..core.contribution import Relevance
 from ..core.errors import AlignmentError
 from ..core.sentences import Sentence, SentencePair
 from ..models.batch import Batch
@@ -70,12 +70,12 @@ class PredictionDifference:
         """Return (samples, target words, source words). Zeroing counts as one sample."""
         return self._relevances(pair, [])[0]
 
-    def contribution(self, pair: EncodedPair) -> Contribution:
+    def relevance(self, pair: EncodedPair) -> Relevance:
         """Return the relevance to each target word of the source's words, and of the target's earlier ones."""
         last = max(pair.target.words)  # nothing follows it, so hiding it would change nothing
         source, history = self._relevances(pair, self._groups([NO_WORD if j == last else j for j in pair.target.words]))
         history[np.triu_indices(len(history))] = np.nan  # a word's own earlier pieces are not its history
-        return Contribution(source.mean(0), history)
+        return Relevance(source.mean(0), history)
 
     def _groups(self, words: Sequence[int]) -> list[list[int]]:
         """Return the positions that are hidden together: each piece of a word alone, or all pieces of each word."""

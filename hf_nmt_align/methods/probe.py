@@ -78,18 +78,22 @@ def fallback_heads(translator: Translator) -> list[Unit]:
     return [head for head in all_units(translator) if head.shift == (head.layer < middle)]
 
 
-def with_probed_heads(translator: Translator, settings: AlignmentSettings) -> AlignmentSettings:
-    """Fill in the probe's heads if the settings name none. The result is cached by the model's weights and prompt."""
-    if settings["heads"]:
-        return settings
+def convincing_heads(translator: Translator) -> list[Unit]:
+    """Return the probe's heads, or none if they miss too many words. The result is cached by the weights and prompt."""
     key = PROBE_VERSION, fingerprint(translator.model), translator.prompt, translator.encode(probe_pairs()[0][0])
     heads, accuracy = cached_json("probe", key, lambda: run_probe(translator))
-    if accuracy >= MIN_ACCURACY:
+    return [Unit(*head) for head in heads] if accuracy >= MIN_ACCURACY else []
+
+
+def with_probed_heads(translator: Translator, settings: AlignmentSettings) -> AlignmentSettings:
+    """Fill in the probe's heads if the settings name none."""
+    if settings["heads"]:
+        return settings
+    if heads := convincing_heads(translator):
         return settings.changed(heads=heads)
     logger.warning(
-        "The copy probe found no convincing alignment head (the best found %.0f%% of the copied words). Using all "
-        "heads instead. `nmt-align calibrate` can choose better ones from your own pairs.",
-        100 * accuracy,
+        "The copy probe found no convincing alignment head, so all heads are used instead. "
+        "`nmt-align calibrate` can choose better ones from your own pairs."
     )
     if settings.threshold is None and settings.decoding[0] == "two-way":
         settings = settings.changed(threshold=FALLBACK_THRESHOLD)

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
+from ..core.contribution import CRITERIA, RELEVANCE
 from ..core.decode import DECODERS
 from ..core.errors import AlignmentError, require_choice, require_count
 from ..core.languages import same_language
 from ..core.symmetrize import HEURISTICS
+from ..core.units import is_auto
 from .table import METHODS, OPTIONS, UNIT_METHOD
 
 FORMAT_VERSION = 1
@@ -30,6 +32,7 @@ class AlignmentSettings:
     method: str = UNIT_METHOD
     decoder: str | None = None
     threshold: float | None = None
+    criterion: str = RELEVANCE
     margin: float = 0.0
     unlink_cft: bool = False
     symmetrize: str | None = None
@@ -38,6 +41,7 @@ class AlignmentSettings:
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, ["auto", *METHODS])
+        require_choice("criterion", self.criterion, CRITERIA)
         if self.decoder is not None:
             require_choice("decoder", self.decoder, DECODERS)
         if self.symmetrize is not None:
@@ -88,8 +92,10 @@ class AlignmentSettings:
             outdated |= {"decoder": None, "threshold": None}
         if "threshold" in given:
             outdated["decoder"] = None
+        if is_auto(given.get("heads")):  # back to the probe, without what was chosen to suit other heads
+            outdated |= {"decoder": None, "threshold": None, "full_context": None}
         for name in given.keys() & {"src_lang", "tgt_lang"}:
-            stored, is_tag = getattr(self, name), name == "tgt_lang" and (self.prefix or "").startswith(">>")
+            stored, is_tag = getattr(self, name), name == "tgt_lang" and (self.prefix or "").startswith((">>", "<2"))
             if not same_language(stored, str(given[name])) if stored else is_tag:
                 outdated["prefix"] = None
         if given.get("symmetrize") == "none":
@@ -108,8 +114,8 @@ class AlignmentSettings:
         return settings
 
     @classmethod
-    def from_config(cls, config: Any, default_method: str = UNIT_METHOD) -> "AlignmentSettings":
-        stored = getattr(config, "word_alignment", None)
+    def from_config(cls, stored: Any, default_method: str = UNIT_METHOD) -> "AlignmentSettings":
+        """Read what `to_config` returned, or None for a model that stores nothing."""
         if stored is None:
             return cls(method=default_method)
         version = stored.get("format_version") if isinstance(stored, Mapping) else None

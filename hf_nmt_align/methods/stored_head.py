@@ -39,11 +39,20 @@ class AlignmentHeadConfig(PretrainedConfig):
 
 class AlignmentHead(PreTrainedModel):
     config_class = AlignmentHeadConfig
+    hub_token: str | bool | None = None
 
     def __init__(self, config: AlignmentHeadConfig) -> None:
         super().__init__(config)
         self.network: Any = imported(METHODS[config.method].networks[config.head_format_version])(**config.shape)
         self.post_init()
+
+    @classmethod
+    def from_pretrained(cls, *arguments: Any, **options: Any) -> "AlignmentHead":
+        """Load a head. It is always in float32, since a caller's `dtype` is meant for its backbones."""
+        options.pop("torch_dtype", None)
+        head = super().from_pretrained(*arguments, **options | {"dtype": "float32"})
+        head.hub_token = options.get("token")  # `pipeline` gives it to nothing else, and the backbones may need it
+        return head
 
     def _init_weights(self, module: nn.Module) -> None:
         """Do nothing, because each network initialises itself."""

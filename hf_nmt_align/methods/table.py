@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.units import parse_units
+from ..core.units import parse_heads
 from ..models.pieces import EncodedPair
 
 #: What a method's `build` returns. It gives one (target words, source words) matrix for each pair of a batch.
@@ -85,8 +85,8 @@ METHODS = {
             "heads": MethodOption(
                 str,
                 None,
-                "The heads to average, as layer:head:shift, such as 0:3:1,4:1:0.",
-                parse=parse_units,
+                "The heads to average, as layer:head:shift, such as 0:3:1,4:1:0. Or auto, for the probe's.",
+                parse=parse_heads,
                 per_model=True,
             ),
             "full_context": MethodOption(bool, False, "Let the decoder see the whole target.", per_model=True),
@@ -125,7 +125,7 @@ METHODS = {
 OPTIONS = {name: option for method in METHODS.values() for name, option in method.options.items()}
 FITTED_METHODS = [name for name, method in METHODS.items() if method.fit]
 
-EXPLAINING_METHOD = "prediction-difference"  # its scorer also gives each pair's `contribution`
+EXPLAINING_METHOD = "prediction-difference"  # its scorer also gives each pair's `relevance`
 UNIT_METHOD = "attention"  # it reads the units in its option `heads`
 
 

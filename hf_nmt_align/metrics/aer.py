@@ -14,6 +14,7 @@ from ..formats.pharaoh import parse_links
 
 BOOTSTRAP_SAMPLES = 1000
 BOOTSTRAP_SEED = 12345
+SIGNIFICANCE = 0.05
 
 
 class LinkCounts(NamedTuple):
@@ -33,6 +34,15 @@ def aer_of_counts(counts: np.ndarray) -> np.ndarray:
     """Compute AER in percent from counts of shape (..., 4). It is 0 if there are no predicted or sure links."""
     total = counts[..., 0] + counts[..., 1]
     return 100 * (total - counts[..., 2] - counts[..., 3]) / np.maximum(total, 1)
+
+
+def _resampled_totals(counts: np.ndarray) -> np.ndarray:
+    """Draw bootstrap samples of the sentences, and sum each one's counts. (sentences, ...) -> (samples, ...)"""
+    # Drawing how often each distinct row recurs is the same as drawing sentences, and far cheaper on a big corpus.
+    rows, frequencies = np.unique(counts.reshape(len(counts), -1), axis=0, return_counts=True)
+    random = np.random.default_rng(BOOTSTRAP_SEED)
+    totals = [random.multinomial(len(counts), frequencies / len(counts)) @ rows for _ in range(BOOTSTRAP_SAMPLES)]
+    return np.reshape(totals, (-1, *counts.shape[1:]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,13 +86,18 @@ class AlignmentScore:
     @cached_property
     def interval(self) -> tuple[float, float]:
         """The 95% confidence interval of AER, from a percentile bootstrap over the sentences."""
-        # Drawing how often each distinct row recurs is the same as drawing sentences, and far cheaper on a big corpus.
-        rows, frequencies = np.unique(self.sentence_counts, axis=0, return_counts=True)
-        size = len(self.sentence_counts)
-        random = np.random.default_rng(BOOTSTRAP_SEED)
-        totals = np.array([random.multinomial(size, frequencies / size) @ rows for _ in range(BOOTSTRAP_SAMPLES)])
-        low, high = np.percentile(aer_of_counts(totals), [2.5, 97.5])
+        low, high = np.percentile(aer_of_counts(_resampled_totals(self.sentence_counts)), [2.5, 97.5])
         return float(low), float(high)
+
+    @property
+    def per_pair(self) -> list[float]:
+        return aer_of_counts(self.sentence_counts).tolist()
+
+    def compare(self, other: "AlignmentScore") -> "Comparison":
+        """Compare with another system's score on the same gold links."""
+        if not np.array_equal(self.sentence_counts[:, 1], other.sentence_counts[:, 1]):
+            raise AlignmentError("Only scores on the same gold links, in the same order, can be compared.")
+        return Comparison(self, other)
 
     @property
     def signature(self) -> str:
@@ -104,6 +119,51 @@ class AlignmentScore:
         )
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Two systems' scores on the same gold links, and a paired bootstrap test of their difference (Koehn, 2004)."""
+
+    a: AlignmentScore
+    b: AlignmentScore
+
+    @property
+    def difference(self) -> float:
+        """B's AER less A's, so it is negative if B is better."""
+        return self.b.aer - self.a.aer
+
+    @cached_property
+    def _resampled(self) -> np.ndarray:
+        both = np.stack([self.a.sentence_counts, self.b.sentence_counts], 1)  # so both get the same pairs
+        return np.diff(aer_of_counts(_resampled_totals(both)))[:, 0]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        low, high = np.percentile(self._resampled, [2.5, 97.5])
+        return float(low), float(high)
+
+    @property
+    def p_value(self) -> float:
+        """The chance of a difference this large, in either direction, between two systems that are equally good."""
+        as_large = np.count_nonzero(abs(self._resampled - self.difference) >= abs(self.difference) - 1e-9)
+        # The bootstrap is too sure of a few pairs. Even if all n favour one system, that has a chance of 2 / 2^n.
+        differing = np.count_nonzero((self.a.sentence_counts != self.b.sentence_counts).any(1))
+        return float(max((as_large + 1) / (BOOTSTRAP_SAMPLES + 1), min(1, 0.5 ** (differing - 1))))
+
+    def to_dict(self) -> dict[str, Any]:
+        test = {"difference": self.difference, "interval": list(self.interval), "p_value": self.p_value}
+        return {"a": self.a.to_dict(), "b": self.b.to_dict(), **test, "signature": self.a.signature}
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        better = "A" if self.difference > 0 else "B"
+        verdict = f"{better} is better" if self.p_value < SIGNIFICANCE else "it may be chance"
+        return (
+            f"A: {self.a}\nB: {self.b}\n"
+            f"B - A = {self.difference:+.2f} AER (95% interval {low:+.2f} to {high:+.2f})  "
+            f"p = {self.p_value:.3f}, so {verdict}"
+        )
+
+
 def alignment_error_rate(
     predictions: Sequence[Any], references: Sequence[Any], possible: Sequence[Any] | None = None
 ) -> AlignmentScore:
@@ -120,7 +180,8 @@ def alignment_error_rate(
     Returns:
         A score whose `aer`, `precision` (against possible links), `recall` (of sure links) and `f1` are in percent. It
         also has `interval`, the 95% bootstrap interval of AER, the link `counts`, and a `signature` to quote with the
-        result. Its `to_dict()` gives all of these as JSON values.
+        result. Its `to_dict()` gives all of these as JSON values. `per_pair` lists each sentence's own AER, and
+        `compare(other)` tests the difference from another system's score, as `score_files` does for two files.
 
     Example:
         >>> score = alignment_error_rate(["0-0 1-1 2-2", "0-1"], ["0-0 1-1 2p2", "0-0 1-1"])

@@ -12,10 +12,10 @@ def fingerprint(model: Any) -> str:
     return digest.hexdigest()
 
 
-def checksum(model: Any) -> str:
+def checksum(model: Any, rounded_to: str = "float32") -> str:
     """Return a hash of the weight matrices, whatever their names or order. Heads store it, so it must never change."""
     digests = {
-        hashlib.sha256(_sample(weights)).digest()
+        hashlib.sha256(_sample(weights, rounded_to)).digest()
         for name, weights in model.base_model.named_parameters()
         # A pooler may be missing from the checkpoint, and so random. Sinusoidal positions are computed, not loaded.
         if weights.ndim == 2 and "pooler" not in name and "embed_positions" not in name
@@ -23,5 +23,13 @@ def checksum(model: Any) -> str:
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()[:16]
 
 
-def _sample(weights: Any) -> bytes:
-    return weights.detach().flatten()[:: weights.numel() // 256 + 1].float().cpu().numpy().astype("<f4").tobytes()
+def rounded_checksums(model: Any) -> list[str]:
+    """Return the checksums that the model would have if it were loaded in either kind of half precision."""
+    return [checksum(model, dtype) for dtype in ("bfloat16", "float16")]
+
+
+def _sample(weights: Any, rounded_to: str = "float32") -> bytes:
+    import torch
+
+    sample = weights.detach().flatten()[:: weights.numel() // 256 + 1].cpu()
+    return sample.to(getattr(torch, rounded_to)).float().numpy().astype("<f4").tobytes()

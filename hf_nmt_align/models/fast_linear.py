@@ -93,7 +93,8 @@ def _suits(states: Tensor, weight: Tensor) -> bool:
 
 @cache
 def _is_faster_here() -> bool:
-    is_amd = "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
+    can_tell = hasattr(torch.cpu, "get_capabilities")  # an older torch cannot
+    is_amd = can_tell and "AMD" in torch.cpu.get_capabilities().get("cpu_name", "")
     return is_amd and torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 

@@ -47,7 +47,8 @@ def recording(
     thread = threading.get_ident()
 
     def keep(name: K, _module: nn.Module, *inputs_and_output: Any) -> None:
-        if threading.get_ident() != thread:  # another thread is using the same model
+        # Another thread may be using the same model. `torch.compile` cannot trace the check for that.
+        if not torch.compiler.is_compiling() and threading.get_ident() != thread:
             return
         value = inputs_and_output[-1]
         seen[name] = value[0] if isinstance(value, tuple) else value  # under checkpointing, a hook must do no math

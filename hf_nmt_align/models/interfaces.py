@@ -69,6 +69,9 @@ class Translator(Protocol):
     def vectors(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Return each piece's embedding joined to its last state: (batch, S, 2 * width) and (batch, T, 2 * width)."""
 
+    def target_log_probs(self, batch: Batch) -> Tensor:
+        """Return log P of each piece of a target word, (batch, T). Other pieces get 0."""
+
     def log_probs(self, pair: EncodedPair, hide: Sequence[Occlusion], max_tokens: int) -> Tensor:
         """Return log P of each piece of a target word, (1 + occlusions, T). Row 0 hides nothing. Other pieces get 0."""
 

@@ -14,6 +14,16 @@ class Backbone(NamedTuple):
     tokenizer: Any
 
 
+class Access(NamedTuple):
+    """How the Hub may be reached."""
+
+    token: str | bool | None = None
+    local_files_only: bool = False
+
+
+DEFAULT_ACCESS = Access()
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     """Turn whatever goes wrong in the block into one `AlignmentError` that names the model."""
@@ -23,14 +33,22 @@ def loading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # transformers, the Hub client and the tokenizers each have errors of their own
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise AlignmentError(f"Cannot load the model {name}: {cause}") from error
+        advice = " If it is private, set HF_TOKEN or log in." if "private" in str(error) + str(error.__cause__) else ""
+        raise AlignmentError(f"Cannot load the model {name}: {cause}{advice}") from error
 
 
-def load_model(name: str, device: Any, dtype: Any = "float32", revision: str | None = None, role: str = "") -> Any:
+def load_model(
+    name: str,
+    device: Any,
+    dtype: Any = "float32",
+    revision: str | None = None,
+    role: str = "",
+    access: Access = DEFAULT_ACCESS,
+) -> Any:
     """Load a translation model with its output layer. Load any other, or one in the role of encoder, without."""
     from transformers import AutoModel, AutoModelForSeq2SeqLM
 
-    options = {"dtype": dtype, "revision": revision, "trust_remote_code": False}
+    options = {"dtype": dtype, "revision": revision, "trust_remote_code": False, **access._asdict()}
     with loading(name):
         if role != "encoder":
             with suppress(ValueError):  # it is no translation model
@@ -38,18 +56,26 @@ def load_model(name: str, device: Any, dtype: Any = "float32", revision: str | N
         return AutoModel.from_pretrained(name, **options).to(device)
 
 
-def load_tokenizer(name: str, revision: str | None = None) -> Any:
+def load_tokenizer(name: str, revision: str | None = None, access: Access = DEFAULT_ACCESS) -> Any:
     from transformers import AutoTokenizer
 
     if not name:
         raise AlignmentError("A model object needs its tokenizer too: pass `tokenizer=`.")
     with loading(name):
-        return AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+        return AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False, **access._asdict())
 
 
-def load_backbone(name: str, role: str, device: Any, revision: str | None = None) -> Backbone:
-    """Load a model in float32, and its tokenizer."""
-    return Backbone(load_model(name, device, revision=revision, role=role), load_tokenizer(name, revision))
+def load_backbone(
+    name: str,
+    role: str,
+    device: Any,
+    revision: str | None = None,
+    dtype: Any = "auto",
+    access: Access = DEFAULT_ACCESS,
+) -> Backbone:
+    """Load a model and its tokenizer. The weights are in float32, unless `dtype` names another precision."""
+    model = load_model(name, device, "float32" if dtype == "auto" else dtype, revision, role, access)
+    return Backbone(model, load_tokenizer(name, revision, access))
 
 
 def choose_device(wanted: Any) -> Any:

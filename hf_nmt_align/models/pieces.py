@@ -5,7 +5,7 @@ Words are tokenised one at a time, because Marian's and M2M100's tokenizers give
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -54,8 +54,16 @@ class WordTokenizer:
     def __init__(self, tokenizer: Any, target: bool = False) -> None:
         self._tokenizer = tokenizer
         self._argument = "text_target" if target else "text"
-        self.control_ids = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        self._unknown, specials = tokenizer.unk_token_id, set(tokenizer.all_special_ids)
+        # A separate target vocabulary has ids of its own, but the tokenizer gives every special token the source's.
+        self._own_ids: dict[str, int] = getattr(tokenizer, "target_encoder", {}) if target else {}
+        self._options = {"split_special_tokens": True} if self._own_ids else {}
+        if self._own_ids:
+            self._unknown = self._own_ids[tokenizer.unk_token]
+            specials = {self._own_ids[token] for token in tokenizer.all_special_tokens if token in self._own_ids}
+        self._control_ids = specials - {self._unknown}
         self._ids = lru_cache(maxsize=1 << 16)(self._tokenize)
+        self.prefix_ids = lru_cache(maxsize=256)(self._with_special_tokens)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WordTokenizer, (self._tokenizer, self._argument == "text_target")  # the cache cannot be pickled
@@ -89,11 +97,21 @@ class WordTokenizer:
                 return together[len(before) :]
         return self._ids(word)
 
-    def _tokenize(self, text: str) -> tuple[int, ...]:
+    def _with_special_tokens(self, text: str) -> tuple[int, ...]:
+        """Tokenise text in which a special token means what it says, as it does in a task prefix."""
         if not text.strip():
             return ()
-        arguments = {self._argument: unicodedata.normalize("NFC", text)}
-        ids = self._tokenizer(**arguments, add_special_tokens=False, verbose=False)["input_ids"]
+        arguments: dict[str, Any] = {self._argument: unicodedata.normalize("NFC", text)} | self._options
+        return tuple(self._tokenizer(**arguments, add_special_tokens=False, verbose=False)["input_ids"])
+
+    def _tokenize(self, text: str) -> tuple[int, ...]:
         # A literal "</s>" is a word like any other, and must not end the sentence for the model.
-        ids = [self._tokenizer.unk_token_id if piece in self.control_ids else piece for piece in ids]
+        ids = (self._unknown if piece in self._control_ids else piece for piece in self._with_special_tokens(text))
         return tuple(piece for piece in ids if piece is not None)
+
+    def text_of(self, ids: Iterable[int]) -> str:
+        """Turn ids into text. An unknown piece stays, since dropping it would hide that a word is missing."""
+        ids = [piece for piece in ids if piece not in self._control_ids]
+        if self._own_ids:
+            return self._tokenizer.convert_tokens_to_string([self._tokenizer.decoder[piece] for piece in ids]).strip()
+        return self._tokenizer.decode(ids, clean_up_tokenization_spaces=False).strip()

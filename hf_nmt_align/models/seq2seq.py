@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from ..core.errors import AlignmentError
-from ..core.sentences import Sentence, SentencePair
+from ..core.sentences import SentencePair
 from ..core.units import Unit
 from .batch import Batch, pad
 from .cross_attention import AttentionRecorder
@@ -19,7 +20,7 @@ from .families import family_of
 from .interfaces import Encoder, Occlusion
 from .occlusion import OccludedPair
 from .packed import can_pack, last_states
-from .pieces import EncodedPair, Pieces, WordTokenizer
+from .pieces import NO_WORD, EncodedPair, Pieces, WordTokenizer
 from .prompts import NAME_THE_LANGUAGES
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,8 @@ class Seq2SeqTranslator:
         start = getattr(config, "decoder_start_token_id", None)
         if family.starts_with_last_label:  # which is the language code in mBART-25, and the end token in mBART-50
             start = self.prompt.target_end[-1]
-        self._decoder_start = self.pad_id if start is None else start
+        self.decoder_start = self.pad_id if start is None else start
+        self._end = self.prompt.target_end[0]
         self._source_words = self._target_words = WordTokenizer(tokenizer)
         if family.has_target_vocabulary:
             self._target_words = WordTokenizer(tokenizer, target=True)
@@ -68,7 +70,7 @@ class Seq2SeqTranslator:
         elif self._warn_of_missing_prefix:
             self._warn_of_missing_prefix = False
             logger.warning("This model has several target languages, so its links may be poor. %s", NAME_THE_LANGUAGES)
-        start = prompt.source_start + self._source_words(Sentence.from_words([prefix])).ids
+        start = [*prompt.source_start, *self._source_words.prefix_ids(prefix)]
         pieces = self._source_words(source, prefix_words, space_before=bool(prefix)).framed(start, prompt.source_end)
         target = self._target_words(pair.translation).framed(prompt.target_start, prompt.target_end)
         return EncodedPair(replace(pair, source=source), pieces, target, prefix_words)
@@ -87,12 +89,19 @@ class Seq2SeqTranslator:
         source, target = self.embed_source(batch.source_ids), self.embed_target(batch.target_ids)
         return torch.cat([source, encoded], -1).float(), torch.cat([target, decoded], -1).float()
 
+    def target_log_probs(self, batch: Batch) -> Tensor:
+        states, in_word = self.run(batch)[1], batch.target_words != NO_WORD
+        found = self.log_probabilities(states[in_word], batch.target_ids[in_word])
+        return found.new_zeros(in_word.shape).masked_scatter(in_word, found)
+
     def log_probs(self, pair: EncodedPair, hide: Sequence[Occlusion], max_tokens: int) -> Tensor:
         return OccludedPair(self, pair, max_tokens).log_probs(hide)
 
     def translate(self, pairs: Sequence[EncodedPair], **options: Any) -> list[str]:
-        ids = self.generate([pair.source for pair in pairs], **options)
-        if cut := int((ids != self.model.config.eos_token_id).all(1).sum()):
+        sources = [pair.source for pair in pairs]
+        ids = self.generate(sources, **options)
+        # Many models force the last token within the limit to be the end, so only the length shows a cut.
+        if cut := int((ids[:, :-1] != self._end).all(1).sum()) * (ids.shape[1] >= self._most_new(sources, options)):
             logger.warning("%d translation(s) did not end within %d tokens, and were cut there.", cut, ids.shape[1])
         return self.decode(ids)
 
@@ -109,7 +118,7 @@ class Seq2SeqTranslator:
 
     def decoder_inputs(self, target_ids: Tensor) -> Tensor:
         """Shift the target, so that step t predicts piece t and step t + 1 takes it as input. (batch, pieces)"""
-        return torch.nn.functional.pad(target_ids[:, :-1], (1, 0), value=self._decoder_start)
+        return torch.nn.functional.pad(target_ids[:, :-1], (1, 0), value=self.decoder_start)
 
     def embed_source(self, ids: Tensor) -> Tensor:
         """(..., pieces) -> (..., pieces, width). Marian scales outside its embedding module, and the others inside."""
@@ -173,10 +182,10 @@ class Seq2SeqTranslator:
 
     def generate(self, sources: Sequence[Pieces], **options: Any) -> Tensor:
         """Return the model's own translations, (batch, pieces), without the decoder's start or the language code."""
-        start = [self._decoder_start, *self.prompt.target_start]
+        start = [self.decoder_start, *self.prompt.target_start]
         defaults: dict[str, Any] = {"use_cache": True}
         if "max_new_tokens" not in options:
-            defaults["max_length"] = min(3 * max(map(len, sources)) + 20, self.max_pieces - len(self.prompt.target_end))
+            defaults["max_length"] = self._usual_length(sources)
         return self.model.generate(
             input_ids=pad([source.ids for source in sources], self.pad_id, self.model.device),
             attention_mask=pad([[1] * len(source) for source in sources], 0, self.model.device),
@@ -185,8 +194,15 @@ class Seq2SeqTranslator:
             **(defaults | options | {"num_return_sequences": 1}),
         )[:, len(start) :]
 
+    def _usual_length(self, sources: Sequence[Pieces]) -> int:
+        return min(3 * max(map(len, sources)) + 20, self.max_pieces - len(self.prompt.target_end))
+
+    def _most_new(self, sources: Sequence[Pieces], options: dict[str, Any]) -> int:
+        """Return the most tokens that `generate` can give with these options."""
+        length = options.get("max_length") or self._usual_length(sources)
+        new = options.get("max_new_tokens") or self.model.generation_config.max_new_tokens
+        return new or length - 1 - len(self.prompt.target_start)
+
     def decode(self, ids: Tensor) -> list[str]:
-        """Turn generated ids into text. An unknown piece stays, since dropping it would hide that a word is missing."""
-        control = self._target_words.control_ids
-        rows = [[piece for piece in row if piece not in control] for row in ids.tolist()]
-        return [self.tokenizer.decode(row, clean_up_tokenization_spaces=False).strip() for row in rows]
+        """Turn each row of generated ids into text, up to its end token."""
+        return [self._target_words.text_of(takewhile(lambda piece: piece != self._end, row)) for row in ids.tolist()]

@@ -8,16 +8,17 @@ from transformers import Pipeline
 
 from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs
-from ..core.contribution import Contribution
+from ..core.contribution import Contribution, Relevance
 from ..core.errors import BadPairError
 from ..core.sentences import Sentence, SentencePair
+from ..core.units import Unit
 from ..engine.aligner import Aligner
 from ..files.text_file import StrPath
 from ..formats.inputs import combine_sides, in_kind, read_pairs
 from ..reports.notebook import Result, Results
 
-# `pipeline()` passes the last one on after it has used it.
-_IGNORED_OPTIONS = dict.fromkeys(("batch_size", "num_workers", "local_files_only"))
+# `pipeline()` passes the last one on, after it has copied it to `dtype`.
+_IGNORED_OPTIONS = dict.fromkeys(("batch_size", "num_workers", "torch_dtype"))
 _NO_PAIR = SentencePair(Sentence.from_words([]), Sentence.from_words([]))
 
 
@@ -52,6 +53,10 @@ class PairPipeline(Pipeline):
     def tgt_lang(self) -> str | None:
         return self.aligner.tgt_lang
 
+    @property
+    def heads(self) -> tuple[Unit, ...] | None:
+        return self.aligner.heads
+
     def _split(self, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the options that shape a call's results, and those that are the aligner's."""
         given = {name: value for name, value in (options | _IGNORED_OPTIONS).items() if value is not None}
@@ -81,7 +86,7 @@ class PairPipeline(Pipeline):
         aligner = self.aligner.with_options(**settings)
         pairs = self.preprocess(inputs, aligner, own["strict"])
         found = BadPairs(own["strict"]).reported(self._forward(pairs, aligner))
-        results = in_kind(inputs, (self.postprocess(result, **own) for result in found))
+        results = in_kind(inputs, (self.postprocess(result, aligner, **own) for result in found))
         return Results(results) if isinstance(results, list) else results
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -95,11 +100,15 @@ class PairPipeline(Pipeline):
     def _forward(self, pairs: Any, aligner: Aligner) -> Iterator[Alignment | BadPairError]:
         return aligner.align(pairs)
 
-    def postprocess(self, result: Alignment | BadPairError, return_matrix: bool, strict: bool) -> Result:
+    def postprocess(
+        self, result: Alignment | BadPairError, aligner: Aligner, return_matrix: bool, strict: bool
+    ) -> Result:
         if isinstance(result, Alignment):
             return Result(result.to_dict(return_matrix) | ({} if strict else {"error": None}))
         nothing = np.zeros((0, 0))
-        empty = Alignment(_NO_PAIR, {}, nothing, 0, Contribution(nothing, nothing) if self.explains else None)
+        relevance = Relevance(nothing, nothing) if aligner.forward.occludes else None
+        found = Contribution(np.zeros(0), relevance) if aligner.forward.explains else None
+        empty = Alignment(_NO_PAIR, {}, nothing, 0, found)
         return Result(empty.to_dict(return_matrix), error=str(result))
 
     def save_pretrained(self, save_directory: StrPath, shim: bool = False, **kwargs: Any) -> None:
@@ -123,7 +132,7 @@ class PairPipeline(Pipeline):
         Args:
             repo_id: The repository, such as `you/model`. It is created if need be.
             shim: As for `save_pretrained`.
-            **kwargs: `private`, `token`, `revision` and `commit_message`.
+            **kwargs: `license`, `private`, `token`, `revision` and `commit_message`.
 
         Returns:
             The Hub's record of the commit.

@@ -24,6 +24,7 @@ class WordAlignmentPipeline(PairPipeline):
 
     Attributes:
         aligner: The `Aligner` that does the work.
+        heads: The attention heads in use, as for `Aligner`.
 
     Example:
         >>> align = pipeline("word-alignment", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")

@@ -17,6 +17,10 @@ def study_page(study: _Study) -> str:
     def rows(entries: Any, *names: str) -> list[list[Any]]:
         return [[entry[name] for name in names] for entry in entries]
 
+    def classes(entries: Any) -> list[list[Any]]:
+        names = "share", "linked", "aer", "fast_align_aer", "recall"
+        return [[entry["words"], f"{entry['margin']:g}", *map(entry.get, names)] for entry in entries]
+
     aer_columns = "pooled_attention_aer", "explicit_aer", "prediction_difference_aer"
     tables = {
         "methods": [
@@ -24,10 +28,8 @@ def study_page(study: _Study) -> str:
             for name, score in study["methods"].items()
         ],
         "sampling": rows(study["sampling"]["sizes"] if study["sampling"] else (), "samples", "mean_aer", "variance"),
-        "classes": [
-            [entry["words"], f"{entry['margin']:g}", *rows([entry], "share", "aer", "fast_align_aer", "recall")[0]]
-            for entry in study["classes"]
-        ],
+        "classes": classes(study["classes"]),
+        "source_gain_classes": classes(study.get("source_gain_classes", ())),  # an older study has none
         "checkpoints": rows(study["checkpoints"], "model", "layers", "bleu", *aer_columns),
     }
     figures = {"heads": _heads, "sampling": _sampling, "classes": _classes, "correlation": _correlation}

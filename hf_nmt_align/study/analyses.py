@@ -42,6 +42,7 @@ def class_table(
 ) -> list[dict[str, Any]]:
     """Compute the share, AER and translation recall of CFS and CFT words at each margin: the paper's tables 5 and 6."""
     recalled = [_recalled(pair.translation, translation) for pair, translation in zip(pairs, translations, strict=True)]
+    linked = [{j for _, j in pair.gold_links.sure} for pair in pairs]
     total, rows = sum(map(len, leads)), []
     for words, margin in [(ALL, 0.0), *((words, margin) for margin in margins for words in (CFS, CFT))]:
         classes = members(leads, margin, words)
@@ -50,6 +51,7 @@ def class_table(
         row: dict[str, Any] = {"words": words, "margin": margin, "share": 100 * size / total}
         for column, predicted in (("aer", links), ("fast_align_aer", statistical)):
             row[column] = float(aer_of_counts(class_counts(predicted, pairs, classes).sum(0))) if size else None
+        row["linked"] = 100 * sum(map(len, map(set.intersection, classes, linked))) / size if size else None
         row["recall"] = 100 * found / size if size else None
         rows.append(row)
     return rows

@@ -10,17 +10,20 @@ import numpy as np
 from tqdm import tqdm
 
 from ..core.bad_pairs import BadPairs
+from ..core.contribution import MIN_GAIN
 from ..core.decode import decode
 from ..core.links import Link
 from ..core.sentences import SentencePair
 from ..engine.aligner import Aligner
+from ..engine.checkpoint import Checkpoint
 from ..files.cache import cached_json
 from ..fitting.examples import FitPlan
 from ..fitting.fit import fit_head
 from ..jobs.silver.links import links_from_statistics, text_digest
 from ..methods.attention import matrices_by_unit
-from ..methods.pmi import PMI, model_free_contributions
+from ..methods.pmi import PMI, model_free_relevances
 from ..methods.settings import AlignmentSettings
+from ..methods.source_gain import source_gains
 from ..metrics.aer import LinkCounts
 from ..models.budget import TokenBudget
 from ..models.interfaces import all_units
@@ -72,7 +75,7 @@ class StudyData:
 
     def pmi_leads(self) -> list[list[float]]:
         def compute() -> list[list[float]]:
-            return [found.lead.tolist() for found in model_free_contributions(self.test + self.corpus, self.test)]
+            return [found.lead.tolist() for found in model_free_relevances(self.test + self.corpus, self.test)]
 
         return self.cached("pmi", (self.digest, "leads"), compute)
 
@@ -84,7 +87,7 @@ class Measurements:
         """With `explained`, prediction difference also measures earlier target words, which CFS and CFT labels need."""
         self.name, self.data, self._with_history = name, data, explained
         # Of the method options that a checkpoint stores, keep only its heads. Others would alter the paper's methods.
-        own = aligner.settings.override(method="attention")
+        own = aligner.checkpoint.switched(aligner.settings, "attention")
         kept = AlignmentSettings(own.src_lang, own.tgt_lang, own.prefix, decoder=own.decoder, threshold=own.threshold)
         settings = kept.changed(heads=own["heads"], full_context=own["full_context"])
         self.aligner = replace(aligner, settings=settings, explains=False, corpus=data.corpus or data.test)
@@ -126,8 +129,8 @@ class Measurements:
         method = self.aligner.with_options(method="prediction-difference").forward.scorer
 
         def explain(pairs: list[EncodedPair]) -> list[Any]:
-            contributions = map(method.contribution, pairs)
-            return [[sorted(decode(found.source, "map", 0)), found.lead.tolist()] for found in contributions]
+            relevances = map(method.relevance, pairs)
+            return [[sorted(decode(found.source, "map", 0)), found.lead.tolist()] for found in relevances]
 
         return self._per_pair("prediction-difference", explain, chunk=8)
 
@@ -140,6 +143,15 @@ class Measurements:
     @property
     def leads(self) -> list[list[float]]:
         return [lead for _, lead in self._explained]
+
+    @cached_property
+    def gain_leads(self) -> list[list[float]]:
+        """How far each target word's source gain is above the least that makes it CFS."""
+
+        def gains(pairs: list[EncodedPair]) -> list[Any]:
+            return [row.tolist() for row in source_gains(self.translator, pairs)]
+
+        return [[gain - MIN_GAIN for gain in row] for row in self._per_pair("source-gain", gains)]
 
     @cached_property
     def translations(self) -> list[str]:
@@ -179,7 +191,7 @@ class Measurements:
         def compute() -> Links:
             corpus = self.data.with_silver[len(self.data.test) :]
             chosen = corpus[:: max(1, len(corpus) // max_pairs)][:max_pairs]
-            bare = replace(self.aligner, checkpoint=replace(self.aligner.checkpoint, head=None))
+            bare = replace(self.aligner, checkpoint=Checkpoint(self.aligner.checkpoint.backbones))
             return _links(fit_head(bare, chosen, "explicit", FitPlan(strict=False)), self.data.test)
 
         return _as_links(self.data.cached("explicit", (self._identity, self.data.digest, max_pairs), compute))

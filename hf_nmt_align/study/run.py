@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 
 _MIN_SAMPLED_WORDS = 6  # a shorter pair is too easy to tell methods apart
+_GAIN_MARGINS = (0.0, 1.0)  # source gain is a log-probability, so the margins of relevance do not suit it
 
 
 def run_study(
@@ -54,7 +55,7 @@ def run_study(
         output: The folder for `study.json`, `report.html` and the `cache` from which a stopped study goes on.
         corpus: More pairs in one of those forms, for PMI, fast_align, sampling and the explicit model. Test pairs in
             it are left out.
-        margins: The margins of the CFS/CFT table.
+        margins: The margins of the CFS/CFT table by the paper's criterion.
         sample_sizes: The numbers of samples to compare, in sampled prediction difference.
         sample_pairs: How many short pairs to sample on. 0 skips that analysis.
         sample_seeds: How many times to repeat the sampling.
@@ -131,6 +132,10 @@ def _analyse(
             links["explicit"] = system.explicit_links(explicit_pairs)
         return {name: score(found) for name, found in links.items()}
 
+    def classes(leads: Sequence[Sequence[float]], margins: Sequence[float]) -> list[dict[str, Any]]:
+        links = first.prediction_difference_links
+        return analyses.class_table(data.test, leads, links, statistical, first.translations, margins)
+
     scores = [paper_methods(system) for system in systems]
     others = {
         "attention": first.links("attention"),
@@ -151,9 +156,8 @@ def _analyse(
         },
         "heads": {"by_head": by_head[..., :-1].tolist(), "by_layer": by_head[..., -1].tolist()},
         "sampling": sampling(first),
-        "classes": analyses.class_table(
-            data.test, first.leads, first.prediction_difference_links, statistical, first.translations, margins
-        ),
+        "classes": classes(first.leads, margins),
+        "source_gain_classes": classes(first.gain_leads, _GAIN_MARGINS),
         "checkpoints": [
             {
                 "model": system.name,

@@ -1,34 +1,37 @@
 """The options of `AlignmentTrainer`."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from transformers import Seq2SeqTrainingArguments
 from transformers.trainer_utils import HubStrategy
 
 from ..core.errors import AlignmentError, require_count
-
-
-def _option(default: Any, description: str) -> Any:
-    return field(default=default, metadata={"help": description})  # `HfArgumentParser` shows it in `--help`
+from ..core.units import is_auto
+from .options import GuidanceOptions, option
 
 
 @dataclass
-class AlignmentTrainingArguments(Seq2SeqTrainingArguments):
+class AlignmentTrainingArguments(GuidanceOptions, Seq2SeqTrainingArguments):
     """
     The options of `AlignmentTrainer`: all those of `Seq2SeqTrainingArguments`, and the ones below.
 
-    By default the alignment loss trains every head of the second-last decoder layer. Two inherited defaults are
-    changed: `hub_strategy` is `"end"`, and `restore_callback_states_from_checkpoint` is True.
+    By default the alignment loss trains every head of the second-last decoder layer, which suits training from scratch.
+    To fine-tune, give `alignment_units="auto"`. Two inherited defaults are changed: `hub_strategy` is `"end"`, and
+    `restore_callback_states_from_checkpoint` is True.
 
     Args:
         alignment_weight: The weight of the alignment loss, 0.5 by default. 0 is plain training, and needs no links.
-        alignment_layer: The decoder layer to guide, counted from 0, or backwards from -1 for the last.
+        alignment_units: The heads to guide, from any layers. `"auto"` takes those that already align: the ones stored
+            with the model, or else the copy probe's. Or give `(layer, head, shift)` triples, or text such as
+            `"0:3:1,-2:*:0"`, in which `*` is every head. A named `alignment_layer` or `alignment_heads` beats `"auto"`.
+        alignment_layer: Or one decoder layer to guide, counted from 0, or backwards from -1 for the last.
         alignment_heads: The indices of the heads to guide in that layer, from 0.
         alignment_smoothing: The share of a linked target piece's attention that should go to the source pieces that
             it is not linked to. It is 0 by default.
         alignment_shift: Guide the decoding step that takes a piece as input, instead of the step that predicts it.
+        alignment_unlinked_to_end: Guide the pieces of a target word that has no link to the source's end token, so
+            that the heads learn to link nothing there. By default such pieces add nothing to the loss.
         alignment_full_context: Guide a second decoder pass, which sees the whole target.
         max_batch_tokens: Batch pairs of similar length, so that their number times the longest side stays within this
             limit. By default a batch has a fixed number of pairs.
@@ -46,23 +49,25 @@ class AlignmentTrainingArguments(Seq2SeqTrainingArguments):
         (0.5, [0])
     """
 
-    alignment_weight: float = _option(0.5, "The weight of the alignment loss. 0 is plain training.")
-    alignment_layer: int | None = _option(None, "The decoder layer to guide. Default: the second-last.")
-    alignment_heads: list[int] | None = _option(None, "The heads to guide, counted from 0. Default: all.")
-    alignment_smoothing: float = _option(0.0, "The share of attention that should go to unlinked source pieces.")
-    alignment_shift: bool = _option(False, "Guide the step that takes a piece as input, not the one that predicts it.")
-    alignment_full_context: bool = _option(False, "Guide a second decoder pass, which sees the whole target.")
-    max_batch_tokens: int | None = _option(None, "Limit a batch's pairs times its longest side, instead of its pairs.")
-    max_length: int | None = _option(None, "Truncate each side to this many pieces. Default: the model's limit.")
-    early_stopping_patience: int | None = _option(None, "Stop after this many evaluations without a new best model.")
-    src_lang: str | None = _option(None, "The source language, as an ISO code.")
-    tgt_lang: str | None = _option(None, "The target language, as an ISO code.")
-    prefix: str | None = _option(None, "The task prefix. Default: chosen by the languages.")
-    hub_shim: bool = _option(False, "Save the line of code that loads the pipeline with `trust_remote_code=True`.")
-    restore_callback_states_from_checkpoint: bool = _option(True, "Keep early stopping's count in a resumed run.")
-    hub_strategy: HubStrategy | str = _option("end", "When to push to the Hub. Default: only the finished model.")
+    restore_callback_states_from_checkpoint: bool = option(True, "Keep early stopping's count in a resumed run.")
+    hub_strategy: HubStrategy | str = option("end", "When to push to the Hub. Default: only the finished model.")
+
+    @property
+    def names_a_layer(self) -> bool:
+        return self.alignment_layer is not None or self.alignment_heads is not None
+
+    @property
+    def lists_units(self) -> bool:
+        return self.alignment_units is not None and not is_auto(self.alignment_units)
+
+    @property
+    def names_heads(self) -> bool:
+        """Whether the user has chosen the heads, which are then the ones to align by."""
+        return self.names_a_layer or self.lists_units
 
     def __post_init__(self) -> None:
+        if self.names_a_layer and self.lists_units:
+            raise AlignmentError("Give either `alignment_units`, or `alignment_layer` and `alignment_heads`.")
         weight, smoothing, heads = self.alignment_weight, self.alignment_smoothing, self.alignment_heads
         if not (math.isfinite(weight) and weight >= 0):
             raise AlignmentError(f"`alignment_weight` must be 0 or more, got {weight}.")

@@ -9,6 +9,7 @@ from torch.utils.data import Dataset, Sampler
 
 from ..core.batching import length_batches
 from ..core.errors import AlignmentError, EmptyPairError
+from ..models.pieces import EncodedPair
 from .collator import DataCollatorForAlignment
 
 logger = logging.getLogger(__name__)
@@ -19,11 +20,12 @@ class CheckedRows(Dataset[Any]):
 
     def __init__(self, dataset: Any, collator: DataCollatorForAlignment, name: str, need_links: bool) -> None:
         self.dataset: Any = dataset
+        self._collator = collator
         if not isinstance(dataset, Sized):
             raise AlignmentError(f"The {name} must have a length, because every row is checked before the first step.")
         self.indices: list[int] = []
         self.lengths: list[tuple[int, int]] = []
-        links = cut_links = 0
+        has_column, linked, cut_links = False, 0, 0
         for index, row in enumerate(self.dataset):
             try:
                 encoded, cut = collator.encode(row, f"{name}, row {index}")
@@ -32,12 +34,19 @@ class CheckedRows(Dataset[Any]):
             self.indices.append(index)
             self.lengths.append(encoded.lengths)
             cut_links += cut
-            links += encoded.pair.silver is not None
+            has_column |= encoded.pair.silver is not None
+            linked += bool(encoded.pair.silver)
         if not self.indices:
             raise AlignmentError(f"The {name} has no pair with words on both sides.")
-        if need_links and not links:
-            raise AlignmentError(
-                f"The {name} has no `silver_links` column. Use `add_silver_links`, or set `alignment_weight=0`."
+        if need_links and not linked:
+            fault = "only empty lists of `silver_links`" if has_column else "no `silver_links` column"
+            raise AlignmentError(f"The {name} has {fault}. Use `add_silver_links`, or set `alignment_weight=0`.")
+        if need_links and linked < len(self):
+            logger.warning(
+                "%d of the %d pairs of the %s have no links, so nothing guides them.",
+                len(self) - linked,
+                len(self),
+                name,
             )
         if skipped := len(dataset) - len(self.indices):
             logger.warning("Skipped %d empty pairs of the %s.", skipped, name)
@@ -49,6 +58,11 @@ class CheckedRows(Dataset[Any]):
 
     def __getitem__(self, index: int) -> Any:
         return self.dataset[self.indices[index]]
+
+    def sample(self, most: int | None = None) -> list[EncodedPair]:
+        """Return evenly spaced rows, as the model sees them: at `most` so many, or else all."""
+        step = len(self) // most + 1 if most else 1
+        return [self._collator.encode(self[index])[0] for index in range(0, len(self), step)]
 
 
 class TokenBudgetSampler(Sampler[list[int]]):

@@ -1,16 +1,19 @@
 """The forward pass of guided training, which gives both losses and the guided heads' attention scores."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..core.errors import AlignmentError
-from ..core.units import Unit
+from ..core.units import Unit, is_auto, parse_units
+from ..methods.probe import with_probed_heads
 from ..methods.settings import AlignmentSettings
 from ..models.cross_attention import AttentionRecorder
+from ..models.hooks import inference
 from ..models.interfaces import require_units
+from ..models.pieces import NO_WORD
 from ..models.seq2seq import Seq2SeqTranslator, full_context_mask
 from .arguments import AlignmentTrainingArguments
 from .collator import IGNORED_LABEL
@@ -24,14 +27,42 @@ class GuidedOutput(NamedTuple):
     scores: Tensor | None  # (batch, guided heads, target pieces, source pieces)
 
 
+def guided_units(
+    translator: Seq2SeqTranslator, args: AlignmentTrainingArguments, stored: AlignmentSettings
+) -> list[Unit]:
+    """Return the units that the arguments ask to guide. `stored` are the settings that came with the model."""
+    depth, every_head = translator.depth, range(translator.heads)
+
+    def from_start(layer: int) -> int:
+        return layer + depth if -depth <= layer < 0 else layer
+
+    given: Any = args.alignment_units
+    if args.lists_units:
+        with suppress(TypeError, ValueError):  # `parse_units` then says what is wrong
+            triples = [item.strip().split(":") for item in given.split(",")] if isinstance(given, str) else given
+            given = [
+                (from_start(int(layer)), int(head), int(shift))
+                for layer, heads, shift in triples
+                for head in (every_head if heads == "*" else [heads])
+            ]
+        return list(parse_units(given, "alignment_units"))
+    if is_auto(given) and not args.names_a_layer:
+        with inference(translator.model):
+            return list(with_probed_heads(translator, stored)["heads"])
+    layer = max(depth - 2, 0) if args.alignment_layer is None else from_start(args.alignment_layer)
+    return [Unit(layer, head, int(args.alignment_shift)) for head in args.alignment_heads or every_head]
+
+
 class Guidance:
-    def __init__(self, translator: Seq2SeqTranslator, args: AlignmentTrainingArguments) -> None:
-        self.translator, self.args, depth = translator, args, translator.depth
-        layer = max(depth - 2, 0) if args.alignment_layer is None else args.alignment_layer
-        layer = layer + depth if -depth <= layer < 0 else layer
-        heads = args.alignment_heads or range(translator.heads)
-        self.units = [Unit(layer, head, int(args.alignment_shift)) for head in heads]
-        require_units(translator, self.units)
+    def __init__(self, translator: Seq2SeqTranslator, args: AlignmentTrainingArguments, units: list[Unit]) -> None:
+        require_units(translator, units)
+        if args.alignment_unlinked_to_end and not translator.prompt.source_end:
+            raise AlignmentError("`alignment_unlinked_to_end` needs an end token, and this tokenizer adds none.")
+        self.translator, self.args, self.units = translator, args, units
+        # Heads that see a piece find its link more easily than those that predict it. In one mean, they would do all
+        # the work and leave the others unguided, so each shift has a loss of its own.
+        by_shift = ([k for k, unit in enumerate(units) if unit.shift == shift] for shift in (0, 1))
+        self._groups = [group for group in by_shift if group]
 
     def settings(self) -> AlignmentSettings:
         """Return the settings that align by the guided heads."""
@@ -64,5 +95,19 @@ class Guidance:
                 "The alignment loss would train nothing: the guided attention has no gradients. "
                 "Unfreeze it, and do not use `use_reentrant=True` with activation checkpointing."
             )
-        alignment = alignment_loss(scores, inputs["links"], source_mask, self.args.alignment_smoothing)
-        return GuidedOutput(output, translation, alignment, scores)
+        links = self._with_end_links(inputs) if self.args.alignment_unlinked_to_end else inputs["links"]
+        smoothing = self.args.alignment_smoothing
+        losses = [alignment_loss(scores[:, group], links, source_mask, smoothing) for group in self._groups]
+        return GuidedOutput(output, translation, torch.stack(losses).mean(0), scores)
+
+    def _with_end_links(self, inputs: dict[str, Any]) -> Tensor:
+        """Return the batch's links, plus one from each piece of an unlinked target word to the source's end token."""
+        cells = []
+        for row, encoded in enumerate(inputs["pairs"]):
+            # A pair with no links at all says nothing about its words.
+            if linked := {j for _, j in encoded.pair.silver or ()}:
+                end = len(encoded.source) - len(self.translator.prompt.source_end)
+                cells += [(row, t, end) for t, j in enumerate(encoded.target.words) if j != NO_WORD and j not in linked]
+        links = inputs["links"].clone()
+        links[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
+        return links

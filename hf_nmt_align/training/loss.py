@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor
 
+_LOG_OF_ZERO = math.log(1e-9)
+
 
 def prior_distribution(links: Tensor, source_mask: Tensor, smoothing: float = 0.0) -> Tensor:
     """
@@ -28,6 +30,8 @@ def alignment_loss(scores: Tensor, links: Tensor, source_mask: Tensor | None = N
 
     Args:
         scores: The attention before its softmax, or its logarithm, as (batch, heads, target pieces, source pieces).
+            Dropout leaves zeros in attention weights, and the logarithm of 0 has no gradient, so take it as
+            `weights.clamp(min=1e-9).log()`.
         links: True where a target piece is linked to a source piece, as (batch, target pieces, source pieces).
         source_mask: False on padding, as (batch, source pieces). By default nothing is padding.
         smoothing: The share of a linked target piece's attention that should go to the other source pieces.
@@ -47,4 +51,5 @@ def alignment_loss(scores: Tensor, links: Tensor, source_mask: Tensor | None = N
     floor = torch.finfo(torch.float32).min / 2
     log_attention = scores.float().clamp(min=floor).masked_fill(~mask[:, None, None, :], floor).log_softmax(-1)
     log_mean = log_attention.logsumexp(1) - math.log(scores.shape[1])
+    log_mean = log_mean.where(log_mean > floor / 2, _LOG_OF_ZERO)  # or a few linked zeros would add up to infinity
     return -(prior_distribution(links.bool() & mask[:, None, :], mask, smoothing) * log_mean).sum((1, 2))

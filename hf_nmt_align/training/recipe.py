@@ -1,8 +1,9 @@
 """Read a recipe, which is a YAML file of training options, and apply overrides from the command line."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,49 +12,13 @@ import yaml
 from transformers import HfArgumentParser
 
 from ..core.errors import AlignmentError
-from ..files.text_file import TextFile
+from ..files.text_file import StrPath, TextFile
 from .arguments import AlignmentTrainingArguments
+from .options import RECIPES, Recipe, shipped_recipes
+
+FORMAT_VERSION = 1  # of recipe.json and results.json
 
 _UNSET = ("null", "~")
-
-
-@dataclass
-class Recipe:
-    """The options for a run's data, prior links and model. The others are `AlignmentTrainingArguments`."""
-
-    train: str | None = None  # the training pairs, in any form that `nmt-align align` reads
-    train_target: str | None = None  # the targets, if `train` holds only sources; likewise for `dev` and `test`
-    train_links: str | None = None  # zero-based prior links; by default a links column, or else `silver_aligner`'s
-    dev: str | None = None  # the pairs for choosing the best checkpoint
-    dev_target: str | None = None
-    dev_gold_links: str | None = None
-    test: str | None = None  # the pairs to translate and score at the end
-    test_target: str | None = None
-    test_gold_links: str | None = None
-    gold_base: int = 0  # 1 if the gold links count words from 1
-    raw: bool = False  # the text is not split into words
-    encoding: str = "utf-8"
-    max_words: int | None = None  # leave out training pairs with a longer side
-    truecase: bool = False  # give each sentence's first word its usual case
-
-    silver_aligner: str = "fast_align"  # fast_align, eflomal, or a model to align with
-    silver_heuristic: str | None = None  # how to combine the two directions; by default grow-diag
-    lemmatize: bool = False  # find the prior links between lemmas
-
-    model: str | None = None  # the checkpoint to fine-tune
-    architecture: str | None = None  # or a config.json to train from scratch, with the options below
-    layers: int | None = None  # the depth of the encoder and of the decoder, if not the config's
-    tokenizer_type: str = "subword"  # or "word"
-    vocab_size: int = 16000  # both languages share the vocabulary
-    lowercase: bool = False  # the tokenizer lowercases
-
-    def __post_init__(self) -> None:
-        if self.train is None:
-            raise AlignmentError("The recipe names no training data. Add --train FILE.")
-        if (self.model is None) == (self.architecture is None):
-            raise AlignmentError("Give either `model` (to fine-tune) or `architecture` (to train from scratch).")
-        if self.raw and self.truecase:
-            raise AlignmentError("`truecase` needs text that is split into words. With `raw`, set it to false.")
 
 
 class _Parser(HfArgumentParser):
@@ -61,9 +26,11 @@ class _Parser(HfArgumentParser):
         raise AlignmentError(f"Bad recipe option: {message}.")
 
 
-def read_options(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options as text. A recipe overrides the recipes that it extends, and `overrides` beat them all."""
-    options = _read_yaml(path, ()) | {name: _as_text(value) for name, value in overrides.items()}
+def read_options(recipes: StrPath | Sequence[StrPath], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options as text. A recipe overrides those it extends or follows, and `overrides` beat them all."""
+    options = _read_all(recipes, Path(), ()) | {
+        name.replace("-", "_"): _as_text(value) for name, value in overrides.items()
+    }
     known = [field.name for group in (Recipe, AlignmentTrainingArguments) for field in fields(group) if field.init]
     for name in options.keys() - known:
         guess = "".join(f" Did you mean `{other}`?" for other in get_close_matches(name, known, 1))
@@ -72,7 +39,8 @@ def read_options(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def parse_options(options: dict[str, Any]) -> tuple[Recipe, AlignmentTrainingArguments]:
-    if "dev" not in options:  # then nothing can be evaluated, and the last checkpoint is the result
+    if "dev" not in options and options.get("hold_out", "0") == "0":
+        # Nothing can be evaluated, so the last checkpoint is the result.
         needs_dev = ("eval_strategy", "load_best_model_at_end", "early_stopping_patience")
         options = {name: value for name, value in options.items() if name not in needs_dev}
     arguments = []
@@ -88,6 +56,26 @@ def parse_options(options: dict[str, Any]) -> tuple[Recipe, AlignmentTrainingArg
         raise AlignmentError(str(error)) from error
 
 
+def _read_all(recipes: Any, folder: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name in recipes if isinstance(recipes, list | tuple) else [recipes]:
+        options |= _read_yaml(_find(name, folder), extended_by)
+    return options
+
+
+def _find(name: StrPath, folder: Path) -> Path:
+    """Return the recipe's file in `folder` if there is one, and otherwise the shipped recipe of that name."""
+    if not isinstance(name, str | os.PathLike):
+        raise AlignmentError(f"A recipe must be a name or a file, got {name!r:.60}.")
+    if ((path := folder / name).exists() and not path.is_dir()) or path == Path("-"):
+        return path
+    if (stem := str(name).removesuffix(".yaml")) in shipped_recipes():
+        return RECIPES / f"{stem}.yaml"
+    raise AlignmentError(
+        f"There is no recipe {folder / name}. Give a YAML file, or one of: {', '.join(shipped_recipes())}."
+    )
+
+
 def _read_yaml(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in extended_by:
         raise AlignmentError(f"The recipe {path} extends itself.")
@@ -98,14 +86,20 @@ def _read_yaml(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
         raise AlignmentError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(options, dict):
         raise AlignmentError(f"{path} must hold `option: value` lines.")
+    if options.keys() == {"format_version", "options"}:  # the recipe.json of an earlier run
+        return stored_options(path)
     options = {name.replace("-", "_"): value for name, value in options.items()}
     if isinstance(config := options.get("architecture"), str) and (path.parent / config).exists():
         options["architecture"] = str((path.parent / config).resolve())
-    parents = options.pop("extends", [])
-    inherited: dict[str, Any] = {}
-    for parent in [parents] if isinstance(parents, str) else parents:
-        inherited |= _read_yaml(path.parent / parent, (*extended_by, path.resolve()))
-    return inherited | options
+    return _read_all(options.pop("extends", []), path.parent, (*extended_by, path.resolve())) | options
+
+
+def stored_options(path: Path) -> dict[str, Any]:
+    """Return the options in a run's recipe.json."""
+    stored = json.loads(path.read_bytes())
+    if stored["format_version"] != FORMAT_VERSION:
+        raise AlignmentError(f"{path} has format version {stored['format_version']}. Upgrade hf-nmt-align.")
+    return stored["options"]
 
 
 def _as_text(value: Any) -> Any:

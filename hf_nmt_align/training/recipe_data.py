@@ -1,6 +1,7 @@
 """Load a recipe's training, development and test sets, and give them prior links."""
 
 import logging
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..formats.dataset import row_of, to_dataset
 from ..jobs.silver.dataset import add_silver_links
 from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
 from .arguments import AlignmentTrainingArguments
-from .recipe import Recipe
+from .options import Recipe
 from .scratch import Truecaser
 
 logger = logging.getLogger(__name__)
@@ -32,15 +33,28 @@ def load_splits(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, d
         logger.info("Left out %d training pairs of more than %d words.", len(train) - len(short), limit)
         train = short
     splits["train"] = train
+    if recipe.hold_out and "dev" not in splits:
+        splits |= _with_held_out(train, recipe.hold_out)
     if recipe.truecase:
         source, target = Truecaser(train["source"]), Truecaser(train["target"])
         splits = {
             name: split.map(lambda row: {"source": source(row["source"]), "target": target(row["target"])})
             for name, split in splits.items()
         }
-    if args.alignment_weight and "silver_links" not in train.column_names:
-        splits |= _with_silver_links(splits, recipe, args)
     return splits
+
+
+def _with_held_out(train: datasets.Dataset, most: int) -> dict[str, datasets.Dataset]:
+    """Split evenly spaced pairs off as a development set. Their copies are left out of the training set too."""
+    count = min(most, math.ceil(len(train) / 10))
+    dev = train.select([(2 * k + 1) * len(train) // (2 * count) for k in range(count)])
+    held_out = {(tuple(row["source"]), tuple(row["target"])) for row in dev}
+    rest = train.filter(lambda *sides: tuple(map(tuple, sides)) not in held_out, input_columns=["source", "target"])
+    if not len(rest):
+        raise AlignmentError("There are too few different training pairs to hold any out. Give --dev, or --hold_out 0.")
+    copies = f", and left out {n} copies of them" if (n := len(train) - len(rest) - count) else ""
+    logger.info("Held out %d of the training pairs as the development set%s.", count, copies)
+    return {"train": rest, "dev": dev}
 
 
 def _load(recipe: Recipe, args: AlignmentTrainingArguments, name: str) -> datasets.Dataset:
@@ -57,15 +71,19 @@ def _load(recipe: Recipe, args: AlignmentTrainingArguments, name: str) -> datase
     return dataset
 
 
-def _with_silver_links(
+def with_priors(
     splits: dict[str, datasets.Dataset], recipe: Recipe, args: AlignmentTrainingArguments
 ) -> dict[str, datasets.Dataset]:
-    """Add silver links to the training set, and to the development set so that it has an alignment loss too."""
-    aligner: Any = recipe.silver_aligner
+    """Add silver links to the training set if it needs them, and to the development set so that it can be scored."""
+    if "silver_links" in splits["train"].column_names or not (args.alignment_weight or recipe.link_head):
+        return splits
+    aligner: Any = "fast_align" if recipe.silver_aligner == "auto" and recipe.lemmatize else recipe.silver_aligner
     options: dict[str, Any] = {"src_lang": args.src_lang, "tgt_lang": args.tgt_lang}
     if aligner not in STATISTICAL_ALIGNERS:
-        aligner = Aligner.load(aligner, device=args.device, **options)
+        aligner = Aligner.load(None if aligner == "auto" else aligner, device=args.device, **options)
+        options["strict"] = False  # a pair that is too long for this model may still be trained on
     options.update(heuristic=recipe.silver_heuristic, lemmatize=recipe.lemmatize)
+    logger.info("Making prior links for %d pairs. They are cached for later runs.", len(splits["train"]))
     unlinked = [name for name, split in splits.items() if "silver_links" not in split.column_names]
     parts: dict[str, Any] = {name: splits[name] for name in ("train", "dev") if name in unlinked}
     text = [name for name in splits["train"].column_names if not name.endswith("_links")]
@@ -75,4 +93,4 @@ def _with_silver_links(
     for name, part in parts.items():
         parts[name] = part.add_column("silver_links", links[start : start + len(part)])
         start += len(part)
-    return parts
+    return splits | parts

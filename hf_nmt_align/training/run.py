@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,16 @@ import datasets
 import transformers
 
 from ..core.errors import AlignmentError
+from ..engine.aligner import Aligner
 from ..files.text_file import StrPath
+from ..methods.table import UNIT_METHOD
 from ..models.loading import load_backbone, load_tokenizer, loading
-from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
-from .recipe import Recipe, parse_options, read_options
-from .recipe_data import load_splits
+from .data import CheckedRows
+from .options import Recipe
+from .recipe import FORMAT_VERSION, parse_options, read_options, stored_options
+from .recipe_data import load_splits, with_priors
+from .scores import BEFORE, link_scores, table, translation_scores, warn_if_worse, write_translations
 from .scratch import new_model, train_tokenizer
 from .trainer import AlignmentTrainer
 
@@ -26,76 +31,126 @@ _REPORTING = ("output_dir", "logging_", "report_to", "disable_tqdm")
 _FREE_ON_RESUME = (*_LENGTH, *_REPORTING, "test", "generation_", "hub_", "push_", "resume_")
 
 
-def run_recipe(path: StrPath, /, **overrides: Any) -> dict[str, float]:
+def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[str, float]:
     """
     Train a model by a recipe, as `nmt-align train` does. If its output folder has a checkpoint, the run resumes.
 
     Args:
-        path: The recipe, a YAML file such as those in `trainers/recipes/`.
+        path: The name of a shipped recipe, such as `finetune`, or a YAML file. In a list, later ones override earlier.
         **overrides: Any option of docs/training.md or of `AlignmentTrainingArguments`. None unsets one.
 
     Returns:
-        The final AER, BLEU and translation loss on the `test` set, or else on the `dev` set. AER needs gold or silver
-        links. With several processes, only the main one gets the scores.
+        The AER and translation loss on the `dev` and `test` sets, and BLEU on the last of the two. AER needs gold or
+        silver links. For a fine-tuned model, the scores from before training are there too, under names that start with
+        `before_`. With several processes, only the main one gets the scores.
 
     Example:
         >>> import contextlib, sys
         >>> options = {"model": "google-t5/t5-small", "tgt_lang": "fr", "max_steps": 1, "output_dir": "runs/one-step"}
-        >>> pairs = "examples/en-fr.txt"
         >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
-        ...     scores = run_recipe("trainers/recipes/finetune.yaml", train=pairs, dev=pairs, **options)
-        >>> sorted(scores)
-        ['eval_bleu', 'eval_silver_aer', 'eval_translation_loss']
+        ...     scores = run_recipe("finetune", train="examples/en-fr.txt", **options)
+        >>> sorted(name for name in scores if name.startswith("before_"))
+        ['before_eval_bleu', 'before_eval_silver_aer', 'before_eval_translation_loss']
     """
-    options = read_options(Path(path), overrides)
+    options = read_options(path, overrides)
     recipe, args = parse_options(options)
     output = Path(args.output_dir)
     checkpoint = args.resume_from_checkpoint or last_complete_checkpoint(output)
     if not args.resume_from_checkpoint and checkpoint:
         _require_same_recipe(output, options)
     datasets.disable_progress_bars()
-    with args.main_process_first(desc="data"):  # the other processes then find the silver links in the cache
-        splits = load_splits(recipe, args)
+    splits = load_splits(recipe, args)
     transformers.set_seed(args.seed)
-    model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint)
+    model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint, args.device)
+    if recipe.model:  # before the slow priors, so that a wrong model or a missing language fails at once
+        as_it_came = Aligner.load(
+            model, tokenizer=tokenizer, src_lang=args.src_lang, tgt_lang=args.tgt_lang, prefix=args.prefix
+        )
+    with args.main_process_first(desc="data"):  # the other processes then find the silver links in the cache
+        splits = with_priors(splits, recipe, args)
     push_at_end, args.push_to_hub = args.push_to_hub, False  # push once, when the scores are known
     trainer = AlignmentTrainer(model, args, None, splits["train"], splits.get("dev"), tokenizer)
+    sets = {"eval": trainer.eval_dataset} if "dev" in splits else {}
+    if "test" in splits:
+        sets["test"] = CheckedRows(splits["test"], trainer.data_collator, "test set", need_links=False)
     if args.should_save:
         output.mkdir(parents=True, exist_ok=True)
-        saved = {name: value for name, value in options.items() if name != "hub_token"}
-        (output / "recipe.json").write_text(json.dumps({"format_version": 1, "options": saved}, indent=2))
+        _write_json(output / "recipe.json", {"options": {k: v for k, v in options.items() if k != "hub_token"}})
+
+    scores = {}
+    if recipe.model and sets:
+        logger.info("Scoring the model before training.")
+        before = translation_scores(trainer, sets) | link_scores(as_it_came, sets)
+        scores = {BEFORE + name: value for name, value in before.items()}
+        transformers.set_seed(args.seed)  # so that having sets to score on changes nothing in training
     if checkpoint:
         logger.info("Resuming from %s.", checkpoint)
     logger.info("Training on %d pairs in %d process(es).", len(trainer.train_dataset), args.world_size)
     trainer.train(checkpoint)
-    trainer.save_model()  # before the slow final scores, so that nothing is lost if they fail
-
-    scores = _final_scores(trainer, splits, args)
+    trainer.save_model()  # before the slow last steps, so that nothing is lost if they fail
     trainer.save_state()
-    if args.should_save:
-        trainer.create_model_card()
-        trainer.plot_losses(output / "losses.png")
-        (output / "results.json").write_text(json.dumps({"format_version": 1, **scores}, indent=2))
+    scores |= translation_scores(trainer, sets)
+    if not args.should_save:
+        return {}
+    _finish(trainer, recipe, sets, scores)
     if push_at_end:
         trainer.push_to_hub()
-    return scores if args.should_save else {}
+    return scores
+
+
+def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, CheckedRows], scores: dict[str, float]) -> None:
+    """Do what is left for the main process alone: fit the link head, add the AERs to `scores`, and report."""
+    output = Path(trainer.args.output_dir)
+    if "test" in sets:
+        write_translations(trainer, output / "test_translations.txt")
+    if recipe.link_head:
+        logger.info("Fitting a link head on the trained model.")
+        trainer.add_link_head()
+    aligner = trainer.current_aligner()
+    scores |= link_scores(aligner, sets)
+    aligner.checkpoint.scores = scores
+    trainer.describe_saved_model(output)
+    trainer.plot_losses(output / "losses.png")
+    _write_json(output / "results.json", scores)
+    if scores:
+        print(table(scores))
+        warn_if_worse(scores)
+    reading = "its link head" if aligner.checkpoint.head and aligner.settings.method != UNIT_METHOD else "its attention"
+    logger.info("Saved the model, which aligns by %s: use --model %s", reading, output)
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2))
 
 
 def _require_same_recipe(output: Path, options: dict[str, Any]) -> None:
     record = output / "recipe.json"
-    before = json.loads(record.read_bytes())["options"] if record.is_file() else {}
+    before = stored_options(record) if record.is_file() else {}
     for name in sorted(before.keys() | options.keys()):
-        if before.get(name) != options.get(name) and not name.startswith(_FREE_ON_RESUME):
+        old, new = before.get(name), options.get(name)
+        if (
+            old != new
+            and not name.startswith(_FREE_ON_RESUME)
+            and not (name == "architecture" and _same_text(old, new))
+        ):
+            resume = f" To go on with that run, give {record} as the recipe." if before else ""
             raise AlignmentError(
-                f"{output} holds a run with `{name}` = {before.get(name)}, not {options.get(name)}. "
-                "To start a new run, choose another --output_dir."
+                f"{output} holds a run with `{name}` = {old}, not {new}. "
+                f"To start a new run, choose another --output_dir.{resume}"
             )
 
 
-def _model_and_tokenizer(recipe: Recipe, train: datasets.Dataset, checkpoint: str | None) -> tuple[Any, Any]:
+def _same_text(*paths: str | None) -> bool:
+    """Whether the paths are files with equal content, as a shipped architecture is wherever it is installed."""
+    return all(path and Path(path).is_file() for path in paths) and len({Path(str(p)).read_bytes() for p in paths}) == 1
+
+
+def _model_and_tokenizer(
+    recipe: Recipe, train: datasets.Dataset, checkpoint: str | None, device: Any
+) -> tuple[Any, Any]:
     if recipe.model:
         # Weights are updated in float32, whatever they were saved in; `bf16` and `fp16` set the arithmetic.
-        return load_backbone(recipe.model, "translator", "cpu")
+        return load_backbone(recipe.model, "translator", device)
     if checkpoint:
         tokenizer = load_tokenizer(checkpoint)
     else:
@@ -105,18 +160,3 @@ def _model_and_tokenizer(recipe: Recipe, train: datasets.Dataset, checkpoint: st
         tokenizer = train_tokenizer(texts, recipe.tokenizer_type, recipe.vocab_size, recipe.lowercase)
     with loading(str(recipe.architecture)):
         return new_model(str(recipe.architecture), tokenizer, recipe.layers), tokenizer
-
-
-def _final_scores(
-    trainer: AlignmentTrainer, splits: dict[str, datasets.Dataset], args: AlignmentTrainingArguments
-) -> dict[str, float]:
-    args.predict_with_generate = True
-    if "test" in splits:
-        trainer.predict(splits["test"])
-        if args.should_save:
-            translations = (record.hypothesis for record in trainer.records if record.hypothesis is not None)
-            lines = "".join(" ".join(text.splitlines()) + "\n" for text in translations)
-            Path(args.output_dir, "test_translations.txt").write_text(lines, encoding="utf-8")
-    elif "dev" in splits:
-        trainer.predict(splits["dev"], metric_key_prefix="eval")
-    return dict(trainer.scores)

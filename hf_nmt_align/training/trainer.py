@@ -1,8 +1,8 @@
 """`AlignmentTrainer`, which trains a translation model while guiding its cross-attention with prior links."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +12,26 @@ from torch.utils.data import DataLoader
 from transformers import EarlyStoppingCallback, Seq2SeqTrainer
 
 from ..core.errors import AlignmentError
-from ..engine.card import write_card
-from ..engine.saving import push, save_checkpoint, save_trained_weights, write_settings
+from ..core.sentences import SentencePair
+from ..engine.aligner import Aligner
+from ..engine.checkpoint import Checkpoint
+from ..engine.hub import push
+from ..engine.saving import store_settings, stored_settings, write_settings
 from ..files.text_file import StrPath
 from ..methods.settings import AlignmentSettings
+from ..methods.table import UNIT_METHOD
+from ..models.checksums import fingerprint
 from ..models.loading import Backbone
 from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
 from .collator import IGNORED_LABEL, DataCollatorForAlignment
 from .data import CheckedRows, TokenBudgetSampler
 from .evaluation import PairRecord, record_pairs, summarize
-from .guidance import Guidance
-from .threshold import with_fitted_threshold
+from .guidance import Guidance, guided_units
+from .preparation import FSDP_REFUSAL, KeepStartAtZero, check_set_up, prepare_model
+from .reading import best_attention, linked_pairs, with_fitted_threshold, with_link_head
 
-logger = logging.getLogger(__name__)
-
+_READING = ("heads", "full_context", "decoder", "threshold")
 _CARD_ARGUMENTS = ("alignment_weight", "alignment_smoothing", "learning_rate", "label_smoothing_factor", "seed")
 
 
@@ -35,10 +40,13 @@ class AlignmentTrainer(Seq2SeqTrainer):
     A `Seq2SeqTrainer` that also pulls the model's cross-attention towards prior links.
 
     The loss is (translation cross-entropy + `alignment_weight` * alignment loss) / target tokens. The saved model
-    records which heads were guided, so `pipeline("word-alignment")` aligns with them and needs no options.
+    records which heads to align by, so `pipeline("word-alignment")` needs no options. These are the guided heads if you
+    named them. Otherwise they are the best, on `eval_dataset` if it has links, of the guided heads and those that
+    aligned already.
 
     Args:
-        model: The translation model to train. It is required.
+        model: The translation model to train, with or without a PEFT adapter. It is required. Half-precision weights
+            are converted to float32, in place.
         args: An `AlignmentTrainingArguments`. Without one, the defaults apply.
         data_collator: A `DataCollatorForAlignment`. By default one is made from the model, the tokenizer and `args`.
         train_dataset: Rows with `source` and `target`, as word lists or space-separated text, and `silver_links`
@@ -54,7 +62,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         >>> name = "google-t5/t5-small"
         >>> trainer = AlignmentTrainer(
         ...     model=AutoModelForSeq2SeqLM.from_pretrained(name),
-        ...     args=AlignmentTrainingArguments("runs/guided", tgt_lang="fr", max_steps=1),
+        ...     args=AlignmentTrainingArguments("runs/guided", alignment_units="auto", tgt_lang="fr", max_steps=1),
         ...     train_dataset=[{"source": "green door", "target": "porte verte", "silver_links": [[0, 1], [1, 0]]}],
         ...     processing_class=AutoTokenizer.from_pretrained(name),
         ... )
@@ -78,24 +86,29 @@ class AlignmentTrainer(Seq2SeqTrainer):
         **kwargs: Any,
     ) -> None:
         args = args or AlignmentTrainingArguments()
-        _check_set_up(model, args, processing_class)
+        check_set_up(model, args, processing_class)
+        stored = AlignmentSettings.from_config(stored_settings(model)).override(method=UNIT_METHOD)
         if data_collator is None:
-            stored = AlignmentSettings.from_config(model.config)
             given = stored.override(src_lang=args.src_lang, tgt_lang=args.tgt_lang, prefix=args.prefix)
             data_collator = DataCollatorForAlignment(
                 processing_class, model, given.src_lang, given.tgt_lang, given.prefix, args.max_length
             )
-        self._collator, self._guidance = data_collator, Guidance(data_collator.translator, args)
+        self._collator, translator = data_collator, data_collator.translator
+        prepare_model(model, args)
+        self._guidance = Guidance(translator, args, guided_units(translator, args, stored))
+        self._earlier = self._guidance.settings().changed(**{name: stored[name] for name in _READING})
+        if args.alignment_units is not None and not args.names_heads:  # `auto`, so these are the ones that aligned
+            self._earlier = self._earlier.changed(heads=self._guidance.units)
+        args.dataloader_pin_memory &= args.device.type == "cuda"  # or torch warns at every evaluation
         args.remove_unused_columns = False  # the model takes none of our columns by name
         if train_dataset is not None:
             train_dataset = CheckedRows(train_dataset, data_collator, "training set", args.alignment_weight > 0)
         eval_dataset = self._checked(eval_dataset)
         super().__init__(model, args, data_collator, train_dataset, eval_dataset, processing_class, **kwargs)
 
-        if args.alignment_weight and getattr(model.get_decoder(), "layerdrop", 0):
-            logger.warning("Turned the decoder's layerdrop off, because it would skip the guided layer.")
-            model.get_decoder().layerdrop = 0.0
-        save_trained_weights(model)
+        if self.is_fsdp_enabled:  # as by a launcher's config
+            raise AlignmentError(FSDP_REFUSAL)
+        self.add_callback(KeepStartAtZero(translator))
         if args.early_stopping_patience:
             self.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
         self._evaluated = self._guidance.settings()  # how the current evaluation decodes
@@ -103,6 +116,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         self._loss_parts = torch.zeros(3, device=args.device)  # since the last log: translation, alignment, updates
         self.records: list[PairRecord] = []
         self.scores: dict[str, float] = {}
+        self._chosen: tuple[object, Aligner] | None = None
 
     def _checked(self, dataset: Any) -> Any:
         if isinstance(dataset, dict):
@@ -120,7 +134,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
                 raise AlignmentError(f"There is no complete checkpoint to resume from in {self.args.output_dir}.")
         self.scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
-        self._store_settings()
+        self.current_aligner()
         # The model card needs the scores of the model that is kept, which is either the best or the last.
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         self.scores = {}
@@ -138,7 +152,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             batch_sampler=TokenBudgetSampler(self.train_dataset.lengths, self.args.max_batch_tokens, seed),
             collate_fn=self.data_collator,
             num_workers=self.args.dataloader_num_workers,
-            pin_memory=self.args.dataloader_pin_memory and self.args.device.type == "cuda",
+            pin_memory=self.args.dataloader_pin_memory,
         )
         return self.accelerator.prepare(loader)
 
@@ -235,34 +249,57 @@ class AlignmentTrainer(Seq2SeqTrainer):
     # Saving
 
     def _guided_settings(self) -> AlignmentSettings:
-        return with_fitted_threshold(self._guidance.settings(), self._collator, self.train_dataset)
+        return with_fitted_threshold(self._guidance.settings(), self._collator.translator, self.train_dataset)
 
-    def _store_settings(self) -> AlignmentSettings:
-        """Store the alignment settings in the model's config. An unguided model leaves its heads to the copy probe."""
-        if self.args.alignment_weight:
-            settings = self._guided_settings()
-        else:
-            settings = replace(self._guidance.settings(), options={})
-        self.model.config.word_alignment = settings.to_config()
-        return settings
+    def _held_out(self) -> list[SentencePair]:
+        parts = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset]
+        return [pair for rows in parts if isinstance(rows, CheckedRows) for pair in linked_pairs(rows)]
+
+    def current_aligner(self) -> Aligner:
+        """Return the aligner that saving would store now, and put its settings into the model's config."""
+        weights = self.state.global_step, fingerprint(self.model)
+        if not self._chosen or self._chosen[0] != weights:
+            checkpoint = Checkpoint({"translator": Backbone(self.model, self.processing_class)})
+            if not self.args.alignment_weight:  # nothing was guided, so the choice is left to the copy probe
+                aligner = Aligner(checkpoint, replace(self._guidance.settings(), options={}))
+            else:
+                aligner = Aligner(checkpoint, self._guided_settings())
+                if not self.args.names_heads:
+                    pairs = self._held_out() or linked_pairs(self.train_dataset)
+                    aligner = best_attention(aligner, self._earlier, pairs)
+            store_settings(self.model, aligner.settings)
+            self._chosen = weights, aligner
+        return self._chosen[1]
+
+    def add_link_head(self) -> None:
+        """Fit a link head on the model as it is now. Until the model changes, it is saved and pushed with that head."""
+        aligner = with_link_head(self.current_aligner(), self.train_dataset, self._held_out(), self.args.seed)
+        self._chosen = (self.state.global_step, fingerprint(self.model)), aligner
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        settings = self._store_settings()
+        self.current_aligner()
         super().save_model(output_dir, _internal_call=True)
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir)
             (folder / "training_args.bin").unlink(missing_ok=True)  # a pickle, which resuming does not need
-            write_settings(folder, self.model.config, settings, self.args.hub_shim)
-            if not _internal_call:
-                write_card(folder, str(folder), settings, **self._card_facts())
+            self.describe_saved_model(folder, with_card=not _internal_call)
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub()
+
+    def describe_saved_model(self, folder: Path, with_card: bool = True) -> None:
+        """Add the alignment settings, any link head and a card to a folder that holds the model's weights."""
+        aligner = self.current_aligner()
+        own, head = aligner.checkpoint.save_bundled_head(folder, aligner.settings)
+        write_settings(folder, self.model, own, self.args.hub_shim, head)
+        if with_card:
+            aligner.checkpoint.write_card(folder, str(folder), aligner.settings, **self._card_facts())
 
     def create_model_card(self, **metadata: Any) -> None:
         """Write README.md in the output folder. `license`, `tags` and `datasets` go into its metadata."""
         if self.args.should_save:
             folder, name = Path(self.args.output_dir), self.args.hub_model_id or self.args.output_dir
-            write_card(folder, name, self._store_settings(), **self._card_facts(), metadata=metadata)
+            aligner = self.current_aligner()
+            aligner.checkpoint.write_card(folder, name, aligner.settings, **self._card_facts(), metadata=metadata)
 
     def push_to_hub(
         self,
@@ -294,15 +331,11 @@ class AlignmentTrainer(Seq2SeqTrainer):
         """
         if not self.is_world_process_zero():
             return None
-        settings = self._store_settings()
-
-        def save(folder: Path, name: str) -> None:
-            save_checkpoint(folder, Backbone(self.model, self.processing_class), settings, self.args.hub_shim)
-            write_card(folder, name, settings, **self._card_facts(), metadata=metadata)
-
+        aligner, card = self.current_aligner(), self._card_facts() | {"metadata": metadata}
         return push(
             self.args.hub_model_id or Path(self.args.output_dir).resolve().name,
-            save,
+            partial(aligner.checkpoint.save, settings=aligner.settings, shim=self.args.hub_shim, card=card),
+            is_head=False,
             commit_message=commit_message,
             token=token or self.args.hub_token,
             revision=revision or self.args.hub_revision,
@@ -312,7 +345,10 @@ class AlignmentTrainer(Seq2SeqTrainer):
     def _card_facts(self) -> dict[str, Any]:
         training = {name: getattr(self.args, name) for name in _CARD_ARGUMENTS}
         training |= {"updates": self.state.global_step, "training pairs": len(self.train_dataset or ())}
-        return {"base_model": self.model.name_or_path, "training": training, "scores": self.scores}
+        aligner, scores = self.current_aligner(), self.scores
+        if aligner.settings["heads"] != tuple(self._guidance.units):  # evaluations score the guided heads
+            scores = {name.replace("_aer", "_aer_of_guided_heads"): value for name, value in scores.items()}
+        return {"training": training, "scores": aligner.checkpoint.scores or scores}
 
 
 def _target_tokens(batch: dict[str, Any]) -> Tensor:
@@ -321,19 +357,3 @@ def _target_tokens(batch: dict[str, Any]) -> Tensor:
 
 def _quality_scores(metrics: dict[str, float]) -> dict[str, float]:
     return {name: value for name, value in metrics.items() if name.endswith(("_aer", "_bleu", "_translation_loss"))}
-
-
-def _check_set_up(model: Any, args: Any, tokenizer: Any) -> None:
-    if model is None or tokenizer is None:
-        raise AlignmentError("AlignmentTrainer needs a `model`, and its tokenizer as `processing_class`.")
-    if not isinstance(args, AlignmentTrainingArguments):
-        raise AlignmentError(f"`args` must be AlignmentTrainingArguments, not {type(args).__name__}.")
-    if args.n_gpu > 1:
-        raise AlignmentError(
-            "Several GPUs in one process (DataParallel) are not supported. Start the script with `accelerate launch`, "
-            "or choose one GPU with CUDA_VISIBLE_DEVICES."
-        )
-    if args.alignment_weight and (args.activation_checkpointing_kwargs or {}).get("use_reentrant"):
-        raise AlignmentError("With `use_reentrant=True` the alignment loss gets no gradients. Set it to False.")
-    if args.train_sampling_strategy in ("group_by_length", "batch_rebalance"):
-        raise AlignmentError("To batch pairs of similar length, set `max_batch_tokens`, not `train_sampling_strategy`.")

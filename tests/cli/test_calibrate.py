@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from hf_nmt_align import Aligner, alignment_error_rate
+
 from ..conftest import ROOT, T5_SMALL
 from ..training.helpers import ROWS
 
@@ -64,3 +66,19 @@ def test_blank_or_one_based_links_are_named(cli, marian, write, tmp_path, comman
     blank = cli(*arguments, write("links", "\n0-0\n"), "--max-pairs", 1)
     assert blank.code == 1 and "no links in its first 1 lines" in blank.err
     assert f"add {option}-base 1" in cli(*arguments, write("links", "1-1\n2-2\n")).err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("gold", [[], ["--gold", ROOT / "examples/en-fr.links"]], ids=["no gold", "gold"])
+def test_poor_stored_heads_end_no_worse_than_the_probes(cli, tmp_path, gold):
+    pairs, poor = ROOT / "examples/en-fr.txt", tmp_path / "poor"
+    Aligner.load(T5_SMALL, tgt_lang="fr", heads=[(4, head, 1) for head in range(8)], threshold=0.05).save(poor)
+
+    def aer(*options):
+        gold_links = pairs.with_suffix(".links").read_text().splitlines()
+        return alignment_error_rate(cli("align", pairs, *options).lines, gold_links).aer
+
+    assert cli("calibrate", pairs, "--model", poor, *gold, "-o", tmp_path / "out").code == 0
+    probed = aer("--model", T5_SMALL, "--tgt-lang", "fr")
+    assert aer("--model", poor, "--heads", "auto") == probed < aer("--model", poor) - 20
+    assert aer("--model", tmp_path / "out") <= probed

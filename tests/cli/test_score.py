@@ -103,3 +103,19 @@ def test_the_links_column_of_a_table(cli, write, name, table):
 def test_an_unknown_encoding_is_refused_even_if_the_files_do_not_need_it(refused, write):
     links = write("links", "0-0\n")
     assert "Unknown encoding 'klingon'" in refused("score", links, links, "--encoding", "klingon")
+
+
+def test_two_systems_are_compared_pair_by_pair(cli, refused, write):
+    gold, a, b = write("gold", "0-0 1-1\n" * 8), write("a", "0-0 1-0\n" * 7 + "0-0 1-1\n"), write("b", "0-0 1-1\n" * 8)
+    report = json.loads(cli("score", gold, a, b, "--json", "--per-pair").out)
+    assert (report["a"]["aer"], report["b"]["aer"], report["difference"], report["p_value"]) == (
+        43.75,
+        0,
+        -43.75,
+        1 / 64,
+    )
+    assert report["a"]["per_pair"] == [50] * 7 + [0]
+    lines = cli("score", gold, a, b, "--per-pair").lines
+    assert lines[:2] == ["pair\tAER A\tAER B", "1\t50.00\t0.00"] and lines[-2].endswith("p = 0.016, so B is better")
+    assert json.loads(cli("score", gold, a, "--json", "--per-pair").out)["per_pair"] == report["a"]["per_pair"]
+    assert "short" in refused("score", gold, a, write("short", "0-0\n"))

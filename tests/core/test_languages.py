@@ -1,7 +1,7 @@
 import pytest
 
 from hf_nmt_align import AlignmentError
-from hf_nmt_align.core.languages import find_language, language_in_heading
+from hf_nmt_align.core.languages import find_language, is_one_language, language_in_heading
 
 NLLB = ["eng_Latn", "arb_Arab", "arb_Latn", "zho_Hans", "zho_Hant", "pes_Arab", "nob_Latn", "nno_Latn", "tgl_Latn"]
 
@@ -38,3 +38,13 @@ def test_an_ambiguous_code_is_not_guessed():
 def test_headings():
     headings = ["French", "pt-BR", "deu_Latn", "cat", "xx", "text"]
     assert list(map(language_in_heading, headings)) == ["fr", "pt-BR", "deu_Latn", None, None, None]
+
+
+@pytest.mark.parametrize(("known", "expected"), [(["por", "pob"], "pob"), (["pt", "pt_br", "pt_BR", "pt_PT"], "pt_BR")])
+def test_brazilian_portuguese_as_opus_mt_names_it(known, expected):
+    assert (find_language("pt-BR", known), find_language("pt", known)) == (expected, known[0])
+
+
+def test_a_language_with_no_two_letter_code_is_no_group():
+    codes = ["de", "ceb", "bcl", "gem", "mul", "ROMANCE", "NORTH_EU", None]
+    assert list(filter(is_one_language, codes)) == ["de", "ceb", "bcl"]

@@ -13,6 +13,8 @@ class StandInHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos = {}  # name -> {path: bytes}
+        self.unavailable = set()  # (name, path) of files that give a server error
+        self.tokens = {}  # name -> the one token that may read it
 
     def commit(self, repo):
         return hashlib.sha1(repr(self.repos[repo]).encode()).hexdigest()
@@ -55,8 +57,10 @@ class _Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlparse(self.path).path)
         repo, rest = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)(.*)", path).groups()
         files, name = hub.repos.get(repo), rest.split("/", 3)[-1]
-        if files is None:
+        if files is None or (repo in hub.tokens and self.headers["Authorization"] != f"Bearer {hub.tokens[repo]}"):
             self.reply({}, 404, X_Error_Code="RepoNotFound")
+        elif (repo, name) in hub.unavailable:
+            self.reply({}, 503)
         elif rest.startswith("/resolve/") and name in files:
             self.reply(files[name], ETag=hashlib.sha1(files[name]).hexdigest(), X_Repo_Commit=hub.commit(repo))
         elif re.fullmatch(r"/tree/[^/]+", rest):

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import re
@@ -24,6 +25,9 @@ trainer.train()
 trainer.evaluate()
 pathlib.Path(output, "private-notes.txt").write_text("not for the Hub")
 trainer.push_to_hub(license="apache-2.0")
+trainer.add_link_head()
+trainer.args.hub_model_id = "me/bundled"
+trainer.push_to_hub()
 pipeline("word-alignment", model=folder, heads="2:3:1", decoder="map").push_to_hub("me/shim", shim=True)
 fitted = pipeline("word-alignment", model="me/trained")
 fitted.fit(rows, "explicit")
@@ -126,3 +130,53 @@ align.save_pretrained({str(tmp_path)!r})
     hub.run(code)  # in an empty cache, which never learns what `main` is
     record = json.loads((tmp_path / "config.json").read_text())["backbones"]["translator"]
     assert record["revision"] == hub.commit("me/trained")
+
+
+ATTEMPT = """
+import sys, time, hf_nmt_align, transformers
+time.sleep = lambda _: None  # the client waits between its retries
+for code in sys.argv[1:]:
+    try:
+        print(eval(code, {"load": hf_nmt_align.Aligner.load, "pipeline": transformers.pipeline}) and "done")
+    except hf_nmt_align.AlignmentError as error:
+        print(error)
+"""
+
+
+def test_a_push_that_would_destroy_work_is_refused(hub):
+    hub.repos["me/busy"] = {"README.md": b"---\nlicense: mit\n---\n# My own words\n"}
+    hub.unavailable.add(("me/busy", "README.md"))
+    before = copy.deepcopy(hub.repos)
+    pushes = [("me/head", "me/trained"), ("me/trained", "me/head"), ("me/trained", "me/busy")]
+    head, model, card = hub.run(ATTEMPT, *(f"load({a!r}).push_to_hub({b!r})" for a, b in pushes)).splitlines()
+    assert "me/trained holds a model" in head and "me/head holds a fitted head" in model
+    assert "Nothing was pushed, as README.md of me/busy could not be read" in card
+    assert hub.repos == before
+
+
+def test_a_copy_inherits_the_licence_unless_one_is_given(hub):
+    hub.repos["them/base"] = hub.repos["me/trained"] | {"README.md": b"---\nlicense: cc-by-nc-4.0\n---\n"}
+    push = "pipeline('word-alignment', model='them/base').push_to_hub"
+    hub.run(ATTEMPT, f"{push}('me/copy')", f"{push}('me/licensed', license='mit')")
+    cards = [ModelCard(hub.repos[name]["README.md"].decode()).data for name in ("me/copy", "me/licensed")]
+    assert [(card.license, card.base_model) for card in cards] == [("cc-by-nc-4.0", "them/base"), ("mit", "them/base")]
+
+
+def test_a_heads_backbone_is_loaded_with_the_token_and_without_downloads(hub, tmp_path):
+    for name, content in hub.repos["me/head"].items():
+        (tmp_path / name).write_bytes(content)
+    loads = [f"load({str(tmp_path)!r}, %s)", f"pipeline('word-alignment', model={str(tmp_path)!r}, %s)"]
+    offline = hub.run(ATTEMPT, *(load % "local_files_only=True" for load in loads)).splitlines()
+    assert [line.startswith("Cannot load the model me/trained") for line in offline] == [True, True]
+    hub.tokens["me/trained"] = "hf_other"
+    try:
+        assert "set HF_TOKEN" in hub.run(ATTEMPT, loads[0] % "")
+        assert [hub.run(ATTEMPT, load % "token='hf_other'") for load in loads] == ["done\n"] * 2
+    finally:
+        hub.tokens.clear()
+
+
+def test_a_trained_models_link_head_goes_to_the_hub_and_back(hub):
+    assert "link_head/model.safetensors" in hub.repos["me/bundled"]
+    code = "print(align.aligner.checkpoint.head_is_bundled, align('a', 'x', method='learned')['target_words'])"
+    assert hub.run(snippet(hub.repos["me/bundled"]) + code).splitlines()[-1] == "True ['x']"

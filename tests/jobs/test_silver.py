@@ -1,4 +1,5 @@
 import random
+import sys
 
 import datasets
 import pytest
@@ -101,3 +102,14 @@ def test_a_pipeline_aligns_the_same_words_that_training_sees(cli, marian, write)
     assert run.lines == [" ".join(f"{i}-{j}" for i, j in expected)]
     with pytest.raises(AlignmentError, match="Lemmas are for"):
         add_silver_links(dataset, align, lemmatize=True)
+
+
+def test_too_little_text_for_a_statistical_aligner_is_named(cli, write):
+    assert "2 pairs are too few for good links" in cli("silver", write("a.txt", "a b ||| x y\nb ||| y\n")).err
+
+
+def test_without_sil_thot_only_the_statistical_aligners_are_refused(cli, refused, marian, write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "thot", None)  # as on a platform that has no wheel
+    pairs = write("a.txt", "a b ||| x y\n")
+    assert "needs the package sil-thot" in refused("silver", pairs)
+    assert cli("silver", pairs, "--model", marian).code == 0

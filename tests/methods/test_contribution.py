@@ -2,9 +2,10 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from transformers import pipeline
 
-from hf_nmt_align.core.contribution import Contribution
+from hf_nmt_align.core.contribution import Contribution, Relevance
 from hf_nmt_align.core.sentences import Sentence, SentencePair
 
 from .. import tiny
@@ -16,20 +17,56 @@ SOURCE, TARGET = "sunflower seeds are cheap", "Sonnenblumenkerne sind unglaublic
 
 def test_labels_by_hand():
     nan = np.nan
-    found = Contribution(
+    relevance = Relevance(
         np.array([[0.1, -0.2], [0.05, 0.30], [0.1, 0.0]]),
         np.array([[nan, nan, nan], [0.25, nan, nan], [0.2, 0.6, nan]]),
     )
-    assert found.to_dict(0.0) == {
+    found = Contribution(np.array([1.5, -0.2, 4.0]), relevance)
+    assert found.to_dict("relevance", 0.0) == {
         "labels": ["CFS", "CFS", "CFT"],
+        "source_gain": [1.5, -0.2, 4.0],
         "best_source": [0, 1, 0],
         "source_relevance": [0.1, 0.3, 0.1],
         "best_history": [None, 0, 1],
         "history_relevance": [0, 0.25, 0.6],
         "shares": {"CFS": 2 / 3, "CFT": 1 / 3, "undecided": 0},
     }
-    assert found.to_dict(0.1)["labels"] == ["undecided", "undecided", "CFT"]
-    assert found.to_dict(0.6)["labels"] == ["undecided"] * 3
+    assert found.labels("relevance", 0.1) == ["undecided", "undecided", "CFT"]
+    assert found.labels("relevance", 0.6) == ["undecided"] * 3
+    assert found.labels("source-gain", 0) == ["CFT", "CFT", "CFS"]
+    assert found.labels("source-gain", 1) == ["undecided", "CFT", "CFS"]
+
+
+def test_source_gain_equals_the_librarys_two_passes_in_a_padded_batch(family, tiny_folder):
+    model, tokenizer = tiny.load(tiny_folder(family))
+    explain = pipeline("word-contribution", model=tiny_folder(family), **tiny.LANGUAGES, criterion="source-gain")
+    encoded = explain.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    inputs = tiny.library_inputs(family, tokenizer, SOURCE, TARGET)
+    blind = inputs["input_ids"][:, np.array(encoded.source.words) < 0]
+    with torch.no_grad():
+        seen, unseen = (model(ids, labels=inputs["labels"]).logits[0] for ids in (inputs["input_ids"], blind))
+    by_piece = (seen.log_softmax(-1) - unseen.log_softmax(-1)).gather(1, inputs["labels"].T)[:, 0].numpy()
+    expected = [by_piece[np.array(encoded.target.words) == j].sum() for j in range(4)]
+    _, result = explain([(tiny.ENGLISH[3], tiny.GERMAN[2]), (SOURCE, TARGET)])
+    assert result["source_gain"] == pytest.approx(expected, abs=1e-3)
+    assert explain(SOURCE, TARGET, criterion="relevance")["source_gain"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_source_gain_alone_adds_two_passes_however_long_the_pair(marian, monkeypatch):
+    explain = pipeline("word-contribution", model=marian, criterion="source-gain", heads="0:1:1")
+    rows, translator = [], explain.aligner.models.translator
+    monkeypatch.setattr(translator, "log_probs", None)  # nothing may be occluded
+    translator.layers[0].query.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
+    result = explain(tiny.ENGLISH[3], tiny.GERMAN[2])
+    assert rows == [1, 1, 1]  # the third is for the links
+    assert "source_relevance" not in result and len(result["labels"]) == len(result["target_words"])
+
+
+@pytest.mark.slow
+def test_by_source_gain_the_words_of_a_plain_translation_come_from_the_source(cli, write):
+    pairs = write("a.txt", "The green door . ||| La porte verte .\n")
+    run = cli("explain", pairs, "--model", T5_SMALL, "--tgt-lang", "fr", "--criterion", "source-gain")
+    assert json.loads(run.out)["labels"][1:3] == ["CFS", "CFS"]
 
 
 @pytest.mark.parametrize("occlusion", ["piece", "word"])

@@ -40,7 +40,7 @@ def test_links_are_source_first_and_history_looks_only_back():
 
 
 def test_the_model_free_split():
-    (found,) = pmi.model_free_contributions(CORPUS, [pair("a", "x y")])
+    (found,) = pmi.model_free_relevances(CORPUS, [pair("a", "x y")])
     assert found.to_dict(0)["labels"] == ["CFS", "CFT"]
 
 

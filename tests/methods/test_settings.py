@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 
 from hf_nmt_align import AlignmentError
@@ -27,7 +25,7 @@ VERSION_1 = {
 
 
 def stored(value):
-    return AlignmentSettings.from_config(SimpleNamespace(word_alignment=value))
+    return AlignmentSettings.from_config(value)
 
 
 def test_version_1_opens_whole():

@@ -52,3 +52,41 @@ def test_evaluate_metric():
     assert evaluate.combine([metric]).compute(predictions=PREDICTED, references=GOLD)["aer"] == 37.5
     with pytest.raises(ValueError, match="whole numbers"):
         metric.compute(predictions=[[(0.7, 0)]], references=["0-0"])
+
+
+def test_each_pair_has_its_own_score():
+    assert alignment_error_rate(["0-0 1-1", "0-1", "0-0"], ["0-0 1-1", "0-0", "0-0 1-1 2-2"]).per_pair == [0, 100, 50]
+
+
+def system(right, wrong):
+    """A system on pairs of one link, which is right on the first so many."""
+    return alignment_error_rate(["0-0"] * right + ["0-1"] * wrong, ["0-0"] * (right + wrong))
+
+
+def test_the_comparison_is_paired():
+    a, b = system(200, 200), system(212, 188)
+    assert a.interval[0] < b.aer < a.interval[1]  # so a test that is not paired would see nothing
+    comparison = a.compare(b)
+    assert (
+        comparison.difference == pytest.approx(-3) and comparison.p_value < 0.005 and "B is better" in str(comparison)
+    )
+    assert comparison.interval == pytest.approx((-4.7, -1.3), abs=0.3)  # 3 points, with a standard error of 0.85
+    assert b.compare(a).p_value == pytest.approx(comparison.p_value, abs=0.003) and "A is better" in str(b.compare(a))
+
+
+def test_the_p_value_is_two_sided():
+    gold = ["0-0"] * 400
+    a = alignment_error_rate(["0-0"] * 220 + ["0-1"] * 180, gold)
+    b = alignment_error_rate(["0-1"] * 220 + ["0-0"] * 180, gold)
+    assert a.compare(b).p_value == pytest.approx(0.05, abs=0.02)  # 220 wins in 400 is two standard errors from even
+
+
+@pytest.mark.parametrize(("pairs", "expected"), [(0, 1), (1, 1), (3, 0.25), (5, 0.0625)])
+def test_a_few_pairs_prove_nothing(pairs, expected):
+    comparison = system(5 - pairs, pairs).compare(system(5, 0))
+    assert comparison.p_value == expected and "may be chance" in str(comparison)
+
+
+def test_scores_on_different_gold_are_not_compared():
+    with pytest.raises(AlignmentError, match="same gold"):
+        system(2, 0).compare(system(3, 0))

@@ -24,13 +24,13 @@ def test_the_class_table_by_hand():
         [pair("w x y z", "0-0 1p1 2-2 3-3")], [[0.5, 0.05, -0.5, -0.05]], links, statistical, ["W z."], [0, 0.1, 0.9]
     )
     assert [list(row.values()) for row in rows] == [
-        ["All", 0, 100, pytest.approx(200 / 7), 20, 50],
-        ["CFS", 0, 50, 0, 0, 50],
-        ["CFT", 0, 50, 50, pytest.approx(100 / 3), 50],
-        ["CFS", 0.1, 25, 0, 0, 100],
-        ["CFT", 0.1, 25, 100, 0, 0],
-        ["CFS", 0.9, 0, None, None, None],
-        ["CFT", 0.9, 0, None, None, None],
+        ["All", 0, 100, pytest.approx(200 / 7), 20, 75, 50],
+        ["CFS", 0, 50, 0, 0, 50, 50],
+        ["CFT", 0, 50, 50, pytest.approx(100 / 3), 100, 50],
+        ["CFS", 0.1, 25, 0, 0, 100, 100],
+        ["CFT", 0.1, 25, 100, 0, 100, 0],
+        ["CFS", 0.9, 0, None, None, None, None],
+        ["CFT", 0.9, 0, None, None, None, None],
     ]
 
 

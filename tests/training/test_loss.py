@@ -46,3 +46,11 @@ def test_attention_that_rounds_to_zero_stays_finite(dtype):
     loss = alignment_loss(scores, LINKS, MASK, smoothing=0.1).sum()
     loss.backward()
     assert 400 < loss < 600 and scores.grad.isfinite().all() and scores.grad[0, 0, 0, 0] < 0
+
+
+def test_the_logarithm_of_attention_with_zeros_gives_a_finite_loss_and_gradient():
+    weights = torch.tensor([[[[0.0, 1.0, 0.0]] * 3]], requires_grad=True)  # as after dropout
+    links = torch.tensor([[[True, False, False]] * 3])
+    assert alignment_loss(weights.log(), links).item() == pytest.approx(-3 * log(1e-9))
+    alignment_loss(weights.clamp(min=1e-9).log(), links).backward()
+    assert weights.grad.isfinite().all()

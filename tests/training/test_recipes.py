@@ -6,20 +6,20 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import fields
 
 import pytest
 import transformers as hf
 from accelerate.commands.config.config_args import load_config_from_file
 
 from hf_nmt_align import AlignmentError
+from hf_nmt_align.training.options import RECIPES, GuidanceOptions, Recipe, shipped_recipes
 from hf_nmt_align.training.recipe import parse_options, read_options
 from hf_nmt_align.training.scratch import Truecaser, new_model, train_tokenizer
 
 from .. import tiny
 from ..conftest import ROOT
 from .helpers import ONE_STEP, QUIET, ROWS, assert_same_update, weights
-
-RECIPES = ROOT / "trainers/recipes"
 
 
 @pytest.fixture
@@ -31,11 +31,34 @@ def corpus(write):
     ("name", "weight", "heads"), [("unguided", 0, None), ("l1", 0.05, [0]), ("h1", 0.5, [0]), ("ha", 0.5, None)]
 )
 def test_the_recipes_are_the_papers(name, weight, heads):
-    recipe, args = parse_options(read_options(RECIPES / f"{name}.yaml", {"train": "t", "dev": "d", "src_lang": "no"}))
+    recipe, args = parse_options(read_options(name, {"train": "t", "dev": "d", "src_lang": "no"}))
     assert (args.alignment_weight, args.alignment_heads, args.alignment_smoothing) == (weight, heads, 0.1)
     assert (args.learning_rate, args.max_batch_tokens, args.max_steps, args.src_lang) == (2e-4, 3200, 10000, "no")
     config = hf.AutoConfig.from_pretrained(recipe.architecture)
     assert (config.decoder_layers, config.d_model, config.decoder_attention_heads, config.dropout) == (6, 512, 8, 0.3)
+
+
+@pytest.mark.parametrize("name", ["cpu", "depth", "finetune", "h1", "ha", "l1", "unguided"])
+def test_a_recipes_released_path_means_the_same_as_its_name(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert read_options(ROOT / f"trainers/recipes/{name}.yaml", {}) == read_options(name, {}) != {}
+
+
+@pytest.mark.parametrize("name", ["transformer-cpu", "transformer-6x512"])
+def test_the_shipped_architectures_are_those_of_hub_configs(name):
+    assert (RECIPES / f"{name}.json").read_text() == (ROOT / f"hub_configs/{name}/config.json").read_text()
+
+
+def test_later_recipes_override_earlier_ones_and_a_users_file_extends_a_name(write):
+    own = write("own.yaml", "extends: [best, cpu]\nmax_steps: 7")
+    assert read_options(own, {}) == read_options(["best", "cpu"], {"max_steps": 7})
+    assert [read_options(names, {})["max_steps"] for names in (["best", "cpu"], ["cpu", "best"])] == ["4000", "10000"]
+
+
+def test_the_help_lists_every_recipe_and_option(cli):
+    printed = cli("train", "--help").out
+    assert all(f"--{field.name} " in printed for field in (*fields(Recipe), *fields(GuidanceOptions)))
+    assert all(name in printed for name in shipped_recipes())
 
 
 @pytest.mark.parametrize(
@@ -45,6 +68,7 @@ def test_the_recipes_are_the_papers(name, weight, heads):
         ("train: a\nmodel: b", {"max_steps": "many"}, "invalid int value"),
         ("train: a", {}, "either `model`"),
         ("extends: r.yaml", {}, "extends itself"),
+        ("extends: finetuen", {}, "or one of: best, cpu"),
         ("a: [", {}, "not valid YAML"),
     ],
 )
@@ -83,7 +107,7 @@ def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
     small = "--architecture", ROOT / "hub_configs/transformer-cpu", "--layers", 2, "--max_steps", 3, "--use_cpu"
     arguments = (
         "train",
-        RECIPES / "h1.yaml",
+        "h1",
         *data,
         *small,
         "--src_lang",
@@ -115,7 +139,7 @@ def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
 )
 def test_bad_data_fails_before_the_model_loads(cli, write, tmp_path, text, links, cause):
     files = "--train", write("a.txt", text), "--train_links", write("links", links)
-    run = cli("train", RECIPES / "finetune.yaml", *files, "--model", "./absent", "--output_dir", tmp_path / "run")
+    run = cli("train", "finetune", *files, "--model", "./absent", "--output_dir", tmp_path / "run")
     assert run.code == 1 and cause in run.err
 
 

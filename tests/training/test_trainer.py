@@ -27,6 +27,8 @@ def test_the_update_is_that_of_the_papers_formula_on_eager_attention(family, tin
         translation = translation + output.loss * inputs["labels"].numel()
         tokens += inputs["labels"].numel()
     ((translation + 0.5 * alignment) / tokens).backward()
+    if family.startswith("marian"):  # its start embedding is zero, and stays so
+        model.get_decoder().embed_tokens.weight.grad[tokenizer.pad_token_id] = 0
     gradient = torch.cat([(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in model.parameters()])
 
     assert_same_update(-gradient, update(trainer))
@@ -69,13 +71,13 @@ def test_accumulation_checkpointing_and_a_token_budget_give_the_same_update(
 @pytest.mark.parametrize(
     ("rows", "config", "options"),
     [
-        (ROWS[6:7], {}, {}),
+        (ROWS[5:7], {}, {"per_device_train_batch_size": 1, "max_steps": 2, "learning_rate": 0.01}),
         (ROWS, {"attention_dropout": 0.5}, {}),
         (ROWS, {"decoder_layerdrop": 1.0}, {}),
         (ROWS, {}, {"bf16": True, "alignment_full_context": True}),
         (ROWS, {"dtype": torch.bfloat16}, {}),
     ],
-    ids=["no links", "attention dropout", "layerdrop", "mixed precision", "half weights"],
+    ids=["a batch with no links", "attention dropout", "layerdrop", "mixed precision", "half weights"],
 )
 def test_loss_and_gradients_stay_finite(marian, tmp_path, rows, config, options):
     trainer = make_trainer(marian, tmp_path, rows, config=config, **options)
@@ -94,6 +96,10 @@ def test_loss_and_gradients_stay_finite(marian, tmp_path, rows, config, options)
         ),
         ([{"source": "a", "target": "x", "silver_links": [[0, -1]]}], {}, r"row 0: link \[0, -1\]"),
         ([{"source": "a", "target": "x"}], {}, "no `silver_links`"),
+        (ROWS[6:7], {}, "only empty lists of `silver_links`"),
+        (ROWS, {"alignment_units": "0:1:2"}, "`alignment_units` must be 'auto', or"),
+        (ROWS, {"alignment_units": "0:4:1"}, "3 layers of 4 heads"),
+        (ROWS, {"alignment_units": "0:1:1", "alignment_layer": 0}, "either `alignment_units`"),
         (ROWS, {"alignment_layer": 3}, "3 layers of 4 heads"),
         (ROWS, {"alignment_heads": [4]}, "3 layers of 4 heads"),
         (ROWS, {"alignment_heads": 2}, "must list"),
@@ -121,6 +127,11 @@ def test_empty_pairs_and_truncated_links_are_counted_once(marian, tmp_path, capl
     rows = [*ROWS, {"source": "", "target": "x", "silver_links": []}]
     make_trainer(marian, tmp_path, datasets.Dataset.from_list(rows), max_length=6, max_steps=3).train()
     assert caplog.text.count("Skipped 1 empty pairs") == caplog.text.count("Truncation to 6 tokens dropped") == 1
+
+
+def test_pairs_without_links_are_counted(marian, tmp_path, caplog):
+    make_trainer(marian, tmp_path)
+    assert "1 of the 8 pairs of the training set have no links" in caplog.text
 
 
 @pytest.mark.slow

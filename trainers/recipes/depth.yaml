@@ -1,13 +1,2 @@
-# The first paper's depth series, for `nmt-align study`: unguided Transformers of width 512 that differ only in depth.
-#   for n in 1 2 3 4 5 6; do
-#     nmt-align train trainers/recipes/depth.yaml --layers $n --output_dir runs/depth-$n --train ... --dev ...
-#   done
-extends: unguided.yaml
-output_dir: runs/depth
-tokenizer_type: subword
-vocab_size: 32000
-truecase: false
-max_words: null
-max_length: 256
-adam_epsilon: 1e-9
-generation_num_beams: 4
+# This recipe ships in the package, as hf_nmt_align/training/recipes/depth.yaml.
+extends: depth

@@ -1,18 +1,2 @@
-# Guide a checkpoint that already translates. Add --model, --train and, unless the model knows them, the languages.
-output_dir: runs/finetune
-alignment_weight: 0.5
-alignment_smoothing: 0.1
-alignment_shift: true
-max_length: 256
-
-num_train_epochs: 1
-max_batch_tokens: 2000
-learning_rate: 1e-4
-warmup_steps: 0.05
-
-eval_strategy: steps
-eval_steps: 0.25
-save_steps: 0.25
-save_total_limit: 2
-load_best_model_at_end: true
-logging_steps: 20
+# This recipe ships in the package, as hf_nmt_align/training/recipes/finetune.yaml.
+extends: finetune

@@ -1,4 +1,2 @@
-# H1: the first head only, with weight 0.5.
-extends: ha.yaml
-output_dir: runs/h1
-alignment_heads: [0]
+# This recipe ships in the package, as hf_nmt_align/training/recipes/h1.yaml.
+extends: h1

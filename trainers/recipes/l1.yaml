@@ -1,4 +1,2 @@
-# L1: the first head only, with weight 0.05.
-extends: h1.yaml
-output_dir: runs/l1
-alignment_weight: 0.05
+# This recipe ships in the package, as hf_nmt_align/training/recipes/l1.yaml.
+extends: l1

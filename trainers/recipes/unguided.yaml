@@ -1,4 +1,2 @@
-# No guidance: plain training, for comparison.
-extends: ha.yaml
-output_dir: runs/unguided
-alignment_weight: 0
+# This recipe ships in the package, as hf_nmt_align/training/recipes/unguided.yaml.
+extends: unguided

@@ -1,19 +1,24 @@
 """Run fast_align and eflomal, as built into sil-thot."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from importlib.util import find_spec
 
 import numpy as np
 from tqdm import tqdm
 
-from ...core.errors import require_choice
+from ...core.errors import AlignmentError, require_choice
 from ...core.links import Link, swap
 from ...core.symmetrize import HEURISTICS, symmetrize
 from ...files.cache import cached_json, digest
 from ...formats.pharaoh import format_pharaoh, parse_pharaoh
 
+logger = logging.getLogger(__name__)
+
 STATISTICAL_ALIGNERS = ("fast_align", "eflomal")
 THOT_MAX_WORDS = 1023  # thot silently treats a longer sentence as empty
+FEW_PAIRS = 10_000
 
 _FAST_ALIGN_ITERATIONS = 4  # `start_training` runs one more, which makes fast_align's usual five
 
@@ -24,6 +29,19 @@ def statistical_links(sources: Sentences, targets: Sentences, aligner: str, heur
     """Train on these pairs in both directions, and symmetrise. Each direction is cached, whatever the heuristic."""
     require_choice("aligner", aligner, STATISTICAL_ALIGNERS)
     require_choice("heuristic", heuristic, HEURISTICS)
+    if not find_spec("thot"):
+        raise AlignmentError(
+            f"{aligner} needs the package sil-thot, which has no wheel for this platform. With CMake and a C++ "
+            "compiler, `pip install sil-thot` builds it. Or take the links from a model."
+        )
+    if len(sources) < FEW_PAIRS:
+        logger.warning(
+            "%s learns only from the text that it is given, and %d pairs are too few for good links: it needs %s or "
+            "more. The default aligner needs none.",
+            aligner,
+            len(sources),
+            f"{FEW_PAIRS:,}",
+        )
     sources, targets = _numbered(sources), _numbered(targets)
     forward = _cached_direction(sources, targets, aligner, "forward")
     reverse = _cached_direction(targets, sources, aligner, "reverse")

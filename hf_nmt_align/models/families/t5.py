@@ -1,4 +1,4 @@
-"""T5 and mT5, which take their task in words before the source."""
+"""T5 and mT5, which take their task before the source, in words or as a tag."""
 
 import logging
 import re
@@ -8,12 +8,13 @@ from typing import Any
 
 from ...core.errors import AlignmentError
 from ...core.languages import english_name, same_language
-from ..prompts import Prompt, plain_prompt
+from ..prompts import Prompt, own_code, plain_prompt
 from .family import Attention, Family, FeedForward
 
 logger = logging.getLogger(__name__)
 
 _TASK = re.compile(r"translate [A-Z]\w+ to [A-Z]\w+ ?:")
+_TAG = re.compile(r"<2([a-z]{2,3}(?:[-_]\w+)*)>")
 
 
 def _attention(part: Any, norm: Any) -> Attention:
@@ -29,6 +30,8 @@ def _feed_forward(layer: Any) -> FeedForward:
 def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, choose: bool) -> Prompt:
     """Take the prefix of the one task in the config that fits the languages, or else write one from their names."""
     prompt = replace(plain_prompt(config, tokenizer, src_lang, tgt_lang, choose), typed_prefix=_TASK)
+    if tags := [match[1] for token in tokenizer.get_vocab() if (match := _TAG.fullmatch(token))]:
+        return _with_tag(prompt, tags, choose)
     if not choose:
         return prompt
     parameters = getattr(config, "task_specific_params", None) or {}
@@ -51,6 +54,15 @@ def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | N
         logger.warning("This model lists %s, but not %s to %s, so its links may be poor.", known, src_lang, tgt_lang)
     prefix = f"translate {english_name(src_lang)} to {english_name(tgt_lang)}:"
     return replace(prompt, prefix=prefix, reversible=not tasks)
+
+
+def _with_tag(prompt: Prompt, tags: list[str], choose: bool) -> Prompt:
+    """Name the target language as MADLAD-400 does, by a tag such as `<2de>`."""
+    typed = re.compile("|".join(re.escape(f"<2{tag}>") for tag in tags))
+    prompt = replace(prompt, typed_prefix=typed, reversible=choose and bool(prompt.src_lang and prompt.tgt_lang))
+    if choose and prompt.tgt_lang:
+        return replace(prompt, prefix=f"<2{own_code(prompt.tgt_lang, tags)}>")
+    return replace(prompt, needs_prefix=choose)
 
 
 T5 = Family(
