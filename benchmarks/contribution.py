@@ -33,7 +33,6 @@ if __name__ == "__main__":
             results, seconds = timed(lambda explain=explain, test=test: explain(test))
             is_cfs = np.concatenate([result["labels"] for result in results]) == "CFS"
             lead = np.concatenate([evidence(result, criterion) for result in results])
-            )
             auc = mannwhitneyu(lead[linked], lead[~linked]).statistic / (linked.sum() * (~linked).sum())
             shares = (f"{100 * is_cfs[words].mean():.0f}%" for words in (linked & long, ~linked))
             table.append([f"{name}, {len(test)} pairs", criterion, *shares, f"{auc:.2f}", f"{len(test) / seconds:.1f}"])

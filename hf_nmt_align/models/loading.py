@@ -82,7 +82,7 @@ def choose_device(wanted: Any) -> Any:
     """Return the `wanted` device, once it is known to work. By default, this process's share of any accelerators."""
     import torch
 
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
     if accelerator and wanted in (None, accelerator.type):
         rank = os.environ.get("LOCAL_RANK", "")  # set by `accelerate launch` and `torchrun`
         wanted = f"{accelerator.type}:{int(rank) % torch.accelerator.device_count() if rank.isdecimal() else 0}"

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from inspect import signature
 from itertools import takewhile
 from typing import Any
 
@@ -153,8 +154,8 @@ class Seq2SeqTranslator:
             attention_mask=full_context_mask(real_steps, self.model) if full_context else None,
             encoder_hidden_states=encoded,
             encoder_attention_mask=source_mask,
-            cache=cache,
             use_cache=cache is not None,
+            **{_cache_argument(type(stack)): cache},
         )
         if cache is None and can_pack(stack):
             return last_states(stack, run, real_steps, (encoded, source_mask), not full_context)
@@ -206,3 +207,9 @@ class Seq2SeqTranslator:
     def decode(self, ids: Tensor) -> list[str]:
         """Turn each row of generated ids into text, up to its end token."""
         return [self._target_words.text_of(takewhile(lambda piece: piece != self._end, row)) for row in ids.tolist()]
+
+
+@lru_cache
+def _cache_argument(decoder: Any) -> str:
+    """Return the name by which a decoder class takes its cache. transformers renamed it, and ignores a wrong one."""
+    return "cache" if "cache" in signature(decoder.forward).parameters else "past_key_values"

@@ -87,7 +87,7 @@ class Guidance:
             bare, encoded = self.translator.model, (output.encoder_last_hidden_state,)
             mask = full_context_mask(labels != IGNORED_LABEL, bare)
             # The pass can stop at the guided layer, unless activation checkpointing needs that layer to finish.
-            with recorder.recording(stop_early=not bare.is_activation_checkpointing):
+            with recorder.recording(stop_early=not _is_checkpointing(bare)):
                 bare(**arguments, encoder_outputs=encoded, decoder_attention_mask=mask, use_cache=False)
         scores = recorder.logits(self.units, source_mask)
         if torch.is_grad_enabled() and model.training and not scores.requires_grad:
@@ -111,3 +111,8 @@ class Guidance:
         links = inputs["links"].clone()
         links[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
         return links
+
+
+def _is_checkpointing(model: Any) -> bool:
+    is_renamed = hasattr(model, "is_activation_checkpointing")  # by a newer transformers
+    return model.is_activation_checkpointing if is_renamed else model.is_gradient_checkpointing

@@ -31,7 +31,7 @@ def check_set_up(model: Any, args: Any, tokenizer: Any) -> None:
         )
     if args.fsdp or any(type(weights).__name__ == "DTensor" for weights in model.parameters()):
         raise AlignmentError(FSDP_REFUSAL)
-    if args.alignment_weight and (args.activation_checkpointing_kwargs or {}).get("use_reentrant"):
+    if args.alignment_weight and (args.gradient_checkpointing_kwargs or {}).get("use_reentrant"):
         raise AlignmentError("With `use_reentrant=True` the alignment loss gets no gradients. Set it to False.")
     if args.train_sampling_strategy in ("group_by_length", "batch_rebalance"):
         raise AlignmentError("To batch pairs of similar length, set `max_batch_tokens`, not `train_sampling_strategy`.")

@@ -72,9 +72,6 @@ class AlignmentTrainer(Seq2SeqTrainer):
         1
     """
 
-    # We divide by the whole update's token count ourselves, as `Trainer` scales these models' loss wrongly.
-    loss_is_scaled_for_ga = True
-
     def __init__(
         self,
         model: Any = None,
@@ -106,13 +103,13 @@ class AlignmentTrainer(Seq2SeqTrainer):
         eval_dataset = self._checked(eval_dataset)
         super().__init__(model, args, data_collator, train_dataset, eval_dataset, processing_class, **kwargs)
 
+        self.model_accepts_loss_kwargs = True  # or `Trainer` would divide our loss again, by the accumulated batches
         if self.is_fsdp_enabled:  # as by a launcher's config
             raise AlignmentError(FSDP_REFUSAL)
         self.add_callback(KeepStartAtZero(translator))
         if args.early_stopping_patience:
             self.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
         self._evaluated = self._guidance.settings()  # how the current evaluation decodes
-        self._tokens_a_process = torch.ones(())
         self._loss_parts = torch.zeros(3, device=args.device)  # since the last log: translation, alignment, updates
         self.records: list[PairRecord] = []
         self.scores: dict[str, float] = {}
@@ -157,19 +154,18 @@ class AlignmentTrainer(Seq2SeqTrainer):
         return self.accelerator.prepare(loader)
 
     def get_batch_samples(self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device) -> Any:
-        batches, items = super().get_batch_samples(epoch_iterator, num_batches, device)
+        batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
         tokens = sum((_target_tokens(batch).to(device) for batch in batches), torch.zeros((), device=device))
-        # The processes' gradients are averaged, so each divides by its even share of all their tokens.
-        self._tokens_a_process = self.accelerator.reduce(tokens, "mean")
         self._loss_parts[2] += 1
-        return batches, items
+        # The processes' gradients are averaged, so each divides by its even share of all their tokens.
+        return batches, self.accelerator.reduce(tokens, "mean")
 
     def compute_loss(
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         output = self._guidance(model, inputs)
-        in_update = self.is_in_train and model.training
-        tokens = self._tokens_a_process if in_update else _target_tokens(inputs)
+        in_update = num_items_in_batch is not None
+        tokens = num_items_in_batch if in_update else _target_tokens(inputs)
         parts = torch.stack([output.translation_loss.sum(), output.alignment_loss.sum()]) / tokens
         if in_update:
             self._loss_parts[:2] += parts.detach()

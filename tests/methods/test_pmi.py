@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from transformers import pipeline
 
+from hf_nmt_align.core.contribution import label_words
 from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.methods import pmi
 
@@ -41,7 +42,7 @@ def test_links_are_source_first_and_history_looks_only_back():
 
 def test_the_model_free_split():
     (found,) = pmi.model_free_relevances(CORPUS, [pair("a", "x y")])
-    assert found.to_dict(0)["labels"] == ["CFS", "CFT"]
+    assert label_words(found.lead, 0) == ["CFS", "CFT"]
 
 
 def test_the_aligner_needs_no_model(cli, refused, write, marian):

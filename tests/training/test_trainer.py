@@ -64,7 +64,7 @@ def test_accumulation_checkpointing_and_a_token_budget_give_the_same_update(
 
     whole = run()
     assert_same_update(whole, run(per_device_train_batch_size=3, gradient_accumulation_steps=3))
-    assert_same_update(whole, run(max_batch_tokens=80, gradient_accumulation_steps=8, activation_checkpointing=True))
+    assert_same_update(whole, run(max_batch_tokens=80, gradient_accumulation_steps=8, gradient_checkpointing=True))
 
 
 @pytest.mark.slow
@@ -106,7 +106,7 @@ def test_loss_and_gradients_stay_finite(marian, tmp_path, rows, config, options)
         (ROWS, {"alignment_weight": -1}, "0 or more"),
         (
             ROWS,
-            {"activation_checkpointing": True, "activation_checkpointing_kwargs": {"use_reentrant": True}},
+            {"gradient_checkpointing": True, "gradient_checkpointing_kwargs": {"use_reentrant": True}},
             "reentrant",
         ),
     ],
@@ -118,7 +118,7 @@ def test_faults_are_refused_before_the_first_step(marian, tmp_path, rows, option
 
 def test_reentrant_checkpointing_set_on_the_model_is_refused_too(marian, tmp_path):
     trainer = make_trainer(marian, tmp_path)
-    trainer.model.activation_checkpointing_enable({"use_reentrant": True})
+    trainer.model.gradient_checkpointing_enable({"use_reentrant": True})
     with pytest.raises(AlignmentError, match="train nothing"):
         trainer.train()
 

@@ -22,7 +22,7 @@ def with_stored_heads(marian, tmp_path):
 def linked_by(folder, heads):
     """Rows whose links are exactly those of the given heads."""
     pairs = [{"source": row["source"].split(), "target": row["target"].split()} for row in ROWS * 2]
-    found = pipeline("word-alignment", model=str(folder), heads=heads)(pairs)
+    found = pipeline("word-alignment", model=str(folder), heads=heads, decoder="map")(pairs)
     return [pair | {"silver_links": result["links"]} for pair, result in zip(pairs, found, strict=True)]
 
 
