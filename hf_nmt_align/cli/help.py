@@ -11,7 +11,7 @@ from ..training.options import GuidanceOptions, Recipe
 COMMON = "Common options"  # all that are in no other section, and any that name this as their `rich_help_panel`
 
 _SECTIONS = {
-    "Reading the input": "encoding input_format source_column target_column split dataset_config",
+    "Reading the input": "encoding input_format source_column target_column header split dataset_config",
     "Reading links": "links_base gold_base predicted_base links_encoding",
     "Bad pairs and long runs": "strict restart device max_tokens",
     "Loading the model": "prefix translator encoder",

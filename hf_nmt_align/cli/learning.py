@@ -142,7 +142,10 @@ def silver(
         else:
             load = model.loader(text, MethodOptions(method=aligner, symmetrize=heuristic))
             results = links_from_model(*with_aligner(corpus, load, strict))
-        for links in BadPairs(strict).reported(results, EMPTY_LINE):
+        bad_pairs = BadPairs(strict)
+        results = list(bad_pairs.reported(results, EMPTY_LINE))
+        bad_pairs.require_some_good(len(results))
+        for links in results:
             print("" if isinstance(links, BadPairError) else format_pharaoh(links), file=stream)
 
 

@@ -73,6 +73,7 @@ class InputOptions:
     input_format: Annotated[str | None, Option(help=f"{', '.join(FORMATS)} or dataset. [default: guessed]")] = None
     source_column: Annotated[str | None, Option(help="The source column's name, or its number from 1.")] = None
     target_column: Annotated[str | None, Option(help="The target column's name, or its number from 1.")] = None
+    header: Annotated[bool | None, Option(help="Whether a table's first row is a header. [default: guessed]")] = None
     split: Annotated[str | None, Option(help="Read INPUT as a dataset, and take this split.")] = None
     dataset_config: Annotated[str | None, Option(help="The dataset's configuration, such as de-en.")] = None
 

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from .errors import BadPairError
+from .errors import AlignmentError, BadPairError
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+NO_GOOD_PAIR = "No valid pair: every one was bad, for the reasons above."
 MAX_WARNINGS = 20
 SAMPLE_SIZE = 100  # how many pairs or lines are read to see what a file is like
 
@@ -76,6 +77,10 @@ class BadPairs(Warnings):
             yield item
         if outcome:
             self.summarize(total, outcome)
+
+    def require_some_good(self, total: int) -> None:
+        if self.count >= total:
+            raise AlignmentError(NO_GOOD_PAIR)
 
     def skip(self, items: Iterable[T | BadPairError]) -> Iterator[T]:
         """Yield the good items, and report the bad ones."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from babel.core import Locale, get_global
@@ -20,6 +20,10 @@ _GROUPS = """
     sem sgn sio sit sla smi son sqj ssa syd tai tbq trk tup tut tuw urj wak wen xgn xnd ypk zhx zle zls zlw znd
     mis mul und zxx
 """
+_WIDELY_USED = "de fr es it pt nl pl cs sv da fi tr ru uk ar zh ja ko"
+_HEADING = re.compile(r"(.*?)(?: ?[(\[]([^()]*)[)\]])?", re.DOTALL)
+
+HEADING_WORDS = "source|target|src|tgt|trg|text|sentence|sent|segment|translation|original|string|phrase|term"
 
 
 class _Tag(NamedTuple):
@@ -85,14 +89,38 @@ def english_name(code: str) -> str | None:
 
 
 @cache
-def _codes_by_name() -> dict[str, str]:
-    return {name.lower(): code for code, name in Locale("en").languages.items() if len(code) == 2}
+def _codes_by_name(locale: str = "en") -> dict[str, str]:
+    return {name.lower(): code for code, name in Locale(locale).languages.items() if len(code) == 2}
 
 
+def _code_in(text: str) -> str | None:
+    match = re.fullmatch(r"([a-z]{2}|[a-z]{3}(?=[-_][a-z]{4}))([-_]([a-z]{2}|[a-z]{4}))?", text.lower())
+    is_code = match and (match[1] in _codes_by_name().values() or len(match[1]) == 3) and english_name(text)
+    return text if is_code else None
+
+
+@lru_cache(maxsize=1024)
 def language_in_heading(heading: str) -> str | None:
-    """Return the code of the language that a column heading such as `fr`, `pt-BR` or `French` names, or None."""
-    codes = _codes_by_name()
-    match = re.fullmatch(r"([a-z]{2}|[a-z]{3}(?=[-_][a-z]{4}))([-_]([a-z]{2}|[a-z]{4}))?", heading.lower())
-    if match and (match[1] in codes.values() or len(match[1]) == 3) and english_name(heading):
-        return heading
-    return codes.get(heading.lower())
+    """Return the language of a column heading such as `fr`, `pt-BR`, `French`, `french_text` or `Target (fr-FR)`."""
+    if len(heading) > 60:
+        return None
+    name, bracketed = _HEADING.fullmatch(heading).groups("")  # type: ignore[union-attr]
+    bare = re.sub(rf"(?i)^(?:{HEADING_WORDS})s?[ _.:-]+|[ _.:-]+(?:{HEADING_WORDS})s?$", "", name)
+    if in_name := _code_in(bare) or _codes_by_name().get(bare.lower()):
+        code = _code_in(bracketed)  # `French (fr-CA)` says more than its name, but `French (CA)` is not Catalan
+        return code if code and same_language(code, in_name) else in_name
+    is_role = re.fullmatch(rf"(?i)(?:(?:{HEADING_WORDS})s?[ _]?)+", name)
+    return _code_in(bracketed) or _codes_by_name().get(bracketed.lower()) if is_role else None
+
+
+def language_named(name: str) -> str | None:
+    """Return the code of a language from its name in a widely used language, such as `Französisch` or `日本語`."""
+    codes = (_codes_by_name(locale).get(name.lower()) for locale in _WIDELY_USED.split())
+    return next(filter(None, codes), None) if len(name) < 25 and name.isalpha() else None
+
+
+def lowercased(text: str, language: str | None) -> str:
+    """Lowercase by the language's own rules. In Turkish and Azerbaijani, `I` and `İ` are two letters."""
+    if language and _parse(language).language in ("tr", "az"):
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").lower()

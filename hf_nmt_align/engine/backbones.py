@@ -78,4 +78,8 @@ def shipped_head_for(encoder: Any) -> Any:
     """Return the default link head, or None if it does not suit `encoder`."""
     from ..methods.stored_head import AlignmentHead
 
-    return AlignmentHead.from_pretrained(SHIPPED_HEAD).to(encoder.device) if suits_shipped_head(encoder) else None
+    if not suits_shipped_head(encoder):
+        return None
+    head = AlignmentHead.from_pretrained(SHIPPED_HEAD)
+    head.require_sound()
+    return head.to(encoder.device)

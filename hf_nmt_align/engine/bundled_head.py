@@ -42,6 +42,7 @@ def load_bundled_head(backbone: Backbone, access: Access) -> tuple[Any, bool]:
         with loading(f"{name}/{FOLDER}"):
             revision = None if is_local else loaded_revision(name, backbone.tokenizer)
             head = AlignmentHead.from_pretrained(name, subfolder=FOLDER, revision=revision, **access._asdict())
+        head.require_sound()
         if not is_described(model, head.config.backbones["translator"]):
             raise AlignmentError("The model has been changed since the head was fitted.")
     except AlignmentError as error:

@@ -27,7 +27,7 @@ from ..models.loading import (
 from .backbones import SHIPPED_LICENCE, describe, load_recorded, shipped_head_for, suits_shipped_head
 from .bundled_head import load_bundled_head, save_bundled_head
 from .card import write_card
-from .saving import refuse_other_kind, require_room_for_shim, save_model, stored_settings
+from .saving import refuse_other_kind, require_room_for_shim, save_model, staged, stored_settings
 
 
 @dataclass
@@ -100,11 +100,11 @@ class Checkpoint:
             raise AlignmentError("A model and an `encoder` are saved together only by a head that is fitted on both.")
         require_room_for_shim(self.main.model, shim)
         refuse_other_kind(folder, self.saves_head_alone)
-        own, entry = self.save_bundled_head(folder, settings)
-        save_model(
-            folder, Backbone(self.head, None) if self.saves_head_alone else self.main, own, shim, entry, **options
-        )
-        self.write_card(folder, name, settings, **card or {})
+        with staged(folder) as stage:
+            own, entry = self.save_bundled_head(stage, settings)
+            saved = Backbone(self.head, None) if self.saves_head_alone else self.main
+            save_model(stage, saved, own, shim, entry, **options)
+            self.write_card(stage, name, settings, **card or {})
 
     def save_bundled_head(self, folder: Path, settings: AlignmentSettings) -> tuple[AlignmentSettings, Any]:
         """Write any bundled head. Return the settings for the model's config, and the head's entry there."""
@@ -161,6 +161,7 @@ def open_checkpoint(
         model.to(choose_device(device))
     unused = {role: os.fspath(place) for role, place in places.items() if place is not None}
     if isinstance(model, AlignmentHead):
+        model.require_sound()
         head, records = model.float(), model.config.backbones
         access = access._replace(token=access.token or head.hub_token)
         backbones = {

@@ -3,12 +3,14 @@
 import copy
 import json
 import shutil
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import AlignmentError
+from ..files.cache import move_into_place
 from ..methods.settings import AlignmentSettings
 from ..models.loading import Backbone
 
@@ -16,6 +18,7 @@ SHIM_FILE = "word_alignment_shim.py"
 SETTINGS_KEY = "word_alignment"
 HEAD_KEY = "word_alignment_head"
 
+_REPLACED = SHIM_FILE, "model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors"
 _SHIM = "from hf_nmt_align.pipelines import WordAlignmentPipeline  # noqa: F401\n"
 _SHIM_ENTRY = {"impl": "word_alignment_shim.WordAlignmentPipeline", "pt": ["AutoModelForSeq2SeqLM", "AutoModel"]}
 
@@ -43,6 +46,34 @@ def _with_settings(auto_mapping: dict[str, Any] | None, settings: AlignmentSetti
     # transformers takes a config.json beside an adapter to mean full weights, and a model that it has loaded does not
     # know its adapter's folder. That leaves the adapter's own config, in which this is the one free-form field.
     return (auto_mapping or {}) | {SETTINGS_KEY: settings.to_config()}
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """
+    Yield a place to save a model in, and move its files into `folder` only once all are written.
+
+    So a full disk leaves an earlier model whole. Any card is there from the start, to be added to.
+    """
+    from safetensors import SafetensorError
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+            stage = Path(name)
+            with suppress(FileNotFoundError):
+                shutil.copy(folder / "README.md", stage)
+            yield stage
+            written = {path.relative_to(stage) for path in stage.rglob("*") if path.is_file()}
+            for path in written:
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                move_into_place(stage / path, folder / path)
+    except (OSError, SafetensorError) as error:
+        raise AlignmentError(f"Cannot save to {folder}: {getattr(error, 'strerror', None) or error}.") from error
+    if Path("config.json") in written:  # an earlier model's shards or shim would now be loaded in error
+        for stale in (path for pattern in _REPLACED for path in folder.glob(pattern)):
+            if stale.relative_to(folder) not in written:
+                stale.unlink()
 
 
 def save_model(

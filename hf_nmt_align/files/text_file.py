@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import logging
 import os
 import re
 import shutil
@@ -15,6 +16,8 @@ from pathlib import Path
 
 from ..core.errors import AlignmentError
 from .compression import READ_ERRORS, SUFFIXES, opener_for
+
+logger = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
@@ -36,6 +39,7 @@ class TextFile:
     def __init__(self, path: StrPath, encoding: str = "utf-8", blanks_overlong: bool = False) -> None:
         self.overlong: set[int] = set()
         self._blanks_overlong = blanks_overlong
+        self._warned: set[str] = set()
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = _known(encoding)
@@ -64,6 +68,12 @@ class TextFile:
                 self.count()
                 return
         self.encoding = last
+
+    def warn_once(self, message: str, *values: object) -> None:
+        """Warn of something in this file, but not again each time that it is read."""
+        if message not in self._warned:
+            self._warned.add(message)
+            logger.warning(message, *values)
 
     def count(self) -> tuple[int, int]:
         """Count the lines twice over: first without the blank ones at the end, and then with them."""

@@ -1,5 +1,6 @@
 """Decide which columns of a table, or keys of a record, hold the source, the target and the links."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,6 +22,11 @@ def _fold(heading: str) -> str:
     return "_".join(heading.lower().replace("-", " ").split())
 
 
+def _without_note(folded: str) -> str:
+    """Drop what follows the name in a heading such as `Source (en-US)`."""
+    return re.sub(r"_?[(\[].*", "", folded)
+
+
 @dataclass(frozen=True)
 class Columns:
     """The user's choice of columns: by name, by number (from 1), or by the languages that they hold."""
@@ -29,6 +35,7 @@ class Columns:
     target: str | None = None
     src_lang: str | None = None
     tgt_lang: str | None = None
+    header: bool | None = None  # whether a table's first row is one, if the user has said
 
     def locate(self, headings: Sequence[str]) -> dict[str, int]:
         """Return the position of each field (`source`, `target`, `gold_links`, ...) that the headings name."""
@@ -37,8 +44,9 @@ class Columns:
         found = {}
         for field, defaults in _HEADINGS.items():
             given = named.get(field)
-            if positions := [folded.index(name) for name in ([_fold(given)] if given else defaults) if name in folded]:
-                found[field] = positions[0]
+            names, among = ([_fold(given)], folded) if given else (defaults, [*folded, *map(_without_note, folded)])
+            if positions := [among.index(name) for name in names if name in among]:
+                found[field] = min(positions, key=lambda position: position >= len(folded)) % len(folded)
         by_language = {}
         for field, code in (("source", self.src_lang), ("target", self.tgt_lang)):
             if code and not named[field] and not found.keys() >= {"source", "target"}:

@@ -48,6 +48,7 @@ class Corpus:
         tgt_lang: The target language, likewise.
         source_column: The name of the source's column, or its number from 1.
         target_column: The same for the target.
+        header: Whether the first row of a TSV or CSV file is a header. By default its content decides.
         raw: Split words by the Unicode rules. By default they are split at spaces only.
         input_format: `bars`, `tsv`, `csv`, `jsonl`, `parquet`, `sources` or `dataset`, if the name does not show it.
         encoding: The encoding of the text.
@@ -74,6 +75,7 @@ class Corpus:
     tgt_lang: str | None = None
     source_column: str | None = None
     target_column: str | None = None
+    header: bool | None = None
     raw: bool = False
     input_format: str | None = None
     encoding: str = "utf-8"
@@ -96,7 +98,7 @@ class Corpus:
 
     @property
     def columns(self) -> Columns:
-        return Columns(self.source_column, self.target_column, self.src_lang, self.tgt_lang)
+        return Columns(self.source_column, self.target_column, self.src_lang, self.tgt_lang, self.header)
 
     @cached_property
     def format(self) -> str | None:
@@ -131,11 +133,15 @@ class Corpus:
         """The link files by the field of `SentencePair` that they fill. Each is known to cover the corpus."""
         given = {"links": self.links, "gold": self.gold_links, "silver": self.silver_links}
         files = {}
+        has_ids = any(given.values()) and self.format in (None, "sources")
+        ids = lines.sentence_ids(*self.files) if has_ids else []
         for role, path in given.items():
             if path is not None:
                 encodings = link_encodings(self.encoding, self.links_encoding if role == "links" else None)
                 files[role] = LinkFile(path, getattr(self, f"{role}_base", 0), encodings, is_gold=role == "gold")
-                files[role].expect(self.total, self.name)
+                files[role].expect(self.total, self.name, ids)
+                if ids != sorted(ids) and len(set(ids)) == len(ids) and not files[role].format.is_sparse:
+                    raise AlignmentError(f"The sentences of {self.name} are out of order, so {path} may not fit them.")
         return files
 
     def __iter__(self) -> Iterator[Item]:

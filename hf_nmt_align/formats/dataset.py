@@ -34,6 +34,7 @@ def load_corpus(
     tgt_lang: str | None = None,
     source_column: str | None = None,
     target_column: str | None = None,
+    header: bool | None = None,
     raw: bool = False,
     input_format: str | None = None,
     encoding: str = "utf-8",
@@ -54,6 +55,7 @@ def load_corpus(
         tgt_lang: The target language, likewise.
         source_column: The name of the source's column, or its number from 1.
         target_column: The same for the target.
+        header: Whether the first row of a TSV or CSV file is a header. By default its content decides.
         raw: Split words by the Unicode rules. By default they are split at spaces only.
         input_format: The format, as for `Corpus`, if the file's name does not show it.
         encoding: The encoding of the text.
@@ -82,6 +84,7 @@ def load_corpus(
         tgt_lang=tgt_lang,
         source_column=source_column,
         target_column=target_column,
+        header=header,
         raw=raw,
         input_format=input_format,
         encoding=encoding,

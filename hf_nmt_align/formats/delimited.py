@@ -1,42 +1,52 @@
 """Read TSV and CSV, with or without a header, as spreadsheets save them."""
 
 import csv
-import logging
 import re
-from collections.abc import Iterator
+from collections import Counter, deque
 from contextlib import suppress
-from functools import cache
-from itertools import chain, islice
+from itertools import islice
 
 from ..core.bad_pairs import caught
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError
-from ..core.languages import language_in_heading
 from ..files.text_file import TextFile
 from .columns import Columns
+from .headers import TOP_ROWS, Cells, find_header, read_header
 from .lines import Rows, record_from_fields
 from .records import Record, could_be_links
 
-logger = logging.getLogger(__name__)
-
-_Cells = Iterator[tuple[int, list[str] | BadPairError]]
-
-_TOP_ROWS = 20  # how far down to look for the header and the separator
-_USUAL_HEADERS = {
-    *((first, "translation") for first in ("original", "text", "sentence", "source")),
-    *((f"{name}1", f"{name}2") for name in ("sentence", "text")),
-    ("input", "output"),
-    ("0", "1"),  # what pandas writes for unnamed columns
-}
+_MAX_CELL_LINES = 100
 _EXCEL_SEPARATOR = re.compile(r"sep=(.)")
 
 
 def read_tsv(file: TextFile, columns: Columns) -> Rows:
     """Read a TSV file. Quotes count as text, since many sentences start with one, unless the header is quoted too."""
     first = next((line for line in file if line.strip()), "").split("\t")
-    if first[0].startswith('"') and _header([cell.strip('"') for cell in first], columns):
-        return _table(_csv_cells(file, "\t"), "\t", file.name, columns)
-    rows = ((number, list(map(_unquoted, line.split("\t")))) for number, line in enumerate(file, 1))
-    return _table(rows, "\t", file.name, columns)
+    if first[0].startswith('"') and read_header([cell.strip('"') for cell in first], columns):
+        return _table(_csv_cells(file, "\t"), "\t", file, columns)
+    widths = Counter(line.count("\t") + 1 for line in islice(file, TOP_ROWS) if "\t" in line)
+    width = len(first) if read_header(first, columns) else max(widths, key=lambda n: (widths[n], n), default=2)
+    return _table(_tsv_cells(file, width), "\t", file, columns)
+
+
+def _tsv_cells(file: TextFile, width: int) -> Cells:
+    """Yield the line number and the cells of each row. A spreadsheet quotes a cell that has a line break in it."""
+    lines, ahead, number = iter(file), deque[str](), 1
+    while True:
+        ahead.extend(islice(lines, _MAX_CELL_LINES - len(ahead)))
+        if not ahead:
+            return
+        cells, length = ahead[0].split("\t"), 1
+        if cells[-1].startswith('"') and cells[-1].count('"') % 2:
+            with suppress(csv.Error):
+                reader = csv.reader((f"{line}\n" for line in ahead), delimiter="\t", strict=True)
+                joined = next(reader)
+                # Two rows that only happen to open and close a quote make a row that is too wide.
+                if 1 < len(joined) <= width and not any("\t" in cell for cell in joined):
+                    cells, length = [cell.replace("\n", " ") for cell in joined], reader.line_num
+        yield number, cells if length > 1 else list(map(_unquoted, cells))
+        for _ in range(length):
+            ahead.popleft()
+        number += length
 
 
 def _unquoted(cell: str) -> str:
@@ -52,10 +62,10 @@ def _unquoted(cell: str) -> str:
 
 def read_csv(file: TextFile, columns: Columns) -> Rows:
     separator = _choose_separator(file, columns)
-    return _table(_csv_cells(file, separator), separator, file.name, columns)
+    return _table(_csv_cells(file, separator), separator, file, columns)
 
 
-def _csv_cells(file: TextFile, separator: str) -> _Cells:
+def _csv_cells(file: TextFile, separator: str) -> Cells:
     """Yield the line number and the cells of each row, skipping Excel's `sep=` line."""
     reader = csv.reader((line + "\n" for line in file), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
@@ -76,59 +86,26 @@ def _csv_cells(file: TextFile, separator: str) -> _Cells:
 
 def _choose_separator(file: TextFile, columns: Columns) -> str:
     """Return the declared separator, or else one that reveals a header, or else the one that gives the most pairs."""
-    top = [line + "\n" for line in islice(file, _TOP_ROWS)]
+    top = [line + "\n" for line in islice(file, TOP_ROWS)]
     if top and (declared := _EXCEL_SEPARATOR.fullmatch(top[0].rstrip("\n"))):
         return declared[1]
 
-    def fit(separator: str) -> tuple[bool, int]:
+    def fit(separator: str) -> tuple[bool, int, bool]:
         reader, rows = csv.reader(top, delimiter=separator, skipinitialspace=True), []
         for _ in top:
             with suppress(csv.Error):  # one bad row says nothing of the separator
                 rows.append(next(reader, []))
         pairs = sum(isinstance(record_from_fields(row, separator), dict) for row in rows)
-        return any(_header(row, columns) for row in rows), pairs
+        widths = set(map(len, filter(None, rows)))
+        return any(read_header(row, columns) for row in rows), pairs, len(widths) == 1 and widths != {1}
 
     # On a tie, a rare character that splits every row is likelier to be the separator than a comma is.
     return max("\t;,|", key=fit)
 
 
-def _names_both(cells: list[str], columns: Columns) -> bool:
-    return columns.locate(cells).keys() >= {"source", "target"}
-
-
-def _header(cells: list[str], columns: Columns) -> dict[str, int] | None:
-    """
-    Return the position of each field if `cells` look like a header, or else None.
-
-    A header names the source and the target, or is one of the `_USUAL_HEADERS`, or names two languages.
-    """
-    found = columns.locate(cells)
-    if "source" in found and "target" in found:
-        return found
-    names = [cell.strip().lower().replace("_", "").replace(" ", "") for cell in cells]
-    if not (columns.source or columns.target) and tuple(filter(None, names)) in _USUAL_HEADERS:
-        return dict(zip(("source", "target"), map(names.index, filter(None, names)), strict=True))
-    languages = [position for position, cell in enumerate(cells) if language_in_heading(cell.strip())]
-    if len(languages) == 3 and cells[languages[0]].strip().lower() in ("id", "no"):  # a row number, not a language
-        languages = languages[1:]
-    if len(languages) == 2 and not (columns.source or columns.target) and len({cells[k] for k in languages}) == 2:
-        if columns.src_lang and columns.tgt_lang and not found.keys() & {"source", "target"}:
-            return None  # neither is a language that the user gave, so they are ordinary words
-        if found.get("source") == languages[1] or found.get("target") == languages[0]:
-            languages.reverse()
-        return found | {"source": languages[0], "target": languages[1]}
-    return None
-
-
-@cache  # warn only once, though a file is read several times
-def _report_guess(name: str, number: int, source: str, target: str) -> None:
-    message = "Took line %d of %s as a header, with %r as the source and %r as the target. The pairs start below it."
-    logger.warning(message, number, name, source, target)
-
-
-def _table(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
+def _table(rows: Cells, separator: str, file: TextFile, columns: Columns) -> Rows:
     """Turn rows of cells into records, by the header if there is one and otherwise as `source, target[, links]`."""
-    positions, width, rows = _find_header(rows, name, columns)
+    positions, width, rows = find_header(rows, file, columns)
     keys = {"source": columns.source, "target": columns.target}  # a record is looked up by the user's own names
 
     def record(cells: list[str]) -> Record | BadPairError:
@@ -143,29 +120,3 @@ def _table(rows: _Cells, separator: str, name: str, columns: Columns) -> Rows:
         return found if could_be_links(found.get("gold_links", "")) else found | {"gold_links": ""}
 
     return ((number, caught(record, cells)) for number, cells in rows)
-
-
-def _find_header(rows: _Cells, name: str, columns: Columns) -> tuple[dict[str, int] | None, int | None, _Cells]:
-    """Return the position of each field and the header's width, where there are any, and the rows below the header."""
-    top = list(islice(rows, _TOP_ROWS))
-    positions, width = columns.locate_by_number(), None
-    wide_rows = 0  # rows with several filled cells; above a header there can be one, such as a title and its date
-    for index, (number, cells) in enumerate(top):
-        if isinstance(cells, BadPairError):
-            continue
-        is_named = _names_both(cells, columns)
-        header = _header(cells, columns) or (_header(cells, Columns()) if positions else None)
-        if header and (is_named or not wide_rows):
-            if wide_rows or not (is_named or _names_both(cells, Columns())):
-                sides = ((positions or header)[side] for side in ("source", "target"))
-                _report_guess(name, number, *("".join(cells[k : k + 1]) for k in sides))
-            positions, width, top = positions or header, len(cells), top[index + 1 :]
-            break
-        if (wide_rows := wide_rows + (sum(bool(cell.strip()) for cell in cells) > 1)) > 1:
-            break
-    if positions is None and (columns.source or columns.target):
-        raise AlignmentError(
-            f"{name} has no header with the columns {columns.source or 'source'!r} and {columns.target or 'target'!r}."
-            " In a file without a header, give both columns as numbers, from 1."
-        )
-    return positions, width, chain(top, rows)

@@ -14,7 +14,7 @@ from .records import Record
 
 Rows = Iterator[tuple[int, Record | BadPairError]]
 
-_NAACL_SENTENCE = re.compile(r"\s*<s snum=\d+>(.*)</s>\s*", re.DOTALL)
+_NAACL_SENTENCE = re.compile(r"""\s*<s snum=["']?(\d{1,12})["']?>(.*)</s>\s*""", re.DOTALL)
 
 
 def record_from_fields(fields: Sequence[str], separator: str) -> Record | BadPairError:
@@ -42,7 +42,24 @@ def _sentences(file: TextFile) -> Iterator[str]:
     """Yield each line, without the `<s snum=...>` wrapper that NAACL 2003 files put around it."""
     for line in file:
         wrapped = _NAACL_SENTENCE.fullmatch(line)
-        yield (wrapped[1] if wrapped else line).rstrip(" \t")
+        yield (wrapped[2] if wrapped else line).rstrip(" \t")
+
+
+def sentence_ids(*files: TextFile) -> list[int]:
+    """Return the `<s snum=...>` numbers of parallel files, if any. Raise if they show the lines to be mixed up."""
+    wrapped = [file for file in files if _NAACL_SENTENCE.fullmatch(next(iter(file), ""))]
+    ids: list[int] = []
+    for number, lines in enumerate(zip(*wrapped, strict=False), 1):
+        found = [int(match[1]) for match in map(_NAACL_SENTENCE.fullmatch, lines) if match]
+        names = " and ".join(file.name for file in wrapped)
+        if len(set(found)) > 1:
+            raise AlignmentError(f"{names}, line {number}: sentence {found[0]} meets {found[1]}. Sort both by `snum`.")
+        if (
+            len(wrapped) < len(files) and found and ids and found[0] < ids[-1]
+        ):  # the other file cannot confirm the order
+            raise AlignmentError(f"{names}, line {number}: sentence {found[0]} follows {ids[-1]}. Sort it by `snum`.")
+        ids += found[:1]
+    return ids
 
 
 def read_sources(file: TextFile, columns: Columns) -> Rows:
@@ -72,6 +89,7 @@ def without_blank_end(rows: Rows, overlong: Container[int]) -> Rows:
 
 def read_parallel(sources: TextFile, targets: TextFile) -> Rows:
     require_equal_counts(sources, targets)
+    sentence_ids(sources, targets)
     for number, (source, target) in enumerate(zip(_sentences(sources), _sentences(targets), strict=False), 1):
         yield number, {"source": source, "target": target}
 
@@ -100,8 +118,22 @@ def read_link_lines(file: TextFile, base: int) -> Iterator[LinkSet | Record | Ba
 def parse_link_line(line: str, base: int) -> LinkSet:
     """Read bare links, `id<TAB>links`, or a pair with links as its third field."""
     separator = "|||" if "|||" in line else "\t"
-    if separator in line and not is_pharaoh(line):
-        fields = line.split(separator)
-        numbered = separator == "\t" and fields[0].strip().isdigit() and not "".join(fields[2:]).strip()
-        line = fields[1] if numbered and is_pharaoh(fields[1]) else " ".join(fields[2:] or fields)
-    return parse_pharaoh(line, base)
+    if separator not in line:
+        return parse_pharaoh(line, base)
+    fields = line.split(separator)
+    if is_pharaoh(line):
+        if all(len(field.split()) < 2 for field in fields):
+            return parse_pharaoh(line, base)  # tabs in place of spaces
+    elif separator == "\t" and fields[0].strip().isdigit() and is_pharaoh(fields[1]):
+        fields = fields[1:]
+    else:
+        fields = fields[2:] or fields
+    while fields and not fields[-1].strip():
+        fields.pop()
+    links = parse_pharaoh(" ".join(fields), base)
+    if len(fields) == 2 or (len(fields) > 2 and max(len(field.split()) for field in fields) > 1):
+        raise BadPairError(
+            "there are several columns of links, and nothing says which are sure. Save them as a .tsv with a header, "
+            "such as `source`, `target`, `gold_links` and `possible_links`"
+        )
+    return links

@@ -1,10 +1,9 @@
 """Read a file that holds the links of each pair, in any supported format."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice, repeat
-from typing import Any
+from itertools import islice
 
 from ..core.bad_pairs import SAMPLE_SIZE, caught
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError
@@ -17,6 +16,8 @@ from .records import Record, links_in
 from .table import FORMATS, LINK_FORMATS, Format, format_named_by
 
 logger = logging.getLogger(__name__)
+
+_MAX_UNNAMED = 1000  # with more gaps than this, sentence numbers are ids, and not positions
 
 
 class LinkFile:
@@ -45,6 +46,7 @@ class LinkFile:
         self._is_json = first.startswith('{"')
         self._table = table if table and not self._is_json and self._has_links_column(table, first) else None
         self._expected: int | None = None
+        self._ids: Sequence[int] = ()  # in a sparse format, the number of each pair
 
     def _has_links_column(self, table: Format, first_line: str) -> bool:
         if table.is_text and isinstance(caught(parse_link_line, first_line, self.base), LinkSet):
@@ -59,9 +61,10 @@ class LinkFile:
         """Yield each pair's links, and the record that they came in. A pair that `align` found bad has None."""
         if self._table:
             rows = self._table.rows(self.file, Columns())
+        elif self.format.is_sparse:
+            rows = enumerate((self.by_number.get(n, NO_LINKS) for n in self._ids or _with_gaps(self.by_number)), 1)
         else:
-            padding: Iterable[Any] = repeat(NO_LINKS) if self.format.is_sparse and self._expected else ()
-            rows = enumerate(chain(imported(self.format.read)(self.file, self.base), padding), 1)
+            rows = enumerate(imported(self.format.read)(self.file, self.base), 1)
         for number, row in islice(rows, self._expected):
             links = row if isinstance(row, LinkSet) else caught(self._links_of, row)
             if isinstance(links, EmptyPairError):
@@ -77,22 +80,51 @@ class LinkFile:
             raise BadPairError('expected a JSON object with "links"')
         return next((found[role] for role in self._roles if role in found), NO_LINKS)
 
+    @cached_property
+    def by_number(self) -> dict[int, LinkSet]:
+        """The content of a file in a sparse format."""
+        return imported(self.format.read)(self.file, self.base)
+
     def count(self) -> int:
         return self._counts[1]
 
     @cached_property
     def _counts(self) -> tuple[int, int]:
         """How many pairs there are, without and with the blank lines at the end."""
+        if self.format.is_sparse:
+            return (max(self.by_number),) * 2
         return (sum(1 for _ in self),) * 2 if self._table or self.format.fixes_base else self.file.count()
 
-    def expect(self, pairs: int, other: str) -> None:
-        """Raise unless this file covers as many pairs as the file named `other`. From now on, yield just so many."""
+    def expect(self, pairs: int, other: str, ids: Sequence[int] = ()) -> None:
+        """
+        Raise unless this file covers as many pairs as the file named `other`. From now on, yield just so many.
+
+        `ids` are the sentence numbers in that file, if it has any.
+        """
         filled, count = self._counts
         self._expected = pairs
-        if self.format.is_sparse and count < pairs:
-            logger.warning("%s has no links after sentence %d, though %s has %d.", self.name, count, other, pairs)
+        if self.format.is_sparse:
+            self._ids = self._numbers_of(pairs, other, ids)
         elif not filled <= pairs <= count:  # blank lines after the other file's end do not count
             raise AlignmentError(f"{self.name} has links for {count} sentences, but {other} has {pairs}.")
+
+    def _numbers_of(self, pairs: int, other: str, ids: Sequence[int]) -> Sequence[int]:
+        """Return the number by which this sparse file knows each of the pairs."""
+        numbers = list(self.by_number)
+        first, last = numbers[0], numbers[-1]
+        if not self.by_number.keys().isdisjoint(ids):
+            if unknown := self.by_number.keys() - ids:
+                raise AlignmentError(f"{self.name} has links for sentence {min(unknown)}, but {other} has no such id.")
+            return ids
+        if last <= pairs:
+            if last < pairs:
+                logger.warning("%s has no links after sentence %d, though %s has %d.", self.name, last, other, pairs)
+            return range(1, pairs + 1)
+        if ids or pairs not in (len(numbers), last - first + 1):
+            found = f"the ids {ids[0]} to {ids[-1]}" if ids else pairs
+            raise AlignmentError(f"{self.name} has links for sentences {first} to {last}, but {other} has {found}.")
+        logger.warning("Took sentences %d to %d of %s to be those of %s, in order.", first, last, self.name, other)
+        return numbers if pairs == len(numbers) else range(first, last + 1)
 
     def check_to_learn_from(self, pairs: int | None, base_option: str) -> None:
         """Raise if the first `pairs` have no links, and warn if they look one-based. Either would spoil a fit."""
@@ -108,6 +140,11 @@ class LinkFile:
             logger.warning("%s never uses index 0, so it looks one-based. If it is, add %s 1.", self.name, option)
 
 
+def _with_gaps(numbers: Collection[int]) -> Sequence[int]:
+    """Return the sentence numbers of a sparse file in order, with those that it skips if they are positions."""
+    return range(1, max(numbers) + 1) if max(numbers) - len(numbers) <= _MAX_UNNAMED else sorted(numbers)
+
+
 def link_encodings(text_encoding: str, own: str | None = None) -> tuple[str, ...]:
     """Return the encodings to try for a link file: its `own` if that is given, else UTF-8 and then the text's."""
     return (own,) if own else tuple(dict.fromkeys(("utf-8", text_encoding)))
@@ -118,6 +155,15 @@ def require_same_length(first: LinkFile, second: LinkFile) -> int:
     shorter, longer = sorted([first, second], key=LinkFile.count)
     if not longer.count():
         raise AlignmentError(f"{first.name} and {second.name} are empty.")
-    sets_length, follows = (longer, shorter) if shorter.format.is_sparse or not shorter.count() else (shorter, longer)
-    follows.expect(sets_length.count(), sets_length.name)
-    return sets_length.count()
+    if first.format.is_sparse and second.format.is_sparse:
+        ids = _with_gaps(first.by_number | second.by_number)
+        if not isinstance(ids, range):
+            first.expect(len(ids), second.name, ids)
+            second.expect(len(ids), first.name, ids)
+            return len(ids)
+    # A sparse file does not know how many pairs there are, and an empty one is the likelier mistake.
+    follows = shorter if shorter.format.is_sparse or not shorter.count() else longer
+    leads = first if follows is second else second
+    follows.expect(leads.count(), leads.name)
+    leads.expect(leads.count(), follows.name)
+    return leads.count()

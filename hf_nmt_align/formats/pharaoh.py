@@ -10,11 +10,15 @@ from typing import Any
 from ..core.errors import BadPairError
 from ..core.links import Link, LinkSet
 
-_LINK = re.compile(r"([0-9]{1,9})[-p?]([0-9]{1,9})")
+MAX_LINKS = 250_000  # for one pair; the check comes first, as parsing millions takes gigabytes
+
+# A link is possible if it has `p` or `?` in place of the hyphen, or ends in `P`.
+_LINK = re.compile(r"([0-9]{1,9})(?:-|[pP?](?![0-9]+-?[SsPp]))([0-9]{1,9})(?:-?[SsPp])?")
+_POSSIBLE = re.compile("[pP?]")
 
 
 def is_pharaoh(text: str) -> bool:
-    return all(map(_LINK.fullmatch, text.split()))
+    return all(map(_LINK.fullmatch, text.split(maxsplit=MAX_LINKS)[:MAX_LINKS]))
 
 
 @lru_cache(maxsize=1 << 16)  # a corpus repeats a few thousand links millions of times
@@ -28,12 +32,18 @@ def _parse_link(token: str, base: int) -> Link:
     return link
 
 
+def _within_limit(links: list[Any]) -> list[Any]:
+    if len(links) > MAX_LINKS:
+        raise BadPairError(f"a pair has more than {MAX_LINKS:,} links, which is the limit")
+    return links
+
+
 def parse_pharaoh(line: str, base: int = 0) -> LinkSet:
-    tokens = line.split()
+    tokens = _within_limit(line.split(maxsplit=MAX_LINKS))
     links = frozenset(map(_parse_link, tokens, repeat(base)))
-    if "p" not in line and "?" not in line:
+    if not _POSSIBLE.search(line):
         return LinkSet(links, links)
-    return LinkSet(frozenset(_parse_link(token, base) for token in tokens if "-" in token), links)
+    return LinkSet(frozenset(_parse_link(token, base) for token in tokens if not _POSSIBLE.search(token)), links)
 
 
 def parse_links(value: Any, base: int = 0) -> LinkSet:
@@ -48,7 +58,7 @@ def parse_links(value: Any, base: int = 0) -> LinkSet:
         links = [(i, j) for i, j in value]
     except (TypeError, ValueError):
         raise BadPairError(f"expected links as [[i, j], ...] or 'i-j ...', got {value!r:.60}") from None
-    for link in links:
+    for link in _within_limit(links):
         if not all(_is_whole(index) and index >= base for index in link):
             raise BadPairError(f"link {list(link)} must hold two whole numbers, each {base} or more")
     return LinkSet.of((int(i) - base, int(j) - base) for i, j in links)

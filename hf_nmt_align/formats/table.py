@@ -68,7 +68,8 @@ class LinkFormat(NamedTuple):
         read: Names `read(file, base)`, which yields a `LinkSet`, a record or a `BadPairError` for each pair.
         first_line: Matches the whole first line of such a file.
         fixes_base: Whether the format itself says what index the first word has.
-        is_sparse: Whether a pair without links leaves no trace, so that the file may seem to end early.
+        is_sparse: Whether links name their pair by number, so that a pair without any leaves no trace. If so, `read`
+            returns a dict by that number.
     """
 
     read: str

@@ -67,6 +67,8 @@ class Models:
 
 def _within(encoded: EncodedPair, limit: int) -> EncodedPair:
     for side, pieces in (("source", encoded.source), ("target", encoded.target)):
+        if len(pieces) <= limit < pieces.word_count:  # invisible words make no tokens, yet each has its row of scores
+            raise BadPairError(f"the {side} has {pieces.word_count} words; the limit is {limit}", encoded.pair.origin)
         if len(pieces) > limit:
             raise BadPairError(
                 f"the {side} has {pieces.word_count} words, which make {len(pieces)} tokens; "

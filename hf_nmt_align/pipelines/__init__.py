@@ -1,5 +1,7 @@
 """The `transformers` pipelines. Importing this package registers their tasks."""
 
+import logging
+
 from transformers import AutoModel, AutoModelForSeq2SeqLM
 from transformers.pipelines import PIPELINE_REGISTRY
 
@@ -20,3 +22,11 @@ for task, pipeline_class, default in (
         default={"model": (default, "main")},
         type="text",
     )
+
+
+def _is_not_about_our_default(record: logging.LogRecord) -> bool:
+    """transformers advises against a task's default model, but ours is the one that we measure and recommend."""
+    return f"No model was supplied, defaulted to {DEFAULT_MODEL} " not in record.getMessage()
+
+
+logging.getLogger("transformers.pipelines").addFilter(_is_not_about_our_default)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TextIO
 
 from .. import __version__
-from ..core.bad_pairs import BadPairs, Warnings
+from ..core.bad_pairs import NO_GOOD_PAIR, BadPairs, Warnings
 from ..core.errors import AlignmentError, BadPairError
 from ..core.progress import Progress, progress_bar
 from ..engine.linker import Linker
@@ -77,6 +77,7 @@ class _Streams:
     hold: bool
     counts: Counter[str] = field(default_factory=Counter)
     streams: list[TextIO] = field(default_factory=list)
+    waiting: list[Sequence[str]] = field(default_factory=list)  # until a pair is good, the run may yet fail
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -85,10 +86,13 @@ class _Streams:
             yield
 
     def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
-        for stream, text in zip(self.streams, texts, strict=False):
-            stream.write(text)
-            stream.flush()
         self.counts += counts
+        self.waiting.append(texts)
+        if self.counts["bad"] < self.counts["pairs"]:
+            for stream, *parts in zip(self.streams, *self.waiting, strict=False):
+                stream.writelines(parts)
+                stream.flush()
+            self.waiting = []
 
 
 class _Inputs:
@@ -144,6 +148,8 @@ def run_job(
             bad_pairs = _work_through(job, output, processes, inputs, strict)
         if processes.is_main and output.counts["pairs"] != job.source.total:
             raise AlignmentError(f"The input had {job.source.total} pairs, but it changed during the run.")
+        if processes.is_main and output.counts["bad"] == job.source.total:
+            raise AlignmentError(NO_GOOD_PAIR)
     bad_pairs.count = output.counts["bad"]
     bad_pairs.summarize(job.source.total, outcome)
     return {"pairs": 0, "bad": 0} | {name: count for name, count in output.counts.items() if name != "finished"}

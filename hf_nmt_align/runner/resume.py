@@ -77,7 +77,7 @@ class ResumableFiles:
                 yield
                 self._finish()
             except BaseException as error:
-                if self._started and not self.counts["pairs"]:
+                if self._started and self.counts["pairs"] == self.counts["bad"]:
                     self._discard()
                 elif self._started and isinstance(error, BadPairError) and not isinstance(error, OutOfMemoryPairError):
                     self._record(self._saved, self.counts, at_bad_pair=True)

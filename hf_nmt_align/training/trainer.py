@@ -1,6 +1,7 @@
 """`AlignmentTrainer`, which trains a translation model while guiding its cross-attention with prior links."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..core.sentences import SentencePair
 from ..engine.aligner import Aligner
 from ..engine.checkpoint import Checkpoint
 from ..engine.hub import push
-from ..engine.saving import store_settings, stored_settings, write_settings
+from ..engine.saving import staged, store_settings, stored_settings, write_settings
 from ..files.text_file import StrPath
 from ..methods.settings import AlignmentSettings
 from ..methods.table import UNIT_METHOD
@@ -274,21 +275,25 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         self.current_aligner()
-        super().save_model(output_dir, _internal_call=True)
-        if self.args.should_save:
-            folder = Path(output_dir or self.args.output_dir)
-            (folder / "training_args.bin").unlink(missing_ok=True)  # a pickle, which resuming does not need
-            self.describe_saved_model(folder, with_card=not _internal_call)
+        folder = Path(output_dir or self.args.output_dir)
+        with staged(folder) if self.args.should_save else nullcontext(folder) as stage:
+            super().save_model(str(stage), _internal_call=True)
+            if self.args.should_save:
+                (stage / "training_args.bin").unlink(missing_ok=True)  # a pickle, which resuming does not need
+                self._describe(stage, None if _internal_call else str(folder))
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub()
 
     def describe_saved_model(self, folder: Path, with_card: bool = True) -> None:
         """Add the alignment settings, any link head and a card to a folder that holds the model's weights."""
+        self._describe(folder, str(folder) if with_card else None)
+
+    def _describe(self, folder: Path, name_in_card: str | None) -> None:
         aligner = self.current_aligner()
         own, head = aligner.checkpoint.save_bundled_head(folder, aligner.settings)
         write_settings(folder, self.model, own, self.args.hub_shim, head)
-        if with_card:
-            aligner.checkpoint.write_card(folder, str(folder), aligner.settings, **self._card_facts())
+        if name_in_card:
+            aligner.checkpoint.write_card(folder, name_in_card, aligner.settings, **self._card_facts())
 
     def create_model_card(self, **metadata: Any) -> None:
         """Write README.md in the output folder. `license`, `tags` and `datasets` go into its metadata."""

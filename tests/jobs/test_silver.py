@@ -68,8 +68,8 @@ def test_bad_pairs_keep_their_lines(cli, write):
 
 
 def test_lemmas(caplog):
-    assert list(map(word_normalizer(True, "eng"), ["Loves", "mice", "Paris"])) == ["love", "mouse", "paris"]
-    assert word_normalizer(False, "vi")("Vie\u0323\u0302t") == "Việt" and "no lemmas for vi" in caplog.text
+    assert list(map(word_normalizer(True, "eng", True), ["Loves", "mice", "Paris"])) == ["love", "mouse", "paris"]
+    assert word_normalizer(False, "vi", True)("Vie\u0323\u0302t") == "Việt" and "no lemmas for vi" in caplog.text
 
 
 def test_the_users_own_lemmas(cli, refused, write):

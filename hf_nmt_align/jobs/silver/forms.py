@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from ...core.errors import AlignmentError
-from ...core.languages import iso_code
+from ...core.languages import iso_code, lowercased
 from ...core.sentences import Sentence
 from ...files.text_file import StrPath, TextFile
 
 logger = logging.getLogger(__name__)
 
 
-def word_normalizer(lowercase: bool, lemma_language: str | None = None) -> Callable[[str], str]:
-    lemmatize = _lemmatizer(lemma_language) if lemma_language else str
+def word_normalizer(lowercase: bool, language: str | None, lemmas: bool) -> Callable[[str], str]:
+    lemmatize = _lemmatizer(language) if lemmas and language else str
 
     @cache
     def normalize(word: str) -> str:
         word = unicodedata.normalize("NFC", word)
         lemma = lemmatize(word) if word.strip() else word
-        return lemma.lower() if lowercase else lemma
+        return lowercased(lemma, language) if lowercase else lemma
 
     return normalize
 

@@ -40,7 +40,7 @@ def links_from_statistics(
         words: Iterable[list[str]] = (sentence.words for sentence in sentences if sentence)
         if file:
             words = read_lemmas(file, encoding, [sentence and len(sentence) for sentence in sentences])
-        normalize = word_normalizer(lowercase, language if lemmatize and not file else None)
+        normalize = word_normalizer(lowercase, language, lemmas=lemmatize and not file)
         forms.append([list(map(normalize, sentence)) for sentence in words])
     links = iter(statistical_links(forms[0], forms[1], aligner, heuristic or "grow-diag") if forms[0] else ())
     return [item if isinstance(item, BadPairError) else next(links) for item in checked]
