@@ -10,7 +10,7 @@ from lxml import etree
 
 from hf_nmt_align import BadPairError, project_markup
 from hf_nmt_align.core.sentences import Sentence
-from hf_nmt_align.jobs.projection.segment import MAX_DEPTH, Segment
+from hf_nmt_align.formats.markup.segment import MAX_DEPTH, parse_pair
 
 
 def project(source, target, links="", **options):
@@ -196,7 +196,7 @@ def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
     parts = f"{tree}{data.draw(st.sampled_from([' w', '<p @>w</p>']))}".split("@")
     source = "".join(f'{part}n="{k}" t="a&amp;b"' for k, part in enumerate(parts[:-1])) + parts[-1]
     target += " z" + " %s" * source.count("%s")
-    sizes = len(Sentence.from_raw(Segment.parse(source, target).text)), len(Sentence.from_raw(target))
+    sizes = len(Sentence.from_raw(parse_pair(source, target)[0].text)), len(Sentence.from_raw(target))
     links = data.draw(st.dictionaries(st.tuples(*(st.integers(0, size - 1) for size in sizes)), st.floats(0, 1)))
     row = {"source": source, "target": target, "links": list(links), "scores": list(links.values())}
     tagged = project_markup(row)["target"]

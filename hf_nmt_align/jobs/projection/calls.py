@@ -7,9 +7,10 @@ from typing import Any
 
 from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
 from ...core.batching import windows
-from ...core.errors import AlignmentError, BadPairError
+from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...engine.linker import GivenLinks
 from ...formats.inputs import as_record, combine_sides, in_kind, rows_of
+from ...formats.markup.tokens import DIALECTS
 from ...formats.records import links_in
 from ..linking import as_aligner
 from .labels import TAG_COLUMNS, BioTask, SpansTask
@@ -25,7 +26,13 @@ _NO_TAGS: _Row = {"tokens": [], "tags": [], "spans": [], "unplaced": []}
 
 
 def project_markup(
-    source: Any, target: Any = None, *, align: Any = None, placeholders: bool = True, strict: bool = True
+    source: Any,
+    target: Any = None,
+    *,
+    align: Any = None,
+    placeholders: bool = True,
+    dialect: str | None = None,
+    strict: bool = True,
 ) -> Any:
     """
     Put the source's HTML, XML or XLIFF tags, and its placeholders, into a plain translation.
@@ -35,6 +42,8 @@ def project_markup(
         target: The plain translation.
         align: An `Aligner` or a pipeline. Without one, each pair's own `links` and `scores` are used.
         placeholders: False to treat `{name}` and `%s` as ordinary text.
+        dialect: `markdown`, `xliff`, `tmx` or `gettext` if both sides are written so. Tags that the target kept then
+            stay, and only the lost ones are placed. With `dita` the target is plain, and a `<ph>` always holds text.
         strict: Raise a bad pair. If False, warn, and give it an empty result that says why in `error`.
 
     Returns:
@@ -45,10 +54,11 @@ def project_markup(
         >>> project_markup("We <b>like</b> <i>swimming</i>", "Wir schwimmen gern", align=Aligner.load())["target"]
         'Wir <i>schwimmen</i> <b>gern</b>'
     """
+    require_choice("dialect", dialect or DIALECTS[0], DIALECTS)
     pairs = source if target is None else combine_sides(source, target)
 
     def task(row: _Row) -> Task:
-        return MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders)
+        return MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders, dialect)
 
     return _project(pairs, align, strict, _NO_MARKUP, task)
 

@@ -1,5 +1,6 @@
-"""Place punctuation at the edges of a tag by rule. Links say little about it, yet readers notice a mistake at once."""
+"""Settle the edges of a tag or span by rule. Links say little about them, yet readers notice a mistake at once."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
@@ -8,6 +9,46 @@ from ...core.links import Span
 _BRACKETS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "【": "】", "«": "»"}
 # Japanese and Chinese set these around the name of a button or a page, where English needs only the tag.
 _NAME_BRACKETS = {("[", "]"), ("「", "」"), ("『", "』"), ("【", "】")}
+# Articles and prepositions that French, Italian and Catalan join to the next word.
+_ELIDED = re.compile(
+    r"(?:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:[dn]e|d?a|su|que)ll|un|quest)['’](?=[aeiouyhàâäéèêëíìîïóòôöúùûüœæ]\w)",
+    re.IGNORECASE,
+)
+_MAY_BE_ELIDED = re.compile(  # their translations
+    r"the|an?|of|to|from|in|on|at|by|i|it|me|you|that|this|not|d(?:er|ie|as|e[nms]?)|ein\w{0,2}|von|[ei]l|l[aeo]s?|un[ae]?",
+    re.IGNORECASE,
+)
+# Korean particles. Some have one form after a final consonant, and another after a vowel.
+_PARTICLES = "(?:에서|에게|한테|부터|까지|보다|처럼|에|의)(?:는|도|의|만)?|"
+_AFTER_CONSONANT = re.compile(f"(?:{_PARTICLES}으로(?:는|도|서|의)?|과(?:는|의)?|이(?:다|며|고|라고|라는|었다)?|입니다|[은을])$")
+_AFTER_VOWEL = re.compile(f"(?:{_PARTICLES}로(?:는|도|서|의)?|와(?:는|의)?|라고|라는|였다|입니다|[가는를])$")
+_AFTER_APOSTROPHE = re.compile(r"(?<=\w\w)['’][^\W\d_A-ZÇĞİÖŞÜ]{1,12}$")  # Turkish `Ankara'da`, English `Paris's`
+
+
+def elided_length(word: str, source: Sequence[str]) -> int:
+    """
+    Return how much of a span's first `word` is an elided article or preposition that does not belong to the span.
+
+    It does belong if the `source` words start with it, as `L'Oréal` does, or with a word that it may translate.
+    """
+    elided = _ELIDED.match(word)
+    if not elided or not source or _ELIDED.match(source[0]):
+        return 0
+    is_copied = word[elided.end() :] == source[0]
+    return elided.end() if is_copied or not _MAY_BE_ELIDED.fullmatch(source[0]) else 0
+
+
+def suffix_length(word: str, source: Sequence[str]) -> int:
+    """Return how much of a span's last `word` is a Korean particle, or an ending after an apostrophe."""
+    if suffix := _AFTER_APOSTROPHE.search(word):
+        return 0 if source and _AFTER_APOSTROPHE.search(source[-1]) else len(suffix[0])
+    for start in range(1, len(word)):
+        final = (ord(word[start - 1]) - ord("가")) % 28 if "가" <= word[start - 1] <= "힣" else None
+        is_rieul = final == 8 and word[start] == "로"  # after ㄹ the vowel's form is used
+        patterns = [_AFTER_VOWEL] * (not final or is_rieul) + [_AFTER_CONSONANT] * (final != 0)
+        if any(pattern.match(word, start) for pattern in patterns):
+            return len(word) - start
+    return 0
 
 
 def _is_punctuation(word: str) -> bool:

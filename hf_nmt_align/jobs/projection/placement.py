@@ -1,7 +1,6 @@
 """Decide where each element of a segment goes in its translation. docs/markup.md states the rules."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -9,45 +8,41 @@ from icu4py.breakers import WordBreaker
 
 from ...core.links import Link, Span
 from ...core.sentences import Sentence
-from .edges import border, with_punctuation
-from .placeholders import ESCAPE, PLACEHOLDER, find_again
+from ...formats.markup.placeholders import ESCAPE, PLACEHOLDER
+from ...formats.markup.segment import Element, Segment
+from ...formats.markup.tags import READINGS
+from ...formats.markup.tokens import Token
+from .edges import border, elided_length, with_punctuation
+from .matching import Place
 from .projector import SpanProjector, words_touching
-from .segment import Element, Segment
-
-
-@dataclass
-class Place:
-    """An element's character span in the target. `by` is the rule: links, whole, kept, renamed, position or guess."""
-
-    start: int
-    end: int
-    by: str
-    score: float | None = None
 
 
 class Placement:
     """
-    Works out `places`, which maps every element of a segment to its `Place` in the target.
+    Works out `places`, which maps every element of a segment to its `Place` in the target, starting from the `kept`.
 
     A child lies inside its parent, and siblings do not overlap. The target is counted in units, which are words or runs
     of words that no tag may split.
     """
 
-    def __init__(self, segment: Segment, source: Sentence, target: Sentence, links: Mapping[Link, float]) -> None:
+    def __init__(
+        self,
+        segment: Segment,
+        source: Sentence,
+        target: Sentence,
+        links: Mapping[Link, float],
+        kept: Mapping[Element, Place],
+    ) -> None:
         self._segment, self._source, self._source_words = segment, source, source.words
         self._text = target.text
         placeholders = [element for element in segment.root.descendants() if element.placeholder]
         for element in placeholders:  # so that `with_punctuation` does not take their braces for punctuation
             for index in range(*self._span(element)):
                 self._source_words[index] = "placeholder"
-        found = find_again([element.placeholder for element in placeholders], target.text)
-        self.places = {
-            element: Place(*span, "kept" if target.text[slice(*span)] == element.placeholder else "renamed")
-            for element, span in zip(placeholders, found, strict=True)
-            if span
-        }
+        self.places, self._kept_tags = dict(kept), {element for element in kept if not element.placeholder}
+        found = [(place.start, place.end) for element, place in kept.items() if element.placeholder]
         others = [match.span() for pattern in (PLACEHOLDER, ESCAPE) for match in pattern.finditer(target.text)]
-        self._units = _unbreakable_units(target, [*filter(None, found), *others])
+        self._units = _unbreakable_units(target, [*found, *others])
         self._words = [target.text[start:end] for start, end in self._units]
         self._projector = SpanProjector(self._relink(target, links, placeholders), len(self._units))
         self._place_children(segment.root, Place(0, len(target.text), "whole"))
@@ -74,38 +69,80 @@ class Placement:
     def _place_children(self, parent: Element, room: Place) -> None:
         """Place all that is under `parent` inside its `room`: around words if possible, and otherwise in a gap."""
         children = [child for child in parent.children if child not in self.places]
-        units = words_touching(self._units, room.start, room.end)
-        wrapped = self._wrap(parent, [child for child in children if child.closing], room, units)
-        gaps = np.zeros(len(self._units) + 1, dtype=bool)
-        gaps[units[0] : units[1] + 1] = True
-        for start, end in wrapped.values():
-            gaps[start + 1 : end] = False
-
-        earliest = room.start
-        for child in children:
-            if child not in wrapped:
-                offset = max(earliest, min(self._offset_by_position(child, parent, room, gaps), room.end))
-                start, end = self._span(child)
-                self.places[child] = Place(offset, offset, "guess" if end > start else "position")
-                earliest = offset
-        if self._segment.keeps_order:
-            self._keep_order(children, room)
-        for child in children:
+        if lost := set(children):
+            self._place(children, parent, room)
+        tags = [child for child in parent.children if child in self._kept_tags or child in lost]
+        fixed = [tag for tag in tags if (tag.tag.attributes.get("canreorder") or "").lower() in ("no", "firstno")]
+        self._keep_order(tags if self._segment.keeps_order else fixed, room)
+        for child in parent.children:
             if child.children:
                 self._place_children(child, self.places[child])
 
-    def _wrap(self, parent: Element, children: list[Element], room: Place, units: Span) -> dict[Element, Span]:
+    def _place(self, children: list[Element], parent: Element, room: Place) -> None:
+        units = words_touching(self._units, room.start, room.end)
+        kept = [self.places[child] for child in parent.children if child in self._kept_tags]
+        taken = [words_touching(self._units, place.start, place.end) for place in kept]
+        hugs = self._hugs(children)
+        wrapped = self._wrap(parent, [*(child for child in children if child.wraps), *hugs], room, taken)
+        for hug in hugs.keys() & wrapped.keys():
+            place = self.places.pop(hug)
+            for tag, offset in zip(hugs[hug], (place.start, place.end), strict=True):
+                self.places[tag] = Place(offset, offset, "position")
+        for child in children:
+            self._cover_kept(child, room)
+        gaps = np.zeros(len(self._units) + 1, dtype=bool)
+        gaps[units[0] : units[1] + 1] = True
+        for start, end in [*wrapped.values(), *taken]:
+            gaps[max(start, units[0]) + 1 : min(end, units[1])] = False
+
+        earliest = room.start
+        kept_tags = [child for child in parent.children if child in self._kept_tags]
+        beside = {tag.start: self.places[tag].start for tag in kept_tags}
+        beside |= {tag.end: self.places[tag].end for tag in kept_tags}
+        for child in children:
+            if child not in self.places:
+                offset = max(earliest, min(self._offset_by_position(child, parent, room, gaps), room.end))
+                if parent.start < child.start == child.end < parent.end:
+                    offset = beside.get(child.start, offset)
+                start, end = self._span(child)
+                self.places[child] = Place(offset, offset, "guess" if end > start else "position")
+                earliest = offset
+
+    def _hugs(self, children: list[Element]) -> dict[Element, tuple[Element, Element]]:
+        """Find codes that enclose words as an element would, as in `the <x/>mayor<x/> came`, and make one of each two."""
+        text, hugs, used = f" {self._segment.text} ", {}, set()
+        for first, second in pairwise(children):
+            are_codes = all(one.tag.name in ("x", "ph") and not one.wraps for one in (first, second))
+            before, after = text[first.start : first.start + 2], text[second.start : second.start + 2]
+            opens = before[1:].strip() and not before[0].isalnum()
+            closes = after[:1].strip() and not after[1:].isalnum()
+            if are_codes and first not in used and first.start < second.start and opens and closes:
+                hugs[Element(Token("open"), "", first.start, second.start)] = first, second
+                used.add(second)
+        return hugs
+
+    def _cover_kept(self, element: Element, room: Place) -> None:
+        """Widen a lost element over those of its tags that the target kept."""
+        inner = [self.places[one] for one in element.descendants() if one in self._kept_tags]
+        if inner := [place for place in inner if room.start <= place.start and place.end <= room.end]:
+            place = self.places.setdefault(element, Place(inner[0].start, inner[0].end, "position"))
+            place.start = min(one.start for one in [place, *inner])
+            place.end = max(one.end for one in [place, *inner])
+
+    def _wrap(self, parent: Element, children: list[Element], room: Place, taken: list[Span]) -> dict[Element, Span]:
         """Place the children that can be wrapped around words of the target, and return the units that each one got."""
         spans = list(map(self._span, children))
-        everything = self._span(parent)
+        everything, units = self._span(parent), words_touching(self._units, room.start, room.end)
         if everything in spans and everything[0] < everything[1]:
             child = children[spans.index(everything)]
             self.places[child] = Place(room.start, room.end, "guess" if room.by == "guess" else "whole", room.score)
             return {child: units}
 
-        projected = self._projector.project_all(spans, units)
         free = np.zeros(len(self._units), dtype=bool)
         free[slice(*units)] = True
+        for start, end in taken:
+            free[start:end] = False
+        projected = self._projector.project_all(spans, free)
         for start, end, _ in filter(None, projected):
             free[start:end] = False
         wrapped = {}
@@ -116,7 +153,10 @@ class Placement:
                 spare[others] = False
                 start, end = with_punctuation(found[:2], self._words, self._source_words, span, spare.__getitem__)
                 free[start:end], wrapped[child] = False, (start, end)
-                self.places[child] = Place(self._units[start][0], self._units[end - 1][1], "links", found.score)
+                offset = self._units[start][0]
+                if not self._projector.continues(span, start):
+                    offset += elided_length(self._words[start], self._source_words[slice(*span)])
+                self.places[child] = Place(max(offset, room.start), self._units[end - 1][1], "links", found.score)
         if not wrapped or not all(child.is_block for child in wrapped):
             return wrapped
         outside = set(range(*everything)).difference(*(range(*self._span(child)) for child in wrapped))
@@ -134,6 +174,8 @@ class Placement:
     def _offset_by_position(self, child: Element, parent: Element, room: Place, gaps: np.ndarray) -> int:
         """Return the character offset for an element that wraps no target words, in the best of the allowed `gaps`."""
         span, around = self._span(child), self._span(parent)
+        if child.tag.name in READINGS:
+            return room.end
         if span[0] <= around[0] or span[1] >= around[1]:
             return room.start if span[0] <= around[0] else room.end
         follows_word = not self._segment.text[child.start - 1].isspace()
@@ -147,11 +189,14 @@ class Placement:
         return self._units[gap - 1][1] if follows_word else self._units[gap][0]
 
     def _keep_order(self, children: list[Element], room: Place) -> None:
-        """Empty any child that starts before the previous one ends, and move it there, to keep the source's order."""
+        """Empty any lost child that is out of the source's order, and move it to the nearest place that is not."""
+        starts = (self.places[child].start if child in self._kept_tags else room.end for child in reversed(children))
         end = room.start
-        for child in children:
-            if self.places[child].start < end:
-                self.places[child] = Place(end, end, "guess")
+        for child, limit in zip(children, list(accumulate(starts, min))[::-1], strict=True):
+            place = self.places[child]
+            if child not in self._kept_tags and (place.start < end or place.end > limit):
+                offset = end if place.start < end else max(end, min(place.start, limit))
+                self.places[child] = Place(offset, offset, "guess")
             end = self.places[child].end
 
 

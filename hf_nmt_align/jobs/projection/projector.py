@@ -46,6 +46,10 @@ class SpanProjector:
         """Return a mask of the links whose source word is in `span`."""
         return (span[0] <= self.sources) & (self.sources < span[1])
 
+    def continues(self, span: Span, word: int) -> bool:
+        """Whether a target word also translates the source word after `span`, as `c'est` does for "It" in "It is"."""
+        return bool(((self.targets == word) & (self.sources == span[1])).any())
+
     def project(self, span: Span, free: np.ndarray) -> Projected | None:
         """
         Return the best run of `free` target words for a source span, or None if none of its links reaches one.
@@ -70,15 +74,14 @@ class SpanProjector:
         return Projected(start, end, float(2 * recall * precision / (recall + precision)))
 
     def project_all(
-        self, spans: Sequence[Span], within: Span | None = None, extents: Sequence[Span] | None = None
+        self, spans: Sequence[Span], within: np.ndarray | None = None, extents: Sequence[Span] | None = None
     ) -> list[Projected | None]:
         """
-        Project several spans into the target words `within`. The best-scoring one chooses first, then the next best.
+        Project several spans into the target words that the mask `within` allows. The best-scoring one chooses first.
 
         Two spans may overlap in the target only if their `extents` in the source are given, and overlap.
         """
-        everywhere = np.zeros(self.target_words, dtype=bool)
-        everywhere[slice(*within) if within else slice(None)] = True
+        everywhere = np.ones(self.target_words, dtype=bool) if within is None else within
         wishes = {k: wish for k, span in enumerate(spans) if (wish := self.project(span, everywhere))}
         placed: dict[int, Projected] = {}
         for k in sorted(wishes, key=lambda k: -wishes[k].score):

@@ -3,6 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from ...core.bad_pairs import caught
@@ -10,7 +11,7 @@ from ...core.errors import BadPairError, EmptyPairError
 from ...core.links import Link
 from ...core.progress import Progress
 from ...core.sentences import Sentence, SentencePair, looks_unsegmented
-from ...engine.linker import Linker
+from ...engine.linker import GivenLinks, Linker
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +32,10 @@ class Task(ABC):
     @abstractmethod
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         """Project with these links and their scores, and return a JSON-serialisable dict."""
+
+    def parts(self) -> list[tuple[list[int], list[int]]]:
+        """Return the source and target words of each part that is aligned on its own. With none, the pair is whole."""
+        return []
 
     def problems(self, result: Mapping[str, Any]) -> list[str]:
         """Return the warnings to show for a result."""
@@ -62,14 +67,37 @@ def run_tasks(
     tasks: Sequence[Task | BadPairError], linker: Linker, progress: Progress | None = None
 ) -> list[dict[str, Any] | BadPairError]:
     """Align the tasks that need links, all together. Return a result or a `BadPairError` for each task, in order."""
-    waiting = {k: task.pair for k, task in enumerate(tasks) if isinstance(task, Task) and task.needs_links}
+    waiting = {k: task for k, task in enumerate(tasks) if isinstance(task, Task) and task.needs_links}
+    parts = [(k, part) for k, task in waiting.items() for part in _parts_of(task, linker)]
     if progress:
-        progress(len(tasks) - len(waiting))
-    alignments = dict(zip(waiting, linker.align_window(list(waiting.values()), progress), strict=True))
+        progress(len(tasks) - len(parts))  # may step back, as the linker counts parts and not tasks
+    pairs = [_part_of(waiting[k].pair, *part) if part else waiting[k].pair for k, part in parts]
+    links: list[dict[Link, float]] = [{} for _ in tasks]
+    results = list(tasks)
+    for (k, part), found in zip(parts, linker.align_window(pairs, progress), strict=True):
+        if isinstance(found, BadPairError):
+            results[k] = found
+            continue
+        for (i, j), score in zip(found.links, found.scores, strict=True):
+            link = (part[0][i], part[1][j]) if part else (i, j)
+            links[k][link] = max(score, links[k].get(link, 0))
+    return [caught(lambda task, own: task.result(own), task, own) for task, own in zip(results, links, strict=True)]
 
-    def finish(task: Task, index: int) -> dict[str, Any] | BadPairError:
-        if isinstance(found := alignments.get(index), BadPairError):
-            return found
-        return task.result(dict(zip(found.links, found.scores, strict=True)) if found else {})
 
-    return [caught(finish, task, index) for index, task in enumerate(tasks)]
+def _parts_of(task: Task, linker: Linker) -> Sequence[tuple[list[int], list[int]] | None]:
+    parts = [] if isinstance(linker, GivenLinks) else task.parts()
+    return [part for part in parts if all(part)] if parts else [None]
+
+
+def _part_of(pair: SentencePair, *indices: list[int]) -> SentencePair:
+    """Return the pair with only some of its words, which keep the spaces between them."""
+
+    def part(sentence: Sentence, kept: list[int]) -> Sentence:
+        text, offsets = "", []
+        for k in kept:
+            start, end = sentence.offsets[k]
+            text += " " * (bool(text) and sentence.offsets[k - 1][1] < start) + sentence.text[start:end]
+            offsets.append((len(text) - (end - start), len(text)))
+        return replace(sentence, text=text, offsets=tuple(offsets))
+
+    return SentencePair(part(pair.source, indices[0]), part(pair.translation, indices[1]), pair.origin)

@@ -21,12 +21,16 @@ PLACEHOLDER = re.compile(
 ESCAPE = re.compile(r"""\\u[0-9A-Fa-f]{4}|\\[nrtu"'\\]|%%""")  # as in Android, Java and gettext strings
 # Qt's %1 is also how Turkish writes 1%, so it counts only if both sides have it.
 _OR_NUMBERED = re.compile(PLACEHOLDER.pattern + r"| (?P<numbered>%L?[1-9][0-9]?(?![0-9A-Za-z]))", re.VERBOSE)
+_DATE_FORMAT = re.compile(r"%[-_]?[YyHMmBb](?![A-Za-z0-9])")  # as in `%d %B %Y`, whose fields each language chooses
 _UNNUMBERED = re.compile(r"%[^$({]*|\{[!:}].*")
 
 
 def find_placeholders(text: str, translation: str) -> Iterator[re.Match[str]]:
     """Yield the placeholders in `text`. One in Qt's style, such as `%1`, counts only if `translation` has it too."""
+    is_date = bool(_DATE_FORMAT.search(text))
     for match in _OR_NUMBERED.finditer(text):
+        if is_date and len(match[0].replace("-", "")) == 2 and match[0][0] == "%":
+            continue
         if not match["numbered"] or match[0] in _numbered_in(translation):
             yield match
 

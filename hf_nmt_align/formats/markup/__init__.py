@@ -1,0 +1,1 @@
+"""Read the inline markup of one segment: tags, placeholders, ICU messages and Markdown."""
