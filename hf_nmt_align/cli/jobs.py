@@ -11,6 +11,7 @@ from typer import Argument, Option
 from ..core.errors import require_choice
 from ..files.json_lines import json_line
 from ..files.output import open_output
+from ..formats.markup.tokens import DIALECTS
 from ..formats.output_names import refuse_misleading_name, refuse_to_overwrite
 from ..formats.table import format_named_by
 from ..jobs.filtering import filter_file
@@ -25,12 +26,12 @@ logger = logging.getLogger(__name__)
 
 @with_option_groups
 def project(
-    source: Annotated[str, Argument(metavar="SOURCE", help="Tagged segments, a CoNLL file, or JSON lines with spans.")],
-    target: Annotated[str, Argument(metavar="TARGET", help="The translations, in the same order.")],
-    kind: Annotated[str, Option(help=f"What SOURCE holds: {', '.join(KINDS)}.")],
+    source: Annotated[str, Argument(metavar="SOURCE", help="An XLIFF, TMX or PO file, or a source of some --kind.")],
     model: ModelOptions,
     given: LinkOptions,
     method: MethodOptions,
+    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The translations, if SOURCE lacks them.")] = None,
+    kind: Annotated[str | None, Option(help=f"With TARGET, what SOURCE holds: {', '.join(KINDS)}.")] = None,
     src_lang: flags.SourceLanguage = None,
     tgt_lang: flags.TargetLanguage = None,
     output: flags.Output = None,
@@ -38,9 +39,12 @@ def project(
         str | None, Option(help="text (the default), jsonl (with scores), or pairs (the words that --links count).")
     ] = None,
     placeholders: Annotated[bool, Option(help="For markup: carry {name} and %s too.")] = True,
+    dialect: Annotated[str | None, Option(help=f"For markup: {', '.join(DIALECTS)}. See docs/markup.md.")] = None,
     word_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of words, from 1.")] = None,
     tag_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of tags, from 1.")] = None,
     span_column: Annotated[str | None, Option(help="For spans: the key that holds them. [default: spans]")] = None,
+    raw: Annotated[bool, Option("--raw", help="For bio: TARGET is not tokenised.")] = False,
+    trim_suffixes: Annotated[bool, Option("--trim-suffixes", help="For spans: leave out Korean particles.")] = False,
     strict: flags.Strict = False,
     encoding: flags.Encoding = "utf-8",
     restart: flags.Restart = False,
@@ -50,7 +54,8 @@ def project(
     options = asdict(given)
     options.update(kind=kind, format=format, placeholders=placeholders, encoding=encoding, strict=strict)
     options.update(word_column=word_column, tag_column=tag_column, span_column=span_column, restart=restart)
-    project_file(source, target, output, align=given.loader(None, text, model, method), **options)
+    options.update(dialect=dialect, raw=raw, trim_suffixes=trim_suffixes)
+    project_file(text.corpus(), None, output, align=given.loader(None, text, model, method), **options)
 
 
 @with_option_groups

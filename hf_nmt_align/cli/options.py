@@ -3,6 +3,7 @@
 import inspect
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import wraps
 from itertools import chain
@@ -11,7 +12,8 @@ from typing import Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from ..core.decode import DECODERS
-from ..core.errors import AlignmentError
+from ..core.errors import AlignmentError, MissingLanguagesError
+from ..core.languages import english_name
 from ..core.symmetrize import HEURISTICS
 from ..engine.aligner import Aligner
 from ..formats.corpus import Corpus
@@ -78,7 +80,16 @@ class InputOptions:
     dataset_config: Annotated[str | None, Option(help="The dataset's configuration, such as de-en.")] = None
 
     def corpus(self, **options: Any) -> Corpus:
-        return Corpus(**asdict(self), **options)
+        self._corpus = Corpus(**asdict(self), **options)
+        return self._corpus
+
+    def languages(self) -> dict[str, str | None]:
+        """Return the languages that the user named, or else those that a bilingual file names."""
+        own: Any = None, None
+        with suppress(MissingLanguagesError):  # the model may know them
+            if (corpus := getattr(self, "_corpus", None)) and corpus.bilingual:
+                own = [code if code and english_name(code) else None for code in corpus.bilingual.languages]
+        return {"src_lang": self.src_lang or own[0], "tgt_lang": self.tgt_lang or own[1]}
 
     def beside(self, path: str | None, target: str | None = None, **options: Any) -> Corpus | None:
         """Return another corpus, which is read with the same encoding, columns and word splitting."""
@@ -129,7 +140,7 @@ class ModelOptions:
 
                 transformers.logging.disable_progress_bar()
                 transformers.logging.set_verbosity_error()
-            return Aligner.load(**asdict(self), src_lang=text.src_lang, tgt_lang=text.tgt_lang, **settings)
+            return Aligner.load(**asdict(self), **text.languages(), **settings)
 
         return load
 

@@ -104,6 +104,7 @@ class SentencePair:
         gold: Links that are taken as true. Learning and scoring prefer these.
         silver: Automatic links, made to be learnt from.
         record: The row that the pair or its `links` were read from, which may hold their `scores`.
+        unit: The `id`, `plural_form`, `src_lang` and `tgt_lang` of a pair from an XLIFF, TMX or PO file.
     """
 
     source: Sentence
@@ -113,6 +114,7 @@ class SentencePair:
     gold: LinkSet | None = None
     silver: frozenset[Link] | None = None
     record: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    unit: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def translation(self) -> Sentence:

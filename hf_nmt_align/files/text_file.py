@@ -87,6 +87,25 @@ class TextFile:
         with self.path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the bytes, decompressed, for a format that names its own encoding."""
+        try:
+            with opener_for(self._given)(self.path, "rb") as stream:
+                yield from iter(partial(stream.read, 1 << 16), b"")
+        except READ_ERRORS as error:
+            raise self._read_error(error) from error
+
+    def text(self) -> str:
+        """Return the whole content, however long its lines are."""
+        try:
+            return b"".join(self.chunks()).decode(self.encoding).lstrip("\ufeff")
+        except UnicodeError as error:
+            raise self._encoding_error(self.name) from error
+
+    def head(self) -> str:
+        """Return the start of the content, after any white space, to tell its format by."""
+        return next(self.chunks(), b"").decode(self.encoding, "ignore").replace("\0", "").lstrip("\ufeff \t\r\n")
+
     def __iter__(self) -> Iterator[str]:
         for number, line in enumerate(self._decoded_lines(), 1):
             if line is None:
@@ -114,7 +133,10 @@ class TextFile:
         except UnicodeError as error:
             raise self._encoding_error(self.name) from error
         except READ_ERRORS as error:
-            raise AlignmentError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from error
+            raise self._read_error(error) from error
+
+    def _read_error(self, error: Exception) -> AlignmentError:
+        return AlignmentError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.")
 
     def _encoding_error(self, place: str) -> AlignmentError:
         return AlignmentError(

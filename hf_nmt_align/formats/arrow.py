@@ -1,7 +1,9 @@
 """Read Parquet files and `datasets`. Both libraries are slow to import, so they are imported only when needed."""
 
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..core.errors import AlignmentError
 from ..files.text_file import TextFile
@@ -17,6 +19,18 @@ def read_parquet(file: TextFile, columns: Columns) -> Rows:
             yield from enumerate((record for batch in table.iter_batches(1024) for record in batch.to_pylist()), 1)
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise AlignmentError(f"Cannot read {file.name} as Parquet: {error}") from error
+
+
+def write_some_of_parquet(file: TextFile, keeps: Iterable[bool], stream: BinaryIO) -> None:
+    import pyarrow.parquet
+
+    keeps = iter(keeps)
+    with (
+        pyarrow.parquet.ParquetFile(file.path, pre_buffer=False) as table,
+        pyarrow.parquet.ParquetWriter(stream, table.schema_arrow) as writer,
+    ):
+        for batch in table.iter_batches():
+            writer.write_batch(batch.filter(pyarrow.array(islice(keeps, len(batch)), pyarrow.bool_())))
 
 
 def open_dataset(name: str, config: str | None, split: str | None) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 
 from ..core.errors import AlignmentError
-from ..core.sentences import split_at_spaces
+from ..core.sentences import Sentence, split_at_spaces
 from ..files.text_file import TextFile
 from .lines import json_record
 
@@ -126,18 +126,19 @@ class ConllFile:
 
 
 class SentenceLines:
-    """A file with one tokenised sentence a line, read as if it were CoNLL with one column."""
+    """A file with one sentence a line, read as if it were CoNLL with one column."""
 
     word_column = 0
 
-    def __init__(self, file: TextFile) -> None:
-        self.file = file
+    def __init__(self, file: TextFile, raw: bool) -> None:
+        self.file, self._raw = file, raw
 
     def __iter__(self) -> Iterator[ConllSentence]:
         for number, line in enumerate(self.file, 1):
             if line.startswith('{"') and isinstance(json_record(line), dict):
                 raise AlignmentError(f"{self.file.name} holds JSON lines. Expected CoNLL, or tokenised sentences.")
-            yield ConllSentence(number, [[word] for word in split_at_spaces(line)])
+            words = Sentence.from_raw(line).words if self._raw else split_at_spaces(line)
+            yield ConllSentence(number, [[word] for word in words])
 
     def retagged(self, sentence: ConllSentence, tags: Sequence[str], column: int | None) -> str:
         return "".join(f"{word}\t{tag}\n" for word, tag in zip(sentence.column(0), tags, strict=True)) + "\n"

@@ -7,10 +7,11 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..core.bad_pairs import SAMPLE_SIZE, check_items
 from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
 from ..core.sentences import Item, SentencePair, looks_unsegmented
 from ..files.cache import digest
@@ -21,6 +22,9 @@ from .lines import Rows
 from .link_file import LinkFile, link_encodings
 from .records import Record, as_records, pair_from_record
 from .table import FORMATS, guess_format
+
+if TYPE_CHECKING:
+    from .l10n.bilingual import BilingualFile
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +53,10 @@ class Corpus:
         source_column: The name of the source's column, or its number from 1.
         target_column: The same for the target.
         header: Whether the first row of a TSV or CSV file is a header. By default its content decides.
-        raw: Split words by the Unicode rules. By default they are split at spaces only.
-        input_format: `bars`, `tsv`, `csv`, `jsonl`, `parquet`, `sources` or `dataset`, if the name does not show it.
-        encoding: The encoding of the text.
+        raw: Split words by the Unicode rules. By default they are split at spaces only, except in XLIFF, TMX and PO.
+        input_format: `bars`, `tsv`, `csv`, `jsonl`, `json`, `parquet`, `xliff`, `tmx`, `po`, `sources` or `dataset`, if
+            the name does not show it.
+        encoding: The encoding of the text, unless the file declares its own.
         dataset_config: The dataset's configuration, such as `de-en`.
         split: The dataset's split. Giving one says that `data` names a dataset.
         need_target: False if the pairs may lack a target, which a translation model then supplies.
@@ -105,6 +110,12 @@ class Corpus:
         """The row of `FORMATS` that reads the text, or None for a dataset or two files."""
         return self.input_format or guess_format(self.files[0], self.need_target) if len(self.files) == 1 else None
 
+    @cached_property
+    def bilingual(self) -> "BilingualFile | None":
+        """The XLIFF, TMX or PO file that the pairs are read from, if it is one."""
+        row = FORMATS[self.format or "bars"]
+        return imported(row.read)(self.files[0], self.columns) if row.is_bilingual else None
+
     @property
     def has_lines(self) -> bool:
         """Whether the pairs are lines of text, and not the rows of a dataset or a binary file."""
@@ -119,6 +130,8 @@ class Corpus:
 
     def rows(self) -> Rows:
         """Yield each pair's line or row number, and its record as the format's reader gives it."""
+        if self.bilingual:
+            return self.bilingual.rows()
         if self.format:
             return FORMATS[self.format].rows(self.files[0], self.columns)
         return lines.read_parallel(*self.files) if self.files else enumerate(self._dataset, 1)
@@ -149,6 +162,7 @@ class Corpus:
         place, columns = f"{self.name}, {'line' if self.has_lines else 'row'}", self.columns
         # Where links come from a file, their base says nothing about the links beside the text.
         bases = 0 if self.links else self.links_base, 0 if self.gold_links else self.gold_base
+        raw = self.raw or bool(self.bilingual)
         entries = [file.entries() for file in self.link_files.values()]
         for (number, record), *from_files in zip(self.rows(), *entries, strict=False):
             try:
@@ -156,10 +170,12 @@ class Corpus:
                     raise BadPairError(OVERLONG)
                 if isinstance(record, BadPairError):
                     raise record
-                pair = pair_from_record(record, columns, self.raw, f"{place} {number}", self.need_target, bases)
+                pair = pair_from_record(record, columns, raw, f"{place} {number}", self.need_target, bases)
             except BadPairError as error:
                 yield type(error)(error.cause, f"{place} {number}")
                 continue
+            if self.bilingual:
+                pair = replace(pair, unit=record["unit"])
             for role, (links, stored) in zip(self.link_files, from_files, strict=True):
                 pair = _with_links(pair, role, links, stored)
             yield pair

@@ -13,6 +13,7 @@ from ..core.sentences import SentencePair
 from ..files.text_file import StrPath
 from .corpus import Corpus
 
+_UNIT_FIELDS = "id", "plural_form", "src_lang", "tgt_lang"
 _WORDS = datasets.List(datasets.Value("string"))
 LINKS_FEATURE = datasets.List(datasets.List(datasets.Value("int32")))
 
@@ -20,6 +21,7 @@ _FEATURES = datasets.Features(
     dict.fromkeys(("source", "target"), _WORDS)
     | dict.fromkeys(("links", "silver_links", "gold_links", "possible_links"), LINKS_FEATURE)
     | dict.fromkeys(("raw_source", "raw_target"), datasets.Value("string"))
+    | {name: datasets.Value("int32" if name == "plural_form" else "string") for name in _UNIT_FIELDS}
 )
 
 
@@ -67,7 +69,8 @@ def load_corpus(
         A `datasets.Dataset` whose `source` and `target` are lists of words. Where there are such links, it also has
         `silver_links`, `gold_links` (the sure ones) and `possible_links`, each as zero-based `[[i, j], ...]`. A column
         called `links` is read as the gold, unless `data` has `gold_links` too. With `raw`, `raw_source` and
-        `raw_target` keep the text, so that a model sees its real spacing.
+        `raw_target` keep the text, so that a model sees its real spacing. An XLIFF, TMX or PO file is always raw, and
+        adds each unit's `id`, `plural_form`, `src_lang` and `tgt_lang`.
 
     Example:
         >>> corpus = load_corpus("examples/en-fr.txt", gold_links="examples/en-fr.links")
@@ -101,7 +104,7 @@ def load_corpus(
 def row_of(pair: SentencePair) -> dict[str, Any]:
     """Return a pair's cells. Raise `BadPairError` if a gold or silver link points outside the pair."""
     pair.check_reference()
-    cells: dict[str, Any] = {"source": pair.source.words, "target": pair.translation.words}
+    cells: dict[str, Any] = {"source": pair.source.words, "target": pair.translation.words, **pair.unit}
     if pair.source.raw:
         cells |= {"raw_source": pair.source.text, "raw_target": pair.translation.text}
     if pair.silver is not None:
@@ -119,7 +122,8 @@ def to_dataset(cells: Iterable[dict[str, Any]]) -> datasets.Dataset:
 
     def filled(row: dict[str, Any]) -> dict[str, Any]:
         present.update(row)
-        return {name: row.get(name, "" if name.startswith("raw_") else []) for name in _FEATURES}
+        blank = {name: "" if name.startswith("raw_") else [] for name in _FEATURES if name not in _UNIT_FIELDS}
+        return blank | row
 
     # Arrow holds a corpus in a fraction of the memory that Python lists take, so convert as we read.
     rows, tables = map(filled, cells), []

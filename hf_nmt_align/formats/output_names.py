@@ -27,6 +27,6 @@ def refuse_to_overwrite(output: StrPath | None, *inputs: StrPath | None) -> None
 
 def refuse_misleading_name(output: StrPath | None, format: str) -> None:
     """Raise if the name of `output` stands for another format. Spreadsheets go by the name, and so do our readers."""
-    if output and _is_data_file(output) and format_named_by(output) != format:
+    if output and _is_data_file(output) and content_suffix(Path(output)) not in FORMATS[format].suffixes:
         holds, (suffix, *_) = FORMATS[format].holds, FORMATS[format].suffixes or [".txt"]
         raise AlignmentError(f"{output} would be misread, because it would hold {holds}. Name it {suffix}.")

@@ -27,7 +27,10 @@ class Format(NamedTuple):
         suffixes: The endings of file names that mean this format.
         looks_like: For a file with no known ending, whether a line is typical of this format.
         has_columns: Whether the user may need to say which columns hold the source and the target.
-        is_text: Whether `filter` can copy its lines. Otherwise the records are written as JSON lines.
+        is_text: Whether its pairs are lines, which `filter` can copy. Otherwise it writes the records as JSON lines.
+        starts_like: For a file that is no series of lines, a pattern that matches its start.
+        write_some: Names `write(file, keeps, stream)`, with which `filter` writes some pairs in this same format.
+        is_bilingual: Whether `read` names a `BilingualFile`, which does both of those jobs.
     """
 
     read: str
@@ -36,12 +39,17 @@ class Format(NamedTuple):
     looks_like: Callable[[str], object] = lambda line: False
     has_columns: bool = False
     is_text: bool = True
+    starts_like: str = "(?!)"
+    write_some: str | None = None
+    is_bilingual: bool = False
 
     def rows(self, file: TextFile, columns: Columns) -> Rows:
         """Read the file. Empty rows below a table are no pairs, but plain lines are answered one for one to the end."""
         rows = imported(self.read)(file, columns)
         return without_blank_end(rows, file.overlong) if self.has_columns else rows
 
+
+_PROLOGUE = r"(<[?!][^<]*+)*+"
 
 # If as many lines look like one format as like another, the earlier row wins.
 FORMATS = {
@@ -55,7 +63,34 @@ FORMATS = {
     "bars": Format("formats.lines:read_bars", "`source ||| target` lines", looks_like=lambda line: "|||" in line),
     "tsv": Format("formats.delimited:read_tsv", "tab-separated lines", (".tsv",), lambda line: "\t" in line, True),
     "csv": Format("formats.delimited:read_csv", "CSV rows", (".csv",), has_columns=True),
-    "parquet": Format("formats.arrow:read_parquet", "Parquet rows", (".parquet",), has_columns=True, is_text=False),
+    "json": Format(
+        "formats.json_file:read_json_array",
+        "a JSON array",
+        (".json",),
+        has_columns=True,
+        is_text=False,
+        starts_like=r"\[\s*(\{\s*\"[^\n\"]*\"\s*:|\[\s*\"[^\n]*\",\s*\"[^|\t]*$)",
+        write_some="formats.json_file:write_some_of_array",
+    ),
+    "parquet": Format(
+        "formats.arrow:read_parquet",
+        "Parquet rows",
+        (".parquet",),
+        has_columns=True,
+        is_text=False,
+        write_some="formats.arrow:write_some_of_parquet",
+    ),
+    "xliff": Format(
+        "formats.l10n.xliff:XliffFile",
+        "XLIFF",
+        (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"),
+        starts_like=rf"{_PROLOGUE}<(\w+:)?xliff\b",
+        is_bilingual=True,
+    ),
+    "tmx": Format("formats.l10n.tmx:TmxFile", "TMX", (".tmx",), starts_like=rf"{_PROLOGUE}<tmx\b", is_bilingual=True),
+    "po": Format(
+        "formats.l10n.po:PoFile", "PO", (".po", ".pot"), starts_like=r'(#.*\s++)*+msg(id|ctxt) "', is_bilingual=True
+    ),
     "sources": Format("formats.lines:read_sources", "source sentences"),
 }
 
@@ -93,7 +128,10 @@ def format_named_by(path: StrPath | None) -> str | None:
 
 def guess_format(file: TextFile, need_target: bool) -> str:
     """Choose a file's format by its name or, failing that, by its first lines."""
-    if named := format_named_by(file.name):
+    named, head = format_named_by(file.name), file.head()
+    if named == "jsonl" and head.startswith("["):
+        return "json"
+    if named := named or next((name for name, row in FORMATS.items() if re.match(row.starts_like, head)), None):
         return named
     top = list(islice(filter(None, (line.strip(" \t") for line in file)), SAMPLE_SIZE))
     votes = {name: sum(bool(row.looks_like(line)) for line in top) for name, row in FORMATS.items()}

@@ -1,22 +1,38 @@
 """A corpus's pairs as they were written, so that some of them can be written out again with all their columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice, pairwise
+from operator import not_
+from typing import BinaryIO
 
 from ..core.lazy import imported
 from ..files.json_lines import json_line
+from ..files.text_file import StrPath
 from .corpus import Corpus
-from .table import FORMATS
+from .table import FORMATS, format_named_by
 
 
-def copied_format(corpus: Corpus) -> str:
-    """Return the format in which `verbatim_pairs` gives the pairs."""
-    return corpus.format or "tsv" if corpus.has_lines else "jsonl"
+def copied_format(corpus: Corpus, output: StrPath | None) -> str:
+    """Return the format in which the pairs are written. Parquet is not printed, or put under another name."""
+    if corpus.format == "parquet" and format_named_by(output) != "parquet":
+        return "jsonl"
+    return corpus.format or ("tsv" if corpus.files else "jsonl")
+
+
+def document_writer(
+    corpus: Corpus, output: StrPath | None, is_rest: bool
+) -> Callable[[Iterator[bool], BinaryIO], None] | None:
+    """For a format that is not a series of lines, return what writes the kept pairs or, if `is_rest`, the others."""
+    if corpus.format and FORMATS[corpus.format].is_bilingual:
+        return lambda keeps, stream: corpus.bilingual and corpus.bilingual.write_only(keeps, stream, is_rest)
+    if name := FORMATS[copied_format(corpus, output)].write_some:
+        return lambda keeps, stream: imported(name)(corpus.files[0], map(not_, keeps) if is_rest else keeps, stream)
+    return None
 
 
 def header_of(corpus: Corpus) -> str:
     """Return the lines above the first pair, such as a table's header."""
-    if not (corpus.format and corpus.has_lines):
+    if corpus.bilingual or not (corpus.format and corpus.has_lines):
         return ""
     first, _ = next(corpus.rows())
     return "".join(f"{line}\n" for line in islice(corpus.files[0], first - 1))

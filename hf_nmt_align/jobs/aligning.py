@@ -56,7 +56,8 @@ def align_file(
         chosen = format or ("jsonl" if needs_json or aligner.explains else "pharaoh")
 
         def work(items: list[Any], progress: Progress) -> list[Written]:
-            return [_written(result, chosen, return_matrix) for result in aligner.align_window(items, progress)]
+            results = zip(aligner.align_window(items, progress), items, strict=True)
+            return [_written(result, getattr(item, "unit", {}), chosen, return_matrix) for result, item in results]
 
         options = {"format": chosen, "labels": aligner.explains, "matrix": return_matrix}
         return Job(checked, checked, aligner, work, options)
@@ -64,8 +65,9 @@ def align_file(
     return run_job(prepare, corpus.paths, [output], strict=strict, restart=restart)
 
 
-def _written(result: Alignment | BadPairError, format: str, return_matrix: bool) -> Written:
+def _written(result: Alignment | BadPairError, unit: dict[str, Any], format: str, return_matrix: bool) -> Written:
     if isinstance(result, BadPairError):
         return Written(["\n"], result)
-    line = json_line(result.to_dict(return_matrix)) if format == "jsonl" else format_pharaoh(result.links)
-    return Written([f"{line}\n"])
+    if format == "pharaoh":
+        return Written([format_pharaoh(result.links) + "\n"])
+    return Written([json_line({**unit, **result.to_dict(return_matrix)}) + "\n"])

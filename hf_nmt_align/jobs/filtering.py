@@ -1,8 +1,9 @@
 """Tell true translations from misaligned or truncated ones."""
 
+import copy
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
+from itertools import compress, repeat
 from numbers import Real
 from typing import Any
 
@@ -17,8 +18,9 @@ from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
 from ..formats.inputs import in_kind
 from ..formats.output_names import refuse_misleading_name
-from ..formats.verbatim import copied_format, header_of, verbatim_pairs
-from ..runner.job import Job, Written, run_job
+from ..formats.verbatim import copied_format, document_writer, header_of, verbatim_pairs
+from ..runner.assembly import run_and_assemble
+from ..runner.job import Job, Written
 from .linking import alignments_of, with_linker
 
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
@@ -118,31 +120,41 @@ def filter_file(
         >>> filter_file(Corpus("examples/en-fr.txt", links="examples/en-fr.links"), "kept.txt")
         {'pairs': 6, 'bad': 0, 'kept': 6}
     """
-    corpus, rule = as_corpus(pairs), Filter(min_score, min_coverage)
+    corpus, rule = copy.copy(as_corpus(pairs)), Filter(min_score, min_coverage)
     wanted = [True, dropped is not None, scores is not None]
 
     def per_output(*values: Any) -> list[Any]:
         return list(compress(values, wanted))
 
+    writers = [document_writer(corpus, output, is_rest=False), document_writer(corpus, dropped, is_rest=True)]
+
+    def copies(line: str, keep: bool) -> list[str]:
+        """What a pair adds to the kept and to the dropped. A whole document is written later, from the verdicts."""
+        lines = line * keep, line * (not keep)
+        return [json_line(keep) + "\n" if writer else own for writer, own in zip(writers, lines, strict=True)]
+
     def work(linker: Linker, items: list[Any], progress: Progress) -> list[Written]:
         written = []
-        for result, (_, line) in zip(linker.align_window([pair for pair, _ in items], progress), items, strict=True):
+        for result, (pair, line) in zip(linker.align_window([one for one, _ in items], progress), items, strict=True):
             if isinstance(result, BadPairError):
-                written.append(Written(per_output("", line, "\n"), result))
+                written.append(Written(per_output(*copies(line, False), "\n"), result))
             else:
                 keep = (verdict := rule.judge(result, linker))["keep"]
-                texts = per_output(line * keep, line * (not keep), json_line(verdict) + "\n")
-                written.append(Written(texts, counts={"kept": keep}))
+                score = json_line({**pair.unit, **verdict}) + "\n" if scores else ""
+                written.append(Written(per_output(*copies(line, keep), score), counts={"kept": keep}))
         return written
 
     def prepare() -> Job:
-        for path, format in ((output, copied_format(corpus)), (dropped, copied_format(corpus)), (scores, "jsonl")):
-            refuse_misleading_name(path, format)
-        (checked, linker), header = with_linker(corpus, align, strict), header_of(corpus)
+        for path in (output, dropped):
+            refuse_misleading_name(path, copied_format(corpus, path))
+        refuse_misleading_name(scores, "jsonl")
+        checked, linker = with_linker(corpus, align, strict)
+        vars(corpus).update(vars(checked))  # the writers too need any languages that the model supplied
+        header = header_of(corpus)
         options = {"min_score": rule.least_score(linker), "min_coverage": min_coverage, "output files": wanted}
-        items = zip(checked, verbatim_pairs(checked), strict=False)
-        return Job(checked, items, linker, partial(work, linker), options, per_output(header, header, ""))
+        items = zip(corpus, repeat("") if corpus.bilingual else verbatim_pairs(corpus), strict=False)
+        return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
 
-    outputs = per_output(output, dropped, scores)
-    counts = run_job(prepare, corpus.paths, outputs, strict=strict, restart=restart, outcome="were dropped")
+    outputs, options = per_output(output, dropped, scores), {"strict": strict, "restart": restart}
+    counts = run_and_assemble(prepare, corpus.paths, outputs, per_output(*writers, None), **options, outcome="were dropped")
     return counts | {"kept": counts.get("kept", 0)}

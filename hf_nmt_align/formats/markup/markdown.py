@@ -6,7 +6,7 @@ Emphasis, links and code spans become elements that are named as in HTML, so `*a
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from html import unescape
@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token as Parsed
 
+from ...core.links import Span
 from .tags import tag_or_text, with_code_hidden
 from .tokens import Token, plain_text, typed_text
 
@@ -45,6 +46,12 @@ def _noting_its_end(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], 
         return found
 
     return noted
+
+
+def blocks_of(lines: Sequence[str]) -> list[Span]:
+    """Return the range of lines of each paragraph, heading, list item and table row. Code blocks hold no markup."""
+    parts = MarkdownIt("commonmark").enable("table").disable("inline").parse("\n".join(lines).replace("\r", " "))
+    return sorted({(part.map[0], part.map[1]) for part in parts if part.type == "inline" and part.map and part.content})
 
 
 def read_markdown(paragraph: str) -> list[Token]:

@@ -86,7 +86,9 @@ def _tokenise_loosely(message: str) -> list[Token]:
     tokens = []
     for index, (part, lettered) in enumerate(parts):
         if index % 2 and (tag := tag_or_text(lettered)).name:
-            tokens.append(replace(tag, markup=part, name=tag.name if lettered == part else part.strip("</ >")))
+            name = tag.name if lettered == part else part.strip("</ >")
+            may_be_a_word = not tag.attributes and name not in ("br", "hr")  # as in `Usage: convert <input>`
+            tokens.append(replace(tag, markup=part, name=name, needs_partner=tag.needs_partner or may_be_a_word))
         elif part:
             tokens.append(typed_text(part))
     return tokens
@@ -107,14 +109,15 @@ def _tokenise(segment: str, is_xml: bool) -> list[Token]:
     tokens = []
     for (_, token), start, end in zip(tokeniser.found, starts, starts[1:], strict=False):
         if cdata := _CDATA.fullmatch(segment, start, end):
-            token = plain_text(cdata[1])
+            token = plain_text(cdata[1].replace("\r\n", "\n"))
         elif token.kind == "text" and is_xml:
             token = typed_text(segment[start:end])
         elif token.name and (numbered := _NUMBERED_TAG.fullmatch(segment, start, end)):
             token = replace(token, name=numbered[2])
         elif token.kind == "lone" and not token.name and not segment.startswith(("<!--", "<?"), start):
             raise BadPairError(f"has {segment[start:end]:.60}, which is not an inline tag with an ASCII name")
-        tokens.append(replace(token, markup=segment[start:end]))
+        name = token.name.rpartition(":")[2] if is_xml else token.name
+        tokens.append(replace(token, markup=segment[start:end], name=name))
     return tokens
 
 

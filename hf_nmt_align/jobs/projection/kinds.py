@@ -1,4 +1,4 @@
-"""Read the two input files of `nmt-align project` and format its results, for markup, spans and BIO tags."""
+"""The inputs of `nmt-align project` that are written pair by pair: lines of markup, spans and BIO tags."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -11,17 +11,20 @@ from ...files.json_lines import json_line
 from ...files.text_file import TextFile
 from ...formats.conll import ConllFile, ConllSentence, SentenceLines
 from ...formats.lines import json_record, require_equal_counts
+from ...runner.job import EMPTY_LINE
 from .labels import BioTask, SpansTask, span_columns
 from .markup import MarkupTask
 from .task import Task, field_of
 
 logger = logging.getLogger(__name__)
 
-_Result = Mapping[str, Any]
+Result = Mapping[str, Any]
 
 
 class ProjectionFiles(ABC):
-    """A source file and a target file. Iterating yields (line number in the source, source, target)."""
+    """A source file and a target file. Iterating yields (the place in the source, source, target)."""
+
+    outcome = EMPTY_LINE  # what becomes of bad pairs
 
     def __init__(self, source: TextFile, target: TextFile) -> None:
         self.source, self.target = source, target
@@ -29,36 +32,55 @@ class ProjectionFiles(ABC):
     def count(self) -> int:
         return require_equal_counts(self.source, self.target)
 
-    def __iter__(self) -> Iterator[tuple[int, Any, Any]]:
-        return ((number, *sides) for number, sides in enumerate(zip(self.source, self.target, strict=False), 1))
+    def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
+        return ((f"line {k}", *sides) for k, sides in enumerate(zip(self.source, self.target, strict=False), 1))
+
+    def about(self, target: Any) -> dict[str, Any]:
+        """Return the fields that name a pair in JSON lines."""
+        return {}
 
     @abstractmethod
     def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
         """Make the task for one pair. `given` is the pair's record in a link file, or is empty."""
 
     @abstractmethod
-    def text(self, target: Any, result: _Result | None) -> str:
+    def text(self, target: Any, result: Result | None) -> str:
         """Return the text to write for one pair. `result` is None for a bad pair."""
 
 
 class MarkupFiles(ProjectionFiles):
     """Lines of tagged text, and their plain translations."""
 
-    def __init__(self, source: TextFile, target: TextFile, placeholders: bool) -> None:
+    def __init__(self, source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> None:
         super().__init__(source, target)
-        self._placeholders = placeholders
+        self._options = placeholders, dialect
+
+    def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
+        return MarkupTask(source, target, *self._options)
+
+    def text(self, target: Any, result: Result | None) -> str:
+        return f"{result['target']}\n" if result else "\n"
+
+
+class MarkupRecords(MarkupFiles):
+    """JSON lines, whose segments can hold line breaks. One file has both sides, or each side has a file."""
 
     def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
-        return MarkupTask(source, target, self._placeholders)
+        own = ("text",) * (self.source is not self.target)
+        sides = field_of(_record(source), "source", *own), field_of(_record(target), "target", *own)
+        return super().task(*sides, given)
 
-    def text(self, target: str, result: _Result | None) -> str:
-        return f"{result['target']}\n" if result else "\n"
+    def about(self, target: str) -> dict[str, Any]:
+        return dict(_record(target))
+
+    def text(self, target: str, result: Result | None) -> str:
+        return json_line(self.about(target) | {"target": result["target"]}) + "\n" if result else "\n"
 
 
 class SpansFiles(ProjectionFiles):
     """JSON lines with character spans, and their translations as plain lines or JSON lines."""
 
-    def __init__(self, source: TextFile, target: TextFile, column: str | None) -> None:
+    def __init__(self, source: TextFile, target: TextFile, column: str | None, trim_suffixes: bool) -> None:
         super().__init__(source, target)
         first_source, first_target = (next((line for line in file if line.strip()), "") for file in (source, target))
         if first_source.lstrip().startswith("["):
@@ -68,28 +90,30 @@ class SpansFiles(ProjectionFiles):
         records = (record for record in map(json_record, source) if isinstance(record, dict))
         keys = (key for record in records for key in (record.keys() & {column} if column else span_columns(record)))
         self._column, self._no_spans = column, dict.fromkeys(islice(keys, 1))
-        self._ids_agree = True
+        self._ids_agree, self._trim_suffixes = True, trim_suffixes
 
     def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
         record = _record(source)
         if self._target_is_json:
             translated = {key: value for key, value in _record(target).items() if not isinstance(value, dict)}
-            target = field_of(translated, "target", "translation", "text")
+            target = field_of(translated, "target", "translation", *("text",) * (self.source is not self.target))
             ids = record.get("id"), translated.get("id")
             if self._ids_agree and None not in ids and ids[0] != ids[1]:
                 self._ids_agree = False
                 logger.warning("The source's id is %r but the target's is %r. Lines are paired by their order.", *ids)
         words = {key: given[key] for key in ("source_words", "target_words") if key in given}
-        return SpansTask.of({**self._no_spans, **record, **words, "target": target}, self._column)
+        return SpansTask.of({**self._no_spans, **record, **words, "target": target}, self._column, self._trim_suffixes)
 
-    def text(self, target: str, result: _Result | None) -> str:
+    def text(self, target: str, result: Result | None) -> str:
         return f"{json_line(result)}\n" if result else "\n"
 
 
 class BioFiles(ProjectionFiles):
     """A tagged CoNLL file, and its translation as CoNLL or as one tokenised sentence a line."""
 
-    def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None) -> None:
+    outcome = "got only O tags"
+
+    def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None, raw: bool) -> None:
         super().__init__(source, target)
         self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
         labels: set[str] = set()
@@ -108,8 +132,8 @@ class BioFiles(ProjectionFiles):
         self._replaced = targets.column_for(labels)
         filled, lines = target.count()
         self._targets: ConllFile | SentenceLines = targets
-        if not targets.has_columns and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
-            self._targets = SentenceLines(target)
+        if (raw or not targets.has_columns) and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
+            self._targets = SentenceLines(target, raw)
         elif (blocks := sum(1 for _ in targets)) != self._count:
             found = f"{blocks}" if targets.has_columns else f"{lines} lines, which as CoNLL make {blocks}"
             raise AlignmentError(f"{source.name} has {self._count} sentences, but {target.name} has {found}.")
@@ -117,14 +141,14 @@ class BioFiles(ProjectionFiles):
     def count(self) -> int:
         return self._count
 
-    def __iter__(self) -> Iterator[tuple[int, Any, Any]]:
-        return ((one.line_number, one, other) for one, other in zip(self._sources, self._targets, strict=False))
+    def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
+        return ((f"line {one.line_number}", one, other) for one, other in zip(self._sources, self._targets, strict=False))
 
     def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
         words = source.column(self._sources.word_column), target.column(self._targets.word_column)
         return BioTask.of({"source": words[0], "target": words[1], "tags": self._sources.tags(source)})
 
-    def text(self, target: ConllSentence, result: _Result | None) -> str:
+    def text(self, target: ConllSentence, result: Result | None) -> str:
         # A bad pair keeps its tokens, or the file would fall out of step with its source.
         return self._targets.retagged(target, result["tags"] if result else ["O"] * len(target.rows), self._replaced)
 

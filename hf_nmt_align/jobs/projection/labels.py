@@ -11,6 +11,7 @@ from ...core.links import Link, Span
 from ...core.sentences import Sentence
 from ...formats.records import sentence_of
 from .bio import bio_spans, bio_tags, scheme_of
+from .edges import elided_length, suffix_length
 from .projector import SpanProjector, words_touching
 from .task import Task, field_of
 
@@ -25,33 +26,40 @@ _SOURCE_ONLY_KEYS = ("token_start", "token_end")
 class SpansTask(Task):
     """Projects spans whose `start` and `end` count characters."""
 
-    def __init__(self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any]) -> None:
+    def __init__(self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any], trim_suffixes: bool = False) -> None:
         """Check the spans against the source. The fields in `about` are copied into the result unchanged."""
         spans = [] if spans is None else spans
         if not _is_list(spans):
             raise BadPairError(f"expected a list of spans, got {spans!r:.60}")
         if len(spans) > MAX_SPANS:
             raise BadPairError(f"there are {len(spans)} spans; the limit is {MAX_SPANS}")
-        self._about = about
-        self._spans = [_checked_span(span, source.text) for span in spans]
+        self._about, self._trim_suffixes = about, trim_suffixes
+        self._spans = [checked_span(span, source.text) for span in spans]
         super().__init__(source, target, has_work=bool(self._spans))
 
     @classmethod
-    def of(cls, row: Mapping[str, Any], column: str | None = None) -> "SpansTask":
+    def of(cls, row: Mapping[str, Any], column: str | None = None, trim_suffixes: bool = False) -> "SpansTask":
         def sentence(side: str, text: Any) -> Sentence:
             words = row.get(f"{side}_words")  # a pipeline's result says how it split the text
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
 
         sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
         about = {key: row[key] for key in ("id", "meta", "answer") if key in row}
-        return cls(*sides, field_of(row, *([column] if column else span_columns(row) or SPAN_COLUMNS)), about)
+        return cls(*sides, field_of(row, *([column] if column else span_columns(row) or SPAN_COLUMNS)), about, trim_suffixes)
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
-        words = [words_touching(self.source.offsets, span["start"], span["end"]) for span in self._spans]
-        placed, unplaced = _project(self._spans, words, links, self.target)
+        return {**self._about, "text": self.target.text, **self.projected(self._spans, links)}
+
+    def projected(self, spans: Sequence[dict[str, Any]], links: Mapping[Link, float]) -> dict[str, Any]:
+        """Return those of the `spans` that were placed, with their offsets in the target, and the `unplaced`."""
+        words = [words_touching(self.source.offsets, span["start"], span["end"]) for span in spans]
+        placed, unplaced = _project(spans, words, links, self.target)
         for span in placed:
-            span["start"], span["end"] = self.target.offsets[span["start"]][0], self.target.offsets[span["end"] - 1][1]
-        return {**self._about, "text": self.target.text, "spans": placed, "unplaced": unplaced}
+            own, (first, last) = sentence_of(span["source_text"], "source", raw=True).words, (span["start"], span["end"] - 1)
+            start = self.target.offsets[first][0] + elided_length(self.target.words[first], own)
+            end = self.target.offsets[last][1] - self._trim_suffixes * suffix_length(self.target.words[last], own)
+            span.update(start=start, end=end, text=self.target.text[start:end])
+        return {"spans": placed, "unplaced": unplaced}
 
 
 class BioTask(Task):
@@ -74,9 +82,9 @@ class BioTask(Task):
         super().__init__(source, target, has_work=bool(self._spans))
 
     @classmethod
-    def of(cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None) -> "BioTask":
+    def of(cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None, raw: bool = False) -> "BioTask":
         source = sentence_of(field_of(row, "tokens", "source"), "source", raw=False)
-        target = sentence_of(field_of(row, "target"), "target", raw=False)
+        target = sentence_of(field_of(row, "target"), "target", raw)
         return cls(source, target, field_of(row, *([column] if column else TAG_COLUMNS)), names)
 
     def _name(self, tag: Any) -> str:
@@ -127,7 +135,7 @@ def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | np.ndarray)
 
 
-def _checked_span(span: Any, text: str) -> dict[str, Any]:
+def checked_span(span: Any, text: str) -> dict[str, Any]:
     """Check a span given as `{"start", "end", "label", ...}` or `[start, end, label]`, and return it as a dict."""
     if _is_list(span) and len(span) in (2, 3):
         span = dict(zip(("start", "end", "label"), span, strict=False))

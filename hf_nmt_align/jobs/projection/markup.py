@@ -30,7 +30,7 @@ _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position",
 
 
 class MarkupTask(Task):
-    """`may_lack` has the tags, ids and placeholders that this target need not have, as another segment has them."""
+    """`may_lack` names the codes that this target need not have, such as those that another segment has."""
 
     def __init__(
         self,

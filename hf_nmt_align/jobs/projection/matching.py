@@ -33,7 +33,7 @@ class Matching:
     Pairs the elements of the two sides, within each branch of any ICU message.
 
     An element that is missing but not lost is taken out of the source's tree. Such are an annotation, one that was
-    moved into or out of a branch, and one whose tag or id is among those that `may_lack`.
+    moved into or out of a branch, and one that is in `may_lack`, as it is typed or as its name and id.
 
     Attributes:
         twins: For each kept tag of the source, the target's.
@@ -85,7 +85,7 @@ class Matching:
                     self._match(branch, twin, around | {code.opening for code in theirs}, inside)
             elif one not in self.twins and one not in self.placeholders:
                 is_annotation = one.tag.name in self._annotations and not one.placeholder
-                if is_annotation or one.opening in elsewhere or (one.tag.id and one.tag.id in around):
+                if is_annotation or one.opening in elsewhere or f"{one.tag.name} {one.tag.id}" in around:
                     spared.add(one)
         emptied = {one for one in own if one.wraps and one in self.twins and not self.twins[one].wraps}
         for parent in [*reversed(own), scope]:

@@ -1,0 +1,109 @@
+"""Read gettext's PO files. polib reads the entries, and their lines are found here, so that no other line changes."""
+
+import gettext
+import re
+import tempfile
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polib
+
+from ...core.errors import AlignmentError
+from ...core.links import Span
+from ..markup.placeholders import PLACEHOLDER
+from .bilingual import BilingualFile, Unit
+
+_LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[[0-9]{1,2}\])?)?\s*"(?:[^"\\]|\\.)*+"')
+_COUNT = re.compile(r"(?i)%.*[diu]$|.*(count|num|\bn\b)")
+
+
+@dataclass
+class _Lines:
+    """Where an entry starts, with its comments, and the span of each `msgstr`."""
+
+    line: int
+    start: int
+    end: int = 0
+    targets: dict[str, Span] = field(default_factory=dict)
+
+
+class PoFile(BilingualFile):
+    dialect, declaration = "gettext", re.compile(rb'(?m)^"Content-Type:[^"]*charset=(?!CHARSET)([\w.:-]{1,40})')
+
+    @cached_property
+    def _content(self) -> bytes:
+        return b"".join(self._chunks())
+
+    @cached_property
+    def _entries(self) -> list[_Lines]:
+        entries, offset, keyword = [_Lines(1, 0)], 0, ""
+        for number, raw in enumerate(self._content.splitlines(keepends=True), 1):
+            line = raw.decode().lstrip("\ufeff").strip()
+            line = line[2:].lstrip() if line.startswith("#~") and not line.startswith("#~|") else line
+            if not (found := _LINE.fullmatch(line)) and line and not line.startswith("#"):
+                raise AlignmentError(f"{self.file.name}, line {number}: {line!r:.60} is not a line of a PO file.")
+            if line and not line.startswith('"'):
+                follows_target, keyword = keyword.startswith("msgstr"), found[1] if found else ""
+                if follows_target and not keyword.startswith("msgstr"):
+                    entries.append(_Lines(number, offset))
+            if line and keyword.startswith("msgstr"):
+                start, _ = entries[-1].targets.get(keyword, (offset, 0))
+                entries[-1].targets[keyword] = start, offset + len(raw.rstrip(b"\r\n"))
+            entries[-1].end = offset = offset + len(raw)
+        return entries
+
+    @cached_property
+    def _catalogue(self) -> Any:
+        _ = self._entries  # polib would silently cut a line that lacks its closing quote
+        with tempfile.TemporaryDirectory() as folder:  # it would also split a string at characters such as U+2028
+            (path := Path(folder, "messages.po")).write_bytes(self._content)
+            try:
+                return polib.pofile(str(path), encoding="utf-8")
+            except (OSError, ValueError, IndexError) as error:
+                raise AlignmentError(f"{self.file.name}: {str(error).replace(f' {path}', '')}.") from None
+
+    def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
+        header = self._catalogue.metadata
+        own = header.get("X-Source-Language") or "en", header.get("Language", "").partition("@")[0] or None
+        says_source = "X-Source-Language" in header or source is None or source.split("-")[0] == (own[1] or "")[:2]
+        return self._fitted((source, target), own if says_source else (source, own[1]))
+
+    @cached_property
+    def _numbers(self) -> dict[int, list[int]]:
+        """The numbers up to 120 that each plural form serves."""
+        forms = [int(number != 1) for number in range(121)]
+        if rule := re.search(r"\bplural\s*=([^;]+)", self._catalogue.metadata.get("Plural-Forms", "")):
+            with suppress(ValueError, ArithmeticError, SyntaxError):  # a template's rule is not filled in yet
+                forms = list(map(gettext.c2py(rule[1].strip()), range(121)))
+        return {form: [number for number, other in enumerate(forms) if other == form] for form in set(forms)}
+
+    def units(self) -> Iterator[Unit]:
+        starts = [entry.line for entry in self._entries]
+        for entry in (entry for entry in self._catalogue if entry.msgid and not entry.obsolete):
+            lines = self._entries[max(bisect_right(starts, entry.linenum) - 1, 0)]
+            id_ = f"{entry.msgctxt}|{entry.msgid}" if entry.msgctxt else entry.msgid
+            has_placeholders = not any(re.fullmatch("no-.*-format", flag) for flag in entry.flags)
+            for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
+                source, may_lack = self._source_of(entry, form)
+                span = lines.targets.get("msgstr" if form is None else f"msgstr[{form}]")
+                target = target if span and not entry.fuzzy else ""  # gettext does not use a fuzzy one either
+                spans = span or (0, 0), (lines.start, lines.end)
+                yield Unit(lines.line, id_, source, target, *spans, None, form, may_lack, has_placeholders)
+
+    def _source_of(self, entry: Any, form: int | None) -> tuple[str, set[str]]:
+        """Return the source of a plural form. One that serves a single number may spell it out, as in "a file"."""
+        if form is None:
+            return entry.msgid, set()
+        numbers = self._numbers.get(form, [])
+        source = entry.msgid if 1 in numbers and 2 not in numbers else entry.msgid_plural or entry.msgid
+        found = PLACEHOLDER.findall(source) if len(numbers) <= 2 else []
+        return source, {one for one in found if _COUNT.match(one) or len(found) == 1}
+
+    def _typed(self, unit: Unit, target: str) -> str:
+        keyword = "msgstr" if unit.plural_form is None else f"msgstr[{unit.plural_form}]"
+        return f'{keyword} "{polib.escape(target)}"'

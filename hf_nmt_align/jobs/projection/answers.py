@@ -1,0 +1,93 @@
+"""Carry the answers of SQuAD questions into translated contexts. Each context is aligned once for all its questions."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ...core.bad_pairs import caught
+from ...core.errors import AlignmentError, BadPairError
+from ...core.links import Link
+from ...formats.records import sentence_of
+from ...formats.squad import ANSWER_KEYS, Question, answers_of, questions_in, shaped_like
+from .labels import SpansTask, checked_span
+
+_MOST_WORDS = 280  # which fit in a model's 512 tokens
+_TILE_WORDS, _TILE_MARGIN = 120, 60
+
+Group = list[tuple[Question, Question]]  # each question beside its translation
+
+
+class AnswersTask(SpansTask):
+    """Projects the answers of questions that share a context. An answer's `label` is its question's id."""
+
+    def __init__(self, group: Group) -> None:
+        source, target = group[0]
+        sides = sentence_of(source.context, "source", raw=True), sentence_of(target.context, "target", raw=True)
+        spans = [span | {"question": k} for k, (question, _) in enumerate(group) for span in _spans_of(question)]
+        super().__init__(*sides, spans, {})
+
+    def parts(self) -> list[tuple[list[int], list[int]]]:
+        """Cut a long source into tiles, each beside the same share of the target and a margin around that."""
+        ours, theirs = len(self.source), len(self.target)
+        count = math.ceil(max(ours, theirs) / _TILE_WORDS) if max(ours, theirs) > _MOST_WORDS else 0
+
+        def tile(k: int, words: int, margin: int) -> list[int]:
+            return list(range(max(k * words // count - margin, 0), min((k + 1) * words // count + margin, words)))
+
+        return [(tile(k, ours, 0), tile(k, theirs, _TILE_MARGIN)) for k in range(count)]
+
+    def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
+        # Unlike entities, two answers do not compete for a word.
+        each = [self.projected([span], links) for span in self._spans]
+        return {key: [span for result in each for span in result[key]] for key in ("spans", "unplaced")}
+
+
+def _spans_of(question: Question) -> list[dict[str, Any]]:
+    return [
+        {"start": (start := one["answer_start"]), "end": start + len(one["text"]), "text": one["text"]}
+        | {"label": question.id or "the answer", "key": key}
+        for key in ANSWER_KEYS
+        for one in answers_of(question, key)
+    ]
+
+
+def _is_sound(question: Question) -> bool:
+    spans = caught(lambda own: [checked_span(span, str(own.context)) for span in _spans_of(own)], question)
+    return not isinstance(spans, BadPairError)
+
+
+def question_groups(source: Any, target: Any, names: tuple[str, str]) -> list[Group]:
+    """Pair each of the target's questions with the source's, and group the pairs by their contexts."""
+    ours, theirs = questions_in(source, names[0]), questions_in(target, names[1])
+    if ours and not any(key in question.record for question in ours for key in ANSWER_KEYS):
+        raise AlignmentError(f"No question in {names[0]} has 'answers'.")
+    if [question.id for question in ours] != [question.id for question in theirs]:
+        by_id = {question.id: question for question in ours if question.id is not None}
+        if unknown := [question.id for question in theirs if question.id not in by_id]:
+            raise AlignmentError(f"{len(unknown)} id(s) in {names[1]} are not in {names[0]}, such as {unknown[0]!r}.")
+        if len(by_id) < len(ours):
+            raise AlignmentError(f"The questions differ in order, so each in {names[0]} needs an id of its own.")
+        ours = [by_id[question.id] for question in theirs]
+    groups: dict[object, Group] = defaultdict(list)
+    for k, (one, other) in enumerate(zip(ours, theirs, strict=True)):
+        # A faulty question stands alone, so that it cannot take the others of its context with it.
+        groups[(str(one.context), str(other.context)) if _is_sound(one) else k].append((one, other))
+    return list(groups.values())
+
+
+def origin_of(group: Group) -> str:
+    return f"question {group[0][0].id or group[0][0].record.get('question')!r:.60}"
+
+
+def fill_in(groups: Iterable[Group], results: Iterable[Mapping[str, Any] | None]) -> None:
+    """Give each translated question its answers, in place. Those of a bad context, whose result is None, get none."""
+    for group, result in zip(groups, results, strict=True):
+        for k, (source, target) in enumerate(group):
+            spans = [span for span in (result or {}).get("spans", ()) if span["question"] == k]
+            for key in (key for key in ANSWER_KEYS if key in source.record or key in target.record):
+                answers = [(span["text"], span["start"]) for span in spans if span["key"] == key]
+                model = target.record.get(key)
+                target.record[key] = shaped_like(source.record.get(key) if model is None else model, answers)
+            if "is_impossible" in source.record:
+                target.record["is_impossible"] = source.record["is_impossible"]
