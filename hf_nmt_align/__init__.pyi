@@ -12,6 +12,7 @@ from .jobs.lexicon import build_lexicon as build_lexicon
 from .jobs.projection.calls import project_bio as project_bio
 from .jobs.projection.calls import project_markup as project_markup
 from .jobs.projection.calls import project_spans as project_spans
+from .jobs.projection.calls import project_squad as project_squad
 from .jobs.projection.file_job import project_file as project_file
 from .jobs.scoring import score_files as score_files
 from .jobs.silver.dataset import add_silver_links as add_silver_links

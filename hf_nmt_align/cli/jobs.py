@@ -15,7 +15,7 @@ from ..formats.markup.tokens import DIALECTS
 from ..formats.output_names import refuse_misleading_name, refuse_to_overwrite
 from ..formats.table import format_named_by
 from ..jobs.filtering import filter_file
-from ..jobs.lexicon import COLUMNS, Lexicon
+from ..jobs.lexicon import COLUMNS, GLOSSARY_COLUMNS, Lexicon
 from ..jobs.projection.file_job import KINDS, project_file
 from ..reports.spreadsheet import tsv_line
 from . import flags
@@ -69,6 +69,7 @@ def lexicon(
     max_words: Annotated[int, Option(min=1, help="The longest phrase, on either side.")] = 3,
     min_count: Annotated[int, Option(min=1, help="Leave out entries that were seen less often than this.")] = 1,
     lowercase: Annotated[bool, Option("--lowercase", help="Count words that differ only in case as one.")] = False,
+    glossary: Annotated[bool, Option("--glossary", help="List only terms, with their forms grouped.")] = False,
     strict: flags.Strict = False,
 ) -> None:
     """
@@ -83,9 +84,9 @@ def lexicon(
     with open_output(output) as stream:
         corpus = text.corpus(**asdict(given))
         load = given.loader(corpus, text, model, method)
-        entries = Lexicon(max_words, min_count, lowercase).entries(corpus, load, strict)
+        entries = Lexicon(max_words, min_count, lowercase, glossary).entries(corpus, load, strict)
         if format == "tsv":
-            print(tsv_line(COLUMNS), file=stream)
+            print(tsv_line(GLOSSARY_COLUMNS if glossary else COLUMNS), file=stream)
         for entry in entries:
             print(tsv_line(entry.values()) if format == "tsv" else json_line(entry), file=stream)
 

@@ -1,7 +1,8 @@
 """What happens to a bad pair: in strict mode it is raised, and otherwise it is reported, counted and passed over."""
 
+import copy
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from .errors import AlignmentError, BadPairError
@@ -77,6 +78,16 @@ class BadPairs(Warnings):
             yield item
         if outcome:
             self.summarize(total, outcome)
+
+    def marked(
+        self, results: Iterable[dict[str, Any] | BadPairError], empty: Mapping[str, Any]
+    ) -> Iterator[dict[str, Any]]:
+        """Yield each result, or `empty` for a bad pair. Unless strict, each has an `error`, which is None if all is well."""
+        for result in self.reported(results):
+            if isinstance(result, BadPairError):
+                yield {**copy.deepcopy(empty), "error": str(result)}
+            else:
+                yield result if self.strict else result | {"error": None}
 
     def require_some_good(self, total: int) -> None:
         if self.count >= total:

@@ -24,6 +24,7 @@ from ..models.bundle import NEEDS_TRANSLATOR
 from ..models.loading import Access
 from .checkpoint import Checkpoint, open_checkpoint
 from .direction import Direction
+from .hashing import hash_for_datasets
 from .hub import push
 from .linker import Linker
 from .two_way import reverse_settings, symmetrized
@@ -271,3 +272,6 @@ def _without_cft(result: Any) -> Alignment:
     labels = result.contribution.labels(result.criterion, result.margin)
     kept = {(i, j): score for (i, j), score in result.scored_links.items() if labels[j] != CFT}
     return replace(result, scored_links=kept)
+
+
+hash_for_datasets(Aligner, lambda aligner: repr((aligner.identity(), aligner.columns)))

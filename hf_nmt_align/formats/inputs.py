@@ -71,13 +71,6 @@ def rows_of(items: Any) -> Iterator[tuple[str, Any]]:
     return ((f"item {index}", item) for index, item in enumerate(as_records(items)))
 
 
-def in_kind(inputs: Any, results: Iterator[Any]) -> Any:
-    """Return one result for one pair, a list for a list, and the iterator itself for anything else."""
-    if is_one_pair(inputs):
-        return next(results)
-    return list(results) if isinstance(inputs, list | tuple) else results
-
-
 def read_pairs(inputs: Any, columns: Columns, use_links: bool = False) -> Iterator[Item]:
     """
     Yield a `SentencePair`, or a `BadPairError`, for each pair of any Python input, a `Corpus` included.

@@ -1,6 +1,7 @@
 """Tell true translations from misaligned or truncated ones."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress, repeat
@@ -16,8 +17,8 @@ from ..engine.linker import Linker
 from ..files.json_lines import json_line
 from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
-from ..formats.inputs import in_kind
 from ..formats.output_names import refuse_misleading_name
+from ..formats.results import Columnar, in_kind
 from ..formats.verbatim import copied_format, document_writer, header_of, verbatim_pairs
 from ..runner.assembly import run_and_assemble
 from ..runner.job import Job, Written
@@ -71,11 +72,11 @@ def filter_pairs(
         min_score: Keep a pair only if, on each side, the words' best link scores average at least this. The default
             is 0.5, or 0.3 for the methods whose scores are lower, such as `attention`.
         min_coverage: Keep a pair only if, on each side, at least this share of the words is linked.
-        strict: Raise a bad pair, such as one with an empty side. If False, warn and give it a score of 0.
+        strict: Raise a bad pair, such as one with an empty side. If False, warn, give it a score of 0 and an `error`.
 
     Returns:
         For each pair a dict of `keep`, `score`, `source_coverage` and `target_coverage`. As from the pipeline, one
-        pair gives one dict, a list gives a list, and anything else gives an iterator.
+        pair gives one dict, a list a list, a dataset a dataset with those columns, and anything else an iterator.
 
     Example:
         >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})
@@ -83,8 +84,14 @@ def filter_pairs(
     """
     rule, (pairs, linker) = Filter(min_score, min_coverage), with_linker(pairs, align, strict)
     bad = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
-    results = BadPairs(strict).reported(alignments_of(pairs, linker))
-    return in_kind(pairs, (rule.judge(one, linker) if isinstance(one, Alignment) else dict(bad) for one in results))
+
+    def run(pairs: Any, features: Any) -> Iterator[dict[str, Any]]:
+        found = alignments_of(pairs, linker)
+        return BadPairs(strict).marked(
+            (rule.judge(one, linker) if isinstance(one, Alignment) else one for one in found), bad
+        )
+
+    return in_kind(pairs, run, lambda features: Columnar({"error": ""}))
 
 
 def filter_file(
@@ -156,5 +163,7 @@ def filter_file(
         return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
 
     outputs, options = per_output(output, dropped, scores), {"strict": strict, "restart": restart}
-    counts = run_and_assemble(prepare, corpus.paths, outputs, per_output(*writers, None), **options, outcome="were dropped")
+    counts = run_and_assemble(
+        prepare, corpus.paths, outputs, per_output(*writers, None), **options, outcome="were dropped"
+    )
     return counts | {"kept": counts.get("kept", 0)}

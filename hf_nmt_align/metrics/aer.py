@@ -1,6 +1,6 @@
 """Alignment error rate (Och and Ney, 2003), with counts summed over the corpus."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -173,8 +173,10 @@ def alignment_error_rate(
     The counts are summed over all the sentences, so the result is not a mean of each sentence's AER.
 
     Args:
-        predictions: The links of each sentence, as a zero-based Pharaoh line or as `[[i, j], ...]`.
-        references: The gold links of each sentence, in either form. A line marks a possible link as `ipj` or `i?j`.
+        predictions: The links of each sentence, as a zero-based Pharaoh line or as `[[i, j], ...]`. Or the results of
+            the pipeline or an `Aligner`.
+        references: The gold links of each sentence, in either form. A line marks a possible link as `ipj` or `i?j`. Or
+            the rows of `load_corpus`, whose `gold_links` and `possible_links` are taken.
         possible: The possible links of each sentence, for references that are lists and so cannot mark them.
 
     Returns:
@@ -188,6 +190,7 @@ def alignment_error_rate(
         >>> score.aer, score.precision, score.recall
         (37.5, 75.0, 50.0)
     """
+    predictions, references = (list(one) if isinstance(one, Iterator) else one for one in (predictions, references))
     for name, column in (("predictions", predictions), ("references", references), ("possible", possible)):
         if isinstance(column, str):
             raise AlignmentError(f"`{name}` must be a list with an item for each sentence, not a single string.")
@@ -197,9 +200,21 @@ def alignment_error_rate(
     extras = [()] * len(predictions) if possible is None else possible
     for index, (predicted, reference, extra) in enumerate(zip(predictions, references, extras, strict=True)):
         try:
-            gold = parse_links(reference)
+            gold = _links_of(reference, "gold_links", "links")
             gold = LinkSet.of(gold.sure, gold.possible | parse_links(extra).possible)
-            counts.append(LinkCounts.of(parse_links(predicted).possible, gold))
+            counts.append(LinkCounts.of(_links_of(predicted, "links", "silver_links").possible, gold))
         except BadPairError as error:
             raise BadPairError(error.cause, f"item {index}") from None
     return AlignmentScore.from_counts(counts)
+
+
+def _links_of(item: Any, *keys: str) -> LinkSet:
+    """Return the links that an item is, or that it holds under the first of the `keys` that it has."""
+    if isinstance(item, BadPairError):
+        raise BadPairError(item.cause)
+    if not isinstance(item, Mapping):
+        return parse_links(getattr(item, "links", item))
+    if not (key := next((key for key in keys if key in item), None)):
+        raise BadPairError(f"no {keys[0]!r} among the columns {list(item)!r:.200}")
+    links, possible = parse_links(item[key]), item.get("possible_links") if key == "gold_links" else None
+    return links if possible is None else LinkSet.of(links.sure, links.possible | parse_links(possible).possible)

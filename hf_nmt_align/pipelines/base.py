@@ -13,8 +13,10 @@ from ..core.errors import BadPairError
 from ..core.sentences import Sentence, SentencePair
 from ..core.units import Unit
 from ..engine.aligner import Aligner
+from ..engine.hashing import hash_for_datasets
 from ..files.text_file import StrPath
-from ..formats.inputs import combine_sides, in_kind, read_pairs
+from ..formats.inputs import combine_sides, read_pairs
+from ..formats.results import Columnar, in_kind
 from ..reports.notebook import Result, Results
 
 # `pipeline()` passes the last one on, after it has copied it to `dtype`.
@@ -28,6 +30,9 @@ class PairPipeline(Pipeline):
     explains = False
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init_subclass__(cls) -> None:
+        hash_for_datasets(cls, lambda pipeline: (pipeline.aligner, pipeline._call_options))
 
     def __init__(
         self,
@@ -74,7 +79,8 @@ class PairPipeline(Pipeline):
                 raised: its result has no words and no links, and says why in `error`.
 
         Returns:
-            A dict for one pair, a list of dicts for a list, and an iterator of dicts for anything else.
+            A dict for one pair, a list of dicts for a list, a dataset with the new columns for a `Dataset` or
+            `DatasetDict`, and an iterator of dicts for anything else.
 
         Example:
             >>> align = pipeline("word-alignment")
@@ -84,9 +90,12 @@ class PairPipeline(Pipeline):
         inputs = source if target is None else combine_sides(source, target)
         own, settings = self._split(options)
         aligner = self.aligner.with_options(**settings)
-        pairs = self.preprocess(inputs, aligner, own["strict"])
-        found = BadPairs(own["strict"]).reported(self._forward(pairs, aligner))
-        results = in_kind(inputs, (self.postprocess(result, aligner, **own) for result in found))
+
+        def run(pairs: Any, features: Any) -> Iterator[Result]:
+            found = self._forward(self.preprocess(pairs, aligner, own["strict"]), aligner)
+            return (self.postprocess(result, aligner, **own) for result in BadPairs(own["strict"]).reported(found))
+
+        results = in_kind(inputs, run, lambda features: Columnar({"links": [[0]], "scores": [0.0], "error": ""}))
         return Results(results) if isinstance(results, list) else results
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:

@@ -62,7 +62,9 @@ class BilingualFile(ABC):
     def __init__(self, file: TextFile, columns: Columns) -> None:
         self.file, self.is_reversed, self._is_overruled = file, False, False
         head = next(file.chunks(), b"")
-        self.encoding = next((name for name, mark in _BOMS.items() if head.startswith(mark)), "") or self._declared(head)
+        self.encoding = next((name for name, mark in _BOMS.items() if head.startswith(mark)), "") or self._declared(
+            head
+        )
         self.languages = self._languages(columns.src_lang, columns.tgt_lang)
 
     @abstractmethod
@@ -122,7 +124,9 @@ class BilingualFile(ABC):
             else:
                 skipped += 1
         if skipped == total:
-            raise AlignmentError(f"{self.file.name} has {f'{total} units, but none is translated' if total else 'no unit'}.")
+            raise AlignmentError(
+                f"{self.file.name} has {f'{total} units, but none is translated' if total else 'no unit'}."
+            )
         if skipped:
             self.file.warn_once("Skipped %d of the %d units in %s as untranslated.", skipped, total, self.file.name)
 

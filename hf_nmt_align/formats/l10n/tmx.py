@@ -39,7 +39,9 @@ class TmxFile(BilingualFile):
         for node in read_units(self._chunks(), self.file.name, "tmx", ("tu",)):
             variants, id_ = _variants(node), node.attributes.get("tuid")
             exact = [variants.pop((code or "").lower(), None) for code in self.languages]
-            source, target = (one or _take_loosely(variants, code) for one, code in zip(exact, self.languages, strict=True))
+            source, target = (
+                one or _take_loosely(variants, code) for one, code in zip(exact, self.languages, strict=True)
+            )
             if source and target and (ours := source.child("seg")) and (theirs := target.child("seg")):
                 span = target.span if variants else node.span  # its other translations were not judged
                 yield Unit(node.line, id_, ours.content, theirs.content, theirs.inner, span)
@@ -62,7 +64,9 @@ def _variants(unit: Node) -> dict[str, Node]:
 
 def _covers(one: str, other: str) -> bool:
     """Whether two codes may mean the same, as `de` and `de-DE` do in a merged memory. `de-AT` and `de-DE` do not."""
-    return all(a == b for a, b in zip(*(code.lower().replace("_", "-").split("-") for code in (one, other)), strict=False))
+    return all(
+        a == b for a, b in zip(*(code.lower().replace("_", "-").split("-") for code in (one, other)), strict=False)
+    )
 
 
 def _take_loosely(variants: dict[str, Node], code: str | None) -> Node | None:

@@ -90,7 +90,9 @@ def read_message(tokens: Iterable[Token], side: str) -> Message:
 def arguments_of(message: Message) -> set[str]:
     """Return the variable and type of every argument, at any depth."""
     arguments = [part for part in message if isinstance(part, Argument)]
-    return {one.id for one in arguments}.union(*(arguments_of(parts) for one in arguments for *_, parts in one.branches))
+    return {one.id for one in arguments}.union(
+        *(arguments_of(parts) for one in arguments for *_, parts in one.branches)
+    )
 
 
 def mirrored(source: Message, target: Message) -> Message:

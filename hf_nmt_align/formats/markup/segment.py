@@ -145,7 +145,11 @@ def parse_pair(
     # A two-part code that is not one element on one side is two lone tags on both.
     apart = {one.pair for side in sides for one in paired(*side, is_forgiving) if one.kind == "lone" and one.pair}
     ours, theirs = (paired(*side, is_forgiving, apart) for side in sides)
-    return Segment.of(ours, "source", translation, placeholders), Segment.of(theirs, "target", "", placeholders), lacking
+    return (
+        Segment.of(ours, "source", translation, placeholders),
+        Segment.of(theirs, "target", "", placeholders),
+        lacking,
+    )
 
 
 def _read(markup: str, dialect: str | None, side: str, translation: str = "") -> list[Token]:

@@ -80,6 +80,13 @@ def origin_of(group: Group) -> str:
     return f"question {group[0][0].id or group[0][0].record.get('question')!r:.60}"
 
 
+def answers_task(group: Group) -> AnswersTask | BadPairError:
+    try:
+        return AnswersTask(group).located(origin_of(group), {}, {})
+    except BadPairError as error:
+        return type(error)(error.cause, origin_of(group))
+
+
 def fill_in(groups: Iterable[Group], results: Iterable[Mapping[str, Any] | None]) -> None:
     """Give each translated question its answers, in place. Those of a bad context, whose result is None, get none."""
     for group, result in zip(groups, results, strict=True):
@@ -89,5 +96,7 @@ def fill_in(groups: Iterable[Group], results: Iterable[Mapping[str, Any] | None]
                 answers = [(span["text"], span["start"]) for span in spans if span["key"] == key]
                 model = target.record.get(key)
                 target.record[key] = shaped_like(source.record.get(key) if model is None else model, answers)
+            if result and "error" in result:
+                target.record["error"] = result["error"]
             if "is_impossible" in source.record:
                 target.record["is_impossible"] = source.record["is_impossible"]

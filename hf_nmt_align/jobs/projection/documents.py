@@ -115,7 +115,11 @@ class SquadFiles(Document):
     def assemble(self, values: Iterator[Any], stream: BinaryIO) -> None:
         fill_in(self._groups, values)
         indent = 2 if "\n" in self.target.text().strip() else None
-        texts = map(json_line, self._data) if self._is_lines else [json.dumps(self._data, ensure_ascii=False, indent=indent)]
+        texts = (
+            map(json_line, self._data)
+            if self._is_lines
+            else [json.dumps(self._data, ensure_ascii=False, indent=indent)]
+        )
         stream.writelines(f"{text}\n".encode(errors="backslashreplace") for text in texts)
 
 

@@ -20,7 +20,9 @@ _MAY_BE_ELIDED = re.compile(  # their translations
 )
 # Korean particles. Some have one form after a final consonant, and another after a vowel.
 _PARTICLES = "(?:에서|에게|한테|부터|까지|보다|처럼|에|의)(?:는|도|의|만)?|"
-_AFTER_CONSONANT = re.compile(f"(?:{_PARTICLES}으로(?:는|도|서|의)?|과(?:는|의)?|이(?:다|며|고|라고|라는|었다)?|입니다|[은을])$")
+_AFTER_CONSONANT = re.compile(
+    f"(?:{_PARTICLES}으로(?:는|도|서|의)?|과(?:는|의)?|이(?:다|며|고|라고|라는|었다)?|입니다|[은을])$"
+)
 _AFTER_VOWEL = re.compile(f"(?:{_PARTICLES}로(?:는|도|서|의)?|와(?:는|의)?|라고|라는|였다|입니다|[가는를])$")
 _AFTER_APOSTROPHE = re.compile(r"(?<=\w\w)['’][^\W\d_A-ZÇĞİÖŞÜ]{1,12}$")  # Turkish `Ankara'da`, English `Paris's`
 

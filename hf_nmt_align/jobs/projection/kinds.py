@@ -113,7 +113,9 @@ class BioFiles(ProjectionFiles):
 
     outcome = "got only O tags"
 
-    def __init__(self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None, raw: bool) -> None:
+    def __init__(
+        self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None, raw: bool
+    ) -> None:
         super().__init__(source, target)
         self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
         labels: set[str] = set()
@@ -132,7 +134,9 @@ class BioFiles(ProjectionFiles):
         self._replaced = targets.column_for(labels)
         filled, lines = target.count()
         self._targets: ConllFile | SentenceLines = targets
-        if (raw or not targets.has_columns) and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
+        if (
+            raw or not targets.has_columns
+        ) and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
             self._targets = SentenceLines(target, raw)
         elif (blocks := sum(1 for _ in targets)) != self._count:
             found = f"{blocks}" if targets.has_columns else f"{lines} lines, which as CoNLL make {blocks}"
@@ -142,7 +146,9 @@ class BioFiles(ProjectionFiles):
         return self._count
 
     def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
-        return ((f"line {one.line_number}", one, other) for one, other in zip(self._sources, self._targets, strict=False))
+        return (
+            (f"line {one.line_number}", one, other) for one, other in zip(self._sources, self._targets, strict=False)
+        )
 
     def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
         words = source.column(self._sources.word_column), target.column(self._targets.word_column)

@@ -20,13 +20,15 @@ TAG_COLUMNS = ("tags", "ner_tags")
 SPAN_COLUMNS = ("spans", "entities", "ents", "label", "labels")  # as Prodigy, spaCy and doccano name them
 
 _OFFSET_KEYS = {"start_offset": "start", "end_offset": "end"}
-_SOURCE_ONLY_KEYS = ("token_start", "token_end")
+SOURCE_ONLY_KEYS = ("token_start", "token_end")
 
 
 class SpansTask(Task):
     """Projects spans whose `start` and `end` count characters."""
 
-    def __init__(self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any], trim_suffixes: bool = False) -> None:
+    def __init__(
+        self, source: Sentence, target: Sentence, spans: Any, about: Mapping[str, Any], trim_suffixes: bool = False
+    ) -> None:
         """Check the spans against the source. The fields in `about` are copied into the result unchanged."""
         spans = [] if spans is None else spans
         if not _is_list(spans):
@@ -45,7 +47,9 @@ class SpansTask(Task):
 
         sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
         about = {key: row[key] for key in ("id", "meta", "answer") if key in row}
-        return cls(*sides, field_of(row, *([column] if column else span_columns(row) or SPAN_COLUMNS)), about, trim_suffixes)
+        return cls(
+            *sides, field_of(row, *([column] if column else span_columns(row) or SPAN_COLUMNS)), about, trim_suffixes
+        )
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         return {**self._about, "text": self.target.text, **self.projected(self._spans, links)}
@@ -55,7 +59,10 @@ class SpansTask(Task):
         words = [words_touching(self.source.offsets, span["start"], span["end"]) for span in spans]
         placed, unplaced = _project(spans, words, links, self.target)
         for span in placed:
-            own, (first, last) = sentence_of(span["source_text"], "source", raw=True).words, (span["start"], span["end"] - 1)
+            own, (first, last) = (
+                sentence_of(span["source_text"], "source", raw=True).words,
+                (span["start"], span["end"] - 1),
+            )
             start = self.target.offsets[first][0] + elided_length(self.target.words[first], own)
             end = self.target.offsets[last][1] - self._trim_suffixes * suffix_length(self.target.words[last], own)
             span.update(start=start, end=end, text=self.target.text[start:end])
@@ -82,7 +89,9 @@ class BioTask(Task):
         super().__init__(source, target, has_work=bool(self._spans))
 
     @classmethod
-    def of(cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None, raw: bool = False) -> "BioTask":
+    def of(
+        cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None, raw: bool = False
+    ) -> "BioTask":
         source = sentence_of(field_of(row, "tokens", "source"), "source", raw=False)
         target = sentence_of(field_of(row, "target"), "target", raw)
         return cls(source, target, field_of(row, *([column] if column else TAG_COLUMNS)), names)
@@ -140,7 +149,7 @@ def checked_span(span: Any, text: str) -> dict[str, Any]:
     if _is_list(span) and len(span) in (2, 3):
         span = dict(zip(("start", "end", "label"), span, strict=False))
     elif isinstance(span, Mapping):
-        span = {_OFFSET_KEYS.get(key, key): value for key, value in span.items() if key not in _SOURCE_ONLY_KEYS}
+        span = {_OFFSET_KEYS.get(key, key): value for key, value in span.items() if key not in SOURCE_ONLY_KEYS}
         if _is_list(labels := span.get("labels")) and len(labels) == 1:  # Label Studio
             span.setdefault("label", labels[0])
     start, end = (span.get(key) if isinstance(span, Mapping) else None for key in ("start", "end"))

@@ -91,7 +91,9 @@ class MarkupTask(Task):
         start, end = words_touching(self.source.offsets, element.start, element.end)
         words = range(start, end) or range(start - 1, start + 1)
         offsets = [self.target.offsets[j] for i, j in links if i in words]
-        return float(np.mean(offsets)) if offsets else element.start * len(self.target.text) / max(self._ours.root.end, 1)
+        return (
+            float(np.mean(offsets)) if offsets else element.start * len(self.target.text) / max(self._ours.root.end, 1)
+        )
 
     def _described(self, element: Element, place: Place) -> dict[str, Any]:
         return {
@@ -143,7 +145,9 @@ def _beside(parent: Element, chosen: Element) -> list[Element]:
     for child in parent.children:
         shown = [child]
         if child.tag.role == "argument":
-            shown = [one for one in child.children if one is chosen or chosen in one.descendants()] or child.children[-1:]
+            shown = [one for one in child.children if one is chosen or chosen in one.descendants()] or child.children[
+                -1:
+            ]
             hidden += [one for one in child.children if one not in shown]
         hidden += _beside(shown[0], chosen)
     return hidden

@@ -50,12 +50,16 @@ class Matching:
 
     @property
     def lost(self) -> list[Element]:
-        return [one for one in self._source.root.descendants() if one not in self.twins and one not in self.placeholders]
+        return [
+            one for one in self._source.root.descendants() if one not in self.twins and one not in self.placeholders
+        ]
 
     def places(self) -> dict[Element, Place]:
         """Return the place of everything that was kept."""
         tags = {
-            one: Place(twin.start, twin.end, "renamed" if one.tag.id and twin.tag.id not in ("", one.tag.id) else "kept")
+            one: Place(
+                twin.start, twin.end, "renamed" if one.tag.id and twin.tag.id not in ("", one.tag.id) else "kept"
+            )
             for one, twin in self.twins.items()
         }
         return tags | self.placeholders

@@ -1,5 +1,6 @@
 """`add_silver_links`"""
 
+from itertools import chain, islice
 from typing import Any
 
 import datasets
@@ -14,7 +15,7 @@ from .links import links_from_model, links_from_statistics
 
 
 def add_silver_links(
-    dataset: datasets.Dataset,
+    dataset: datasets.Dataset | datasets.DatasetDict,
     aligner: Any = "fast_align",
     *,
     heuristic: str | None = None,
@@ -25,12 +26,13 @@ def add_silver_links(
     source_lemmas: StrPath | None = None,
     target_lemmas: StrPath | None = None,
     strict: bool = True,
-) -> datasets.Dataset:
+) -> Any:
     """
     Make automatic links for a dataset, to guide training with. They are cached on disk.
 
     Args:
-        dataset: A `datasets.Dataset` with `source` and `target`, as lists of words or as space-separated text.
+        dataset: A `datasets.Dataset` with `source` and `target`, as lists of words or as space-separated text. The
+            splits of a `DatasetDict` are aligned together.
         aligner: `"fast_align"` or `"eflomal"`, which learn from the dataset itself. Or an `Aligner` or a pipeline.
         heuristic: How to combine the two directions. The default is `grow-diag`, or a model's own setting.
         lowercase: Whether a statistical aligner ignores case.
@@ -39,7 +41,8 @@ def add_silver_links(
         tgt_lang: The target language.
         source_lemmas: A UTF-8 file of your own lemmas, with a line for each row and a lemma for each word.
         target_lemmas: The same for the target.
-        strict: Raise a bad pair, such as one that is too long. If False, warn. An empty pair just gets no links.
+        strict: Raise a bad pair, such as one that is too long. An empty pair just gets no links. If False, warn,
+            and say why a row has none in an `error` column.
 
     Returns:
         The dataset with a `silver_links` column of zero-based `[[i, j], ...]`.
@@ -48,10 +51,10 @@ def add_silver_links(
         >>> add_silver_links(load_corpus("examples/en-fr.txt"), Aligner.load())[0]["silver_links"]
         [[0, 0], [1, 2], [2, 1], [3, 3], [4, 4], [5, 5]]
     """
-    if not isinstance(dataset, datasets.Dataset):
+    if not isinstance(dataset, datasets.Dataset | datasets.DatasetDict):
         raise AlignmentError(f"Expected a datasets.Dataset, such as `load_corpus` gives, not {type(dataset).__name__}.")
-    if "silver_links" in dataset.column_names:
-        dataset = dataset.remove_columns("silver_links")
+    splits = dataset if isinstance(dataset, dict) else {"": dataset}
+    splits = {name: _without(split, "silver_links") for name, split in splits.items()}
     bad_pairs = BadPairs(strict)
 
     def without_bad(item: Any) -> Any:
@@ -61,7 +64,8 @@ def add_silver_links(
             return EmptyPairError(item.cause)
         return item
 
-    items = map(without_bad, Corpus(dataset, src_lang=src_lang, tgt_lang=tgt_lang))
+    corpora = (Corpus(split, src_lang=src_lang, tgt_lang=tgt_lang) for split in splits.values())
+    items = map(without_bad, chain.from_iterable(corpora))
     if isinstance(aligner, str):
         forms: dict[str, Any] = {"languages": (src_lang, tgt_lang), "lemma_files": (source_lemmas, target_lemmas)}
         results = links_from_statistics(items, aligner, heuristic, lowercase=lowercase, lemmatize=lemmatize, **forms)
@@ -69,5 +73,17 @@ def add_silver_links(
         raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
     else:
         results = links_from_model(items, as_aligner(aligner).with_options(symmetrize=heuristic))
-    column = [[] if isinstance(without_bad(links), BadPairError) else links for links in results]
-    return dataset.add_column("silver_links", column, feature=LINKS_FEATURE)
+    results = map(without_bad, results)
+    for name, split in splits.items():
+        own = list(islice(results, len(split)))
+        links = [[] if isinstance(one, BadPairError) else one for one in own]
+        splits[name] = split.add_column("silver_links", links, feature=LINKS_FEATURE)
+        if not strict:
+            errors = [one.cause if isinstance(one, BadPairError) else None for one in own]
+            splits[name] = _without(splits[name], "error").add_column("error", errors, feature=datasets.Value("string"))
+    list(results)  # a cache is written only at the end
+    return datasets.DatasetDict(splits) if isinstance(dataset, dict) else splits[""]
+
+
+def _without(dataset: datasets.Dataset, column: str) -> datasets.Dataset:
+    return dataset.remove_columns(column) if column in dataset.column_names else dataset

@@ -1,20 +1,18 @@
 """Normalise words for a statistical aligner. With fewer distinct forms, it has more evidence for each."""
 
-import logging
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 
 from ...core.errors import AlignmentError
-from ...core.languages import iso_code, lowercased
+from ...core.languages import lowercased
+from ...core.lemmas import lemmatizer
 from ...core.sentences import Sentence
 from ...files.text_file import StrPath, TextFile
 
-logger = logging.getLogger(__name__)
-
 
 def word_normalizer(lowercase: bool, language: str | None, lemmas: bool) -> Callable[[str], str]:
-    lemmatize = _lemmatizer(language) if lemmas and language else str
+    lemmatize = lemmatizer(language) if lemmas and language else str
 
     @cache
     def normalize(word: str) -> str:
@@ -23,19 +21,6 @@ def word_normalizer(lowercase: bool, language: str | None, lemmas: bool) -> Call
         return lowercased(lemma, language) if lowercase else lemma
 
     return normalize
-
-
-def _lemmatizer(language: str) -> Callable[[str], str]:
-    import simplemma
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
-    if (code := iso_code(language)) is None:
-        raise AlignmentError(f"Unknown language {language!r}. Use an ISO 639 code.")
-    code = {"no": "nb", "sr": "hbs", "hr": "hbs", "bs": "hbs", "fil": "tl"}.get(code, code)
-    if code not in SUPPORTED_LANGUAGES:
-        logger.warning("simplemma has no lemmas for %s, so those words stay as they are.", language)
-        return str
-    return lambda word: simplemma.lemmatize(word, lang=code)
 
 
 def read_lemmas(path: StrPath, encoding: str, word_counts: list[int | None]) -> Iterator[list[str]]:
