@@ -137,7 +137,7 @@ def silver(
         if statistical:
             corpus.check(strict)
             forms: dict[str, Any] = {"lowercase": lowercase, "lemmatize": lemmatize, "encoding": text.encoding}
-            forms |= {"languages": (text.src_lang, text.tgt_lang), "lemma_files": (source_lemmas, target_lemmas)}
+            forms |= {"languages": tuple(text.languages().values()), "lemma_files": (source_lemmas, target_lemmas)}
             results = links_from_statistics(corpus, aligner, heuristic, **forms)
         else:
             load = model.loader(text, MethodOptions(method=aligner, symmetrize=heuristic))

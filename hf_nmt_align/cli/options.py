@@ -83,7 +83,7 @@ class InputOptions:
         self._corpus = Corpus(**asdict(self), **options)
         return self._corpus
 
-    def languages(self) -> dict[str, str | None]:
+    def languages(self) -> dict[str, Any]:
         """Return the languages that the user named, or else those that a bilingual file names."""
         own: Any = None, None
         with suppress(MissingLanguagesError):  # the model may know them

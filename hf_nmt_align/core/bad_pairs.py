@@ -82,7 +82,7 @@ class BadPairs(Warnings):
     def marked(
         self, results: Iterable[dict[str, Any] | BadPairError], empty: Mapping[str, Any]
     ) -> Iterator[dict[str, Any]]:
-        """Yield each result, or `empty` for a bad pair. Unless strict, each has an `error`, which is None if all is well."""
+        """Yield each result, or `empty` for a bad pair. Unless strict, each has an `error`, or None there."""
         for result in self.reported(results):
             if isinstance(result, BadPairError):
                 yield {**copy.deepcopy(empty), "error": str(result)}

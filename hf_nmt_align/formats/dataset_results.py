@@ -1,5 +1,6 @@
 """Give a job's results back to `datasets`: as columns of a dataset, or as what a function in `map` returns."""
 
+import secrets
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -13,13 +14,18 @@ from .results import Columnar, Run
 
 
 class ResultDataset(datasets.Dataset):
-    """A dataset on which `next` works too, as it does on the results of any other collection."""
+    """A dataset that is also an iterator over the results alone, as a job gives for any other collection."""
+
+    result_columns: list[str]
+    _rest: Iterator[Any] | None = None
 
     def __next__(self) -> Any:
-        return next(vars(self).setdefault("_rest", super().__iter__()))
+        self._rest = self._rest or iter(self.select_columns(self.result_columns))
+        return next(self._rest)
 
     def __iter__(self) -> Iterator[Any]:
-        return vars(self).pop("_rest", None) or super().__iter__()
+        rest, self._rest = self._rest, None
+        return rest or super().__iter__()
 
 
 class Cells(dict[str, Any]):
@@ -46,7 +52,7 @@ class Cells(dict[str, Any]):
 def _in_python(value: Any) -> Any:
     if isinstance(value, list) and value and isinstance(value[0], pa.Scalar):
         return [cell.as_py() for cell in value]
-    return value.as_py() if isinstance(value, pa.Scalar) else value
+    return value[0].as_py() if isinstance(value, pa.ChunkedArray) else value
 
 
 def with_results(inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar]) -> Any:
@@ -59,14 +65,17 @@ def with_results(inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], 
     if not len(plain):
         return inputs
     rows = map(shape.cells, plain, run(plain, inputs.features))
-    table = _table(rows, shape)
+    table = _table(rows, shape, inputs.features)
     features = datasets.Features.from_arrow_schema(table.schema)
     features.update({name: inputs.features[old] for name, old in shape.typed_like.items() if name in features})
-    added = datasets.Dataset(table.cast(features.arrow_schema), datasets.DatasetInfo(features=features))
+    added = datasets.Dataset(table, datasets.DatasetInfo(features=features))
     kept = [name for name in plain.column_names if name not in table.column_names]
     joined = datasets.concatenate_datasets([plain.select_columns(kept), added], axis=1) if kept else added
     joined = joined.select_columns(list(dict.fromkeys(plain.column_names + table.column_names)))
-    return ResultDataset(joined.data, joined.info, inputs.split, fingerprint=joined._fingerprint)
+    # Hashing the data would take long, and no cache can hold this dataset yet.
+    result = ResultDataset(joined.data, joined.info, inputs.split, fingerprint=secrets.token_hex(8))
+    result.result_columns = table.column_names
+    return result
 
 
 def _for_map(given: LazyDict, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar]) -> Cells:
@@ -78,24 +87,28 @@ def _for_map(given: LazyDict, run: Run, columnar: Callable[[Mapping[str, Any]], 
     )
     shape = columnar(features)
     cells = list(map(shape.cells, rows, run(rows if is_batch else columns, features)))
-    table, result = _table(iter(cells), shape), Cells()
+    table, result = _table(iter(cells), shape, features), Cells()
     for name in table.column_names:
-        values = list(table[name]) if name in shape.examples else [row.get(name) for row in cells]
-        result[name] = values if is_batch else values[0]
+        if name in {*shape.examples, *shape.typed_like}:
+            result[name] = list(table[name]) if is_batch else table[name]
+        else:
+            result[name] = [row.get(name) for row in cells] if is_batch else cells[0][name]
     return result
 
 
-def _table(rows: Iterator[dict[str, Any]], shape: Columnar) -> pa.Table:
+def _table(rows: Iterator[dict[str, Any]], shape: Columnar, features: Mapping[str, Any]) -> pa.Table:
     """Convert the rows in chunks, which bounds the memory. The types are at least those of the shape's examples."""
     tables = []
     try:
         while chunk := list(islice(rows, 1000)):
             names = dict.fromkeys(name for row in chunk for name in row)
             tables.append(pa.table({name: [row.get(name) for row in chunk] for name in names}))
-        examples = {name: [value] for name, value in shape.examples.items() if name in tables[0].column_names}
-        tables.append(pa.table(examples).slice(0, 0))
-        for name, fields in shape.fields.items():
-            tables.append(pa.schema({name: pa.list_(pa.struct(fields))}).empty_table())
-        return pa.concat_tables(tables, promote_options="permissive")
+        names = dict.fromkeys(name for table in tables for name in table.column_names)
+        examples = {name: [value] for name, value in shape.examples.items() if name in names}
+        own = {name: pa.list_(pa.struct(fields)) for name, fields in shape.fields.items()}
+        empty = [pa.table(examples).slice(0, 0), pa.schema(own).empty_table()]  # first, so they fix the fields' order
+        table = pa.concat_tables(empty + tables, promote_options="permissive").select(list(names))
+        types = datasets.Features({name: features[old] for name, old in shape.typed_like.items()}).arrow_schema
+        return table.cast(pa.schema(types.field(one.name) if one.name in types.names else one for one in table.schema))
     except pa.ArrowException as error:
         raise AlignmentError(f"The results do not fit the columns of a dataset: {error}.") from error

@@ -79,7 +79,8 @@ def find_header(rows: Cells, file: TextFile, columns: Columns) -> tuple[dict[str
         top = [row for row in top if row[0] > header_line]
     if width is None and positions is None and (columns.source or columns.target):
         raise AlignmentError(
-            f"{file.name} has no header with the columns {columns.source or 'source'!r} and {columns.target or 'target'!r}."
+            f"{file.name} has no header with the columns {columns.source or 'source'!r} and "
+            f"{columns.target or 'target'!r}."
             " In a file without a header, give both columns as numbers, from 1."
         )
     return positions, width, chain(top, rows)

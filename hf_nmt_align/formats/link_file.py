@@ -1,9 +1,10 @@
 """Read a file that holds the links of each pair, in any supported format."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from ..core.bad_pairs import SAMPLE_SIZE, caught
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError
@@ -60,7 +61,7 @@ class LinkFile:
     def entries(self) -> Iterator[tuple[LinkSet | None, Record]]:
         """Yield each pair's links, and the record that they came in. A pair that `align` found bad has None."""
         if self._table:
-            rows = self._table.rows(self.file, Columns())
+            rows: Iterable[tuple[int, Any]] = self._table.rows(self.file, Columns())
         elif self.format.is_sparse:
             rows = enumerate((self.by_number.get(n, NO_LINKS) for n in self._ids or _with_gaps(self.by_number)), 1)
         else:

@@ -21,6 +21,7 @@ class Columnar:
         examples: A typical value for each key that may be empty or None, which settles its type.
         fields: For a key that holds a list of dicts, the Arrow fields that the user's data add to those dicts.
         kept: The input columns that a result replaces, and that therefore move to `source_<name>`.
+        unchanged: The input columns that a result only repeats.
         copies: New columns, each with the result's key that it repeats.
         typed_like: New columns, each with the input column whose feature it takes, such as a `ClassLabel`.
     """
@@ -28,11 +29,13 @@ class Columnar:
     examples: Mapping[str, Any]
     fields: Mapping[str, list[Any]] = field(default_factory=dict)
     kept: tuple[str, ...] = ()
+    unchanged: tuple[str, ...] = ()
     copies: Mapping[str, str] = field(default_factory=dict)
     typed_like: Mapping[str, str] = field(default_factory=dict)
 
     def cells(self, row: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
-        cells = {**result, **{name: result[key] for name, key in self.copies.items()}}
+        cells = {key: value for key, value in result.items() if key not in self.unchanged}
+        cells |= {name: result[key] for name, key in self.copies.items()}
         if result.get("error"):  # a bad row keeps its text
             cells |= {
                 side: row[side] for side in ("source", "target") if side in cells and isinstance(row.get(side), str)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, pairwise
 from operator import not_
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from ..core.lazy import imported
 from ..files.json_lines import json_line
 from ..files.text_file import StrPath
 from .corpus import Corpus
+from .l10n.bilingual import BilingualFile
 from .table import FORMATS, format_named_by
 
 
@@ -24,7 +25,7 @@ def document_writer(
 ) -> Callable[[Iterator[bool], BinaryIO], None] | None:
     """For a format that is not a series of lines, return what writes the kept pairs or, if `is_rest`, the others."""
     if corpus.format and FORMATS[corpus.format].is_bilingual:
-        return lambda keeps, stream: corpus.bilingual and corpus.bilingual.write_only(keeps, stream, is_rest)
+        return lambda keeps, stream: cast("BilingualFile", corpus.bilingual).write_only(keeps, stream, is_rest)
     if name := FORMATS[copied_format(corpus, output)].write_some:
         return lambda keeps, stream: imported(name)(corpus.files[0], map(not_, keeps) if is_rest else keeps, stream)
     return None

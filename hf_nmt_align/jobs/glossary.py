@@ -1,6 +1,7 @@
 """Pick the terms out of linked phrases. docs/lexicon.md gives the rules and the score."""
 
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ from ..core.alignment import Alignment
 from ..core.errors import AlignmentError
 from ..core.languages import find_language, lowercased
 from ..core.lemmas import lemmatizer
-from ..core.links import Span
+from ..core.links import Link, Span
 from ..core.phrases import phrase_pairs
 from ..core.sentences import Sentence
 from .projection.edges import elided_length
@@ -23,7 +24,8 @@ from .projection.edges import elided_length
 _RAREST = 1e-6  # wordfreq's small lists stop at once in a million words
 _FUNCTION_WORD = 4e-4  # a stop word this frequent is no term. Rarer ones, such as "system", may be
 _COMMON_WORD = 4e-3  # without a list of stop words, this share of the corpus marks one
-_COPY_WEIGHT = 0.3  # what is the same in both languages is mostly a name
+_CAPITAL_WEIGHT = 0.5  # for each side that is written like a name
+_COPY_WEIGHT = 0.6
 
 Key = tuple[str, ...]  # a phrase's lemmas
 
@@ -76,7 +78,7 @@ class _Language:
         )
 
     def usual(self, key: Key, forms: Counter[str]) -> str:
-        """Return the dictionary form if it was seen, or else the commonest, in the case that it has inside a sentence."""
+        """Return the dictionary form if it was seen, or else the commonest, cased as it is inside a sentence."""
 
         def recased(form: str) -> str:
             first, space, rest = form.partition(" ")
@@ -113,7 +115,7 @@ def glossary_entries(
         phrases = phrase_pairs(sentences[0].words, sentences[1].words, alignment.links, max_words + 2)
         for spans in dict.fromkeys(tuple(map(_trimmed, sides, lemmas, spans)) for spans in phrases):
             keys = tuple(tuple(own[start:end]) for own, (start, end) in zip(lemmas, spans, strict=True))
-            if min(map(len, keys)) <= max_words and _may_be_term(sides, keys):
+            if min(map(len, keys)) <= max_words and _may_be_term(sides, keys) and _edges_link(spans, alignment.links):
                 entry = entries[keys]
                 entry.count += 1
                 entry.example = max(entry.example, (alignment.score, sentences[0].text, sentences[1].text))
@@ -123,7 +125,8 @@ def glossary_entries(
 
 
 def _bare(text: str) -> str:
-    return unicodedata.normalize("NFC", text[elided_length(text, ["term"]) :])
+    """Return the text without an elided article before it, or a possessive `'s` after it."""
+    return unicodedata.normalize("NFC", re.sub(r"(?<=\w\w)['’]s$", "", text[elided_length(text, ["term"]) :]))
 
 
 def _trimmed(side: _Language, lemmas: Sequence[str], span: Span) -> Span:
@@ -131,14 +134,24 @@ def _trimmed(side: _Language, lemmas: Sequence[str], span: Span) -> Span:
     return (kept[0], kept[-1] + 1) if kept else (0, 0)
 
 
+def _edges_link(spans: Sequence[Span], links: Iterable[Link]) -> bool:
+    """Whether the first and last word of each span link into the other, which trimming one side may have undone."""
+    inside = [link for link in links if all(start <= k < end for k, (start, end) in zip(link, spans, strict=True))]
+    return all({start, end - 1} <= {link[side] for link in inside} for side, (start, end) in enumerate(spans))
+
+
 def _may_be_term(sides: Sequence[_Language], keys: Sequence[Key]) -> bool:
     if not all(key and all(word in "-/" or any(map(str.isalnum, word)) for word in key) for key in keys):
+        return False
+    if any(side.is_function_word(key[edge]) for side, key in zip(sides, keys, strict=True) for edge in (0, -1)):
         return False
     # Lists of stop words are generous, but seldom in the same way for two languages.
     return not any(all(side.is_listed(key[edge]) for side, key in zip(sides, keys, strict=True)) for edge in (0, -1))
 
 
 def _rows(sides: Sequence[_Language], entries: dict[tuple[Key, ...], _Entry]) -> Iterator[dict[str, Any]]:
+    # Whether a word is a function word can turn on forms of it that came later.
+    entries = {keys: entry for keys, entry in entries.items() if _may_be_term(sides, keys)}
     totals: list[Counter[Key]] = [Counter(), Counter()]
     for keys, entry in entries.items():
         for total, key in zip(totals, keys, strict=True):
@@ -155,6 +168,7 @@ def _rows(sides: Sequence[_Language], entries: dict[tuple[Key, ...], _Entry]) ->
         keyness = min(side.keyness(key) for side, key in zip(sides, keys, strict=True) if side.general)
         own_count = entry.count * max(1 - nested[keys[0]] / totals[0][keys[0]], 0)
         termhood = math.log2(max(own_count, 1) + 0.1) * keyness * math.sqrt(min(len(keys[0]), 2) * shares[0])
+        termhood *= _CAPITAL_WEIGHT ** sum(any(map(str.istitle, term.split())) for term in (source, target))
         yield {
             "source": source,
             "target": target,
@@ -163,7 +177,7 @@ def _rows(sides: Sequence[_Language], entries: dict[tuple[Key, ...], _Entry]) ->
             "p_source_given_target": shares[1],
             "example_source": entry.example[1],
             "example_target": entry.example[2],
-            "termhood": termhood * (_COPY_WEIGHT if source.casefold() == target.casefold() else 1),
+            "termhood": termhood * _COPY_WEIGHT ** (source.casefold() == target.casefold()),
             "source_forms": "; ".join(form for form, _ in entry.forms[0].most_common()),
             "target_forms": "; ".join(form for form, _ in entry.forms[1].most_common()),
         }

@@ -155,7 +155,7 @@ class Seq2SeqTranslator:
             encoder_hidden_states=encoded,
             encoder_attention_mask=source_mask,
             use_cache=cache is not None,
-            **{_cache_argument(type(stack)): cache},
+            **{_cache_argument(stack.__class__): cache},
         )
         if cache is None and can_pack(stack):
             return last_states(stack, run, real_steps, (encoded, source_mask), not full_context)

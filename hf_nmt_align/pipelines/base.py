@@ -1,6 +1,7 @@
 """What our pipelines share: they put the input forms and the dicts of `transformers` around an `Aligner`."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class PairPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init_subclass__(cls) -> None:
-        hash_for_datasets(cls, lambda pipeline: (pipeline.aligner, pipeline._call_options))
+        hash_for_datasets(cls, attrgetter("aligner", "_call_options"))
 
     def __init__(
         self,

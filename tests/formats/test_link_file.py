@@ -91,7 +91,7 @@ def test_naacl_links_find_their_sentence_by_its_id(write, wine, night):
 
 @pytest.mark.parametrize("targets", [numbered((1, "vin rouge"), (2, "bonne nuit")), "vin rouge\nbonne nuit\n"])
 def test_sentences_in_another_order_than_their_targets(write, targets):
-    with pytest.raises(AlignmentError, match="Sort (it|both) by `snum`"):
+    with pytest.raises(AlignmentError, match=r"Sort (it|both) by `snum`"):
         list(Corpus(write("a.e", numbered((2, "good night"), (1, "red wine"))), write("a.f", targets)))
 
 

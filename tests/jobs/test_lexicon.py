@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hf_nmt_align import build_lexicon
+from hf_nmt_align import AlignmentError, build_lexicon
 from hf_nmt_align.reports.spreadsheet import tsv_line
 
 
@@ -52,3 +52,42 @@ def test_the_command(cli, write):
 def test_with_the_default_aligner(default_aligner):
     entries = build_lexicon([("I like Beijing.", "我喜欢北京。")], align=default_aligner)
     assert {("Beijing", "北京"), ("like Beijing", "喜欢北京")} < {(row["source"], row["target"]) for row in entries}
+
+
+def words_of(entries):
+    return [(entry["source"], entry["target"], entry["count"]) for entry in entries]
+
+
+def test_turkish_is_lowercased_by_its_own_rules():
+    pairs = [{"source": word, "target": "x", "links": "0-0"} for word in ("İyi", "iyi", "Işık", "ışık")]
+    assert words_of(build_lexicon(pairs, lowercase=True, src_lang="tr")) == [("iyi", "x", 2), ("ışık", "x", 2)]
+
+
+def test_a_sentence_aligners_marks_are_left_out():
+    pairs = [
+        {"source": "a ~~~ b", "target": "x ~~~ y", "links": "0-0 1-1 2-2"},
+        {"source": "<p>", "target": "<p>", "links": "0-0"},
+    ]
+    assert words_of(build_lexicon(pairs)) == [("a", "x", 1), ("b", "y", 1)]
+
+
+def test_a_glossary_has_terms_grouped_and_in_their_usual_case():
+    rows = [
+        ("Vaccines work , therefore .", "Vaccins marchent , donc ."),
+        ("the vaccine of NATO", "le vaccin de l'OTAN"),
+        ("the vaccines work", "les vaccins marchent"),
+        ("people work", "gens marchent"),
+    ]
+    pairs = [{"source": a, "target": b, "links": [[k, k] for k in range(len(a.split()))]} for a, b in rows]
+    entries = build_lexicon(pairs, glossary=True, max_words=1, src_lang="en", tgt_lang="fr")
+    assert words_of(entries)[0] == ("vaccine", "vaccin", 3)
+    assert set(entries[0]["source_forms"].split("; ")) == {"Vaccines", "vaccine", "vaccines"}
+    assert ("NATO", "OTAN", 1) in words_of(entries)
+    assert not {entry["source"] for entry in entries} & {"the", "of", ",", ".", "therefore"}
+    with pytest.raises(AlignmentError, match="both languages"):
+        build_lexicon(pairs, glossary=True)
+
+
+def test_a_corpus_with_no_good_pair_is_an_error():
+    with pytest.raises(AlignmentError, match="No valid pair"):
+        build_lexicon([{"source": "a", "target": "x", "links": "5-5"}], strict=False)

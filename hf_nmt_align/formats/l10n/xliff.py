@@ -61,7 +61,7 @@ def _segments(unit: Node) -> Iterator[tuple[Node, Node | None]]:
 
 
 def _marked_segments(side: Node | None) -> dict[str | None, Node]:
-    found = {}
+    found: dict[str | None, Node] = {}
     for child in side.children if side else ():
         is_segment = child.name == "mrk" and child.attributes.get("mtype") == "seg"
         found |= {child.attributes.get("mid"): child} if is_segment else _marked_segments(child)

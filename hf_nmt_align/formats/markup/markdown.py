@@ -1,7 +1,7 @@
 """
 Cut a paragraph of Markdown into text and tags. markdown-it does the parsing, and each mark is kept as it was typed.
 
-Emphasis, links and code spans become elements that are named as in HTML, so `*a*` and `<em>a</em>` stand for each other.
+Emphasis, links and code spans become elements that are named as in HTML, so `*a*` and `<em>a</em>` are the same.
 """
 
 import re

@@ -1,6 +1,7 @@
 """Carry the answers of SQuAD questions into translated contexts. Each context is aligned once for all its questions."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -14,6 +15,9 @@ from .labels import SpansTask, checked_span
 
 _MOST_WORDS = 280  # which fit in a model's 512 tokens
 _TILE_WORDS, _TILE_MARGIN = 120, 60
+# Chinese and Japanese write a unit where English has none: "1946" is 1946 年.
+_TIME_UNIT = re.compile(r" ?(?:年代|[年月日秒])")
+_GLOSS = re.compile(r" ?[(（]([^()（）]{1,100})[)）]")
 
 Group = list[tuple[Question, Question]]  # each question beside its translation
 
@@ -40,7 +44,23 @@ class AnswersTask(SpansTask):
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         # Unlike entities, two answers do not compete for a word.
         each = [self.projected([span], links) for span in self._spans]
-        return {key: [span for result in each for span in result[key]] for key in ("spans", "unplaced")}
+        spans, unplaced = ([span for result in each for span in result[key]] for key in ("spans", "unplaced"))
+        return {"spans": list(map(self._completed, spans)), "unplaced": unplaced}
+
+    def _completed(self, span: dict[str, Any]) -> dict[str, Any]:
+        """Make an answer read well alone: give a date its unit, close its brackets, and drop a final stop."""
+        text, start, end, own = self.target.text, span["start"], span["end"], span["source_text"]
+        end -= end - start > 1 and text[end - 1] in "。，；"
+        if unit := text[end - 1].isdigit() and _TIME_UNIT.match(text, end):
+            end = unit.end()
+        for opening, closing in ("()", "（）", "《》", "“”", "«»"):
+            unclosed = text[start:end].count(opening) - text[start:end].count(closing)
+            end += unclosed > 0 and text.startswith(closing, end)
+            start -= unclosed < 0 and text.endswith(opening, 0, start)
+        # Translators put a name's own spelling in brackets after it.
+        if (gloss := _GLOSS.match(text, end)) and gloss[1].strip().casefold() == own.casefold():
+            end = gloss.end()
+        return span | {"start": start, "end": end, "text": text[start:end]}
 
 
 def _spans_of(question: Question) -> list[dict[str, Any]]:
@@ -63,7 +83,7 @@ def question_groups(source: Any, target: Any, names: tuple[str, str]) -> list[Gr
     if ours and not any(key in question.record for question in ours for key in ANSWER_KEYS):
         raise AlignmentError(f"No question in {names[0]} has 'answers'.")
     if [question.id for question in ours] != [question.id for question in theirs]:
-        by_id = {question.id: question for question in ours if question.id is not None}
+        by_id: dict[str | None, Question] = {question.id: question for question in ours if question.id is not None}
         if unknown := [question.id for question in theirs if question.id not in by_id]:
             raise AlignmentError(f"{len(unknown)} id(s) in {names[1]} are not in {names[0]}, such as {unknown[0]!r}.")
         if len(by_id) < len(ours):

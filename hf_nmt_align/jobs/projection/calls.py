@@ -150,8 +150,8 @@ def project_squad(source: Any, target: Any, *, align: Any, strict: bool = True) 
         A copy of `target` with its `answers` filled in. An answer that has no place is left out, with a warning.
 
     Example:
-        >>> row = {"id": "1", "context": "The bridge opened in 1932.", "answers": [{"text": "1932", "answer_start": 21}]}
-        >>> project_squad(row, {"id": "1", "context": "Die Brücke wurde 1932 eröffnet."}, align=Aligner.load())["answers"]
+        >>> source = {"context": "The bridge opened in 1932.", "answers": [{"text": "1932", "answer_start": 21}]}
+        >>> project_squad(source, {"context": "Die Brücke wurde 1932 eröffnet."}, align=Aligner.load())["answers"]
         [{'text': '1932', 'answer_start': 17}]
     """
     ours = _without_datasets(source)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...formats.results import Columnar
-from .labels import SOURCE_ONLY_KEYS, SPAN_COLUMNS, TAG_COLUMNS
+from .labels import ABOUT_KEYS, SOURCE_ONLY_KEYS, SPAN_COLUMNS, TAG_COLUMNS
 
 _Features = Mapping[str, Any]
 
@@ -33,6 +33,7 @@ def spans_columns(column: str | None, features: _Features) -> Columnar:
         _span_examples(_PLACE | ({} if "label" in own.names else {"label": ""})),
         fields=dict.fromkeys(("spans", "unplaced"), fields),
         kept=kept,
+        unchanged=ABOUT_KEYS,
         typed_like={f"source_{name}": name for name in kept},
     )
 

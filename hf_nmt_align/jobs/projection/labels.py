@@ -18,6 +18,7 @@ from .task import Task, field_of
 MAX_SPANS = 2048
 TAG_COLUMNS = ("tags", "ner_tags")
 SPAN_COLUMNS = ("spans", "entities", "ents", "label", "labels")  # as Prodigy, spaCy and doccano name them
+ABOUT_KEYS = ("id", "meta", "answer")  # these go into the result unchanged
 
 _OFFSET_KEYS = {"start_offset": "start", "end_offset": "end"}
 SOURCE_ONLY_KEYS = ("token_start", "token_end")
@@ -46,7 +47,7 @@ class SpansTask(Task):
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
 
         sides = sentence("source", field_of(row, "text", "source")), sentence("target", field_of(row, "target"))
-        about = {key: row[key] for key in ("id", "meta", "answer") if key in row}
+        about = {key: row[key] for key in ABOUT_KEYS if key in row}
         return cls(
             *sides, field_of(row, *([column] if column else span_columns(row) or SPAN_COLUMNS)), about, trim_suffixes
         )

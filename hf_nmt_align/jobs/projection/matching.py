@@ -65,7 +65,7 @@ class Matching:
         return tags | self.placeholders
 
     def settle(self, expected: Callable[[Element], float]) -> None:
-        """Decide which of several equal tags were kept, now that each one's `expected` offset in the target is known."""
+        """Decide which of several equal tags were kept, given each one's `expected` offset in the target."""
         for group in self._lookalikes:
             offsets = {element: expected(element) for element in group}
             for twin in [self.twins.pop(element) for element in group if element in self.twins]:
@@ -115,10 +115,10 @@ class Matching:
         self, own: list[Element], scope: Element, arguments: list[Element], counts: Mapping[str, str]
     ) -> set[Element]:
         """Find the placeholders in the `scope`'s own text. Return those that stand for a count which it may omit."""
-        text, spared = "\0" * scope.start + self._text[scope.start : scope.end], set()
+        text, spared = "\0" * scope.start + self._text[scope.start : scope.end], set[str]()
         for argument in arguments:
             text = text[: argument.start] + "\0" * (argument.end - argument.start) + text[argument.end :]
-        for depth, (variable, key) in enumerate(reversed(counts.items())):
+        for depth, (variable, key) in enumerate(reversed([*counts.items()])):
             count = re.compile(rf"\{{ ?{re.escape(variable)} ?(?:,[^{{}}]*)?\}}" + "|#" * (not depth))
             found = [match.span() for match in count.finditer(text)]
             numbers = [one for one in own if count.fullmatch(one.placeholder)]

@@ -109,7 +109,7 @@ class Placement:
                 earliest = offset
 
     def _hugs(self, children: list[Element]) -> dict[Element, tuple[Element, Element]]:
-        """Find codes that enclose words as an element would, as in `the <x/>mayor<x/> came`, and make one of each two."""
+        """Find codes that enclose words as an element would, as in `the <x/>mayor<x/> came`, and join each two."""
         text, hugs, used = f" {self._segment.text} ", {}, set()
         for first, second in pairwise(children):
             are_codes = all(one.tag.name in ("x", "ph") and not one.wraps for one in (first, second))

@@ -73,15 +73,14 @@ def add_silver_links(
         raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
     else:
         results = links_from_model(items, as_aligner(aligner).with_options(symmetrize=heuristic))
-    results = map(without_bad, results)
+    checked = map(without_bad, results)
     for name, split in splits.items():
-        own = list(islice(results, len(split)))
+        own = list(islice(checked, len(split)))
         links = [[] if isinstance(one, BadPairError) else one for one in own]
         splits[name] = split.add_column("silver_links", links, feature=LINKS_FEATURE)
         if not strict:
             errors = [one.cause if isinstance(one, BadPairError) else None for one in own]
             splits[name] = _without(splits[name], "error").add_column("error", errors, feature=datasets.Value("string"))
-    list(results)  # a cache is written only at the end
     return datasets.DatasetDict(splits) if isinstance(dataset, dict) else splits[""]
 
 
