@@ -1,8 +1,11 @@
 """Markup and label projection, beside awesome-align's links with the smallest span that covers them."""
 
 import json
+import re
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from html import escape
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,14 +16,16 @@ from lxml import etree
 from peers import AwesomeAlign
 from transformers import pipeline
 
-from hf_nmt_align import project_bio, project_markup
+from hf_nmt_align import project_bio, project_file, project_markup, project_squad
 from hf_nmt_align.core.sentences import Sentence
 from hf_nmt_align.files.text_file import TextFile
 from hf_nmt_align.formats.conll import ConllFile
+from hf_nmt_align.formats.squad import questions_in
 from hf_nmt_align.jobs.projection.bio import bio_spans
 from hf_nmt_align.jobs.projection.projector import words_touching
 
 TUNED_ON = 3  # the projector's constants were chosen on every third sentence, so the rest is reported apart
+TUNED_CONTEXTS = 30  # likewise the rules for answers, on the first half of the XQuAD sample
 
 Element = tuple[str, int, int]  # name, start and end
 
@@ -44,6 +49,7 @@ def parse(segment: str) -> tuple[str, list[Element], Counter[Any]]:
 def keeps_guarantees(source: str, target: str, tagged: str) -> bool:
     text, elements, nesting = parse(tagged)
     boundaries = {0, *accumulate(map(len, WordBreaker(target, "und")))}
+    boundaries |= {k + 1 for k, character in enumerate(target) if character in "'’"}  # after an elided article
     return text == target and nesting == parse(source)[2] and all({a, b} <= boundaries for _, a, b in elements)
 
 
@@ -58,12 +64,40 @@ def percentages(counts: Sequence[tuple[float, float]]) -> list[str]:
     return [f"{100 * sum(hits for hits, _ in part) / sum(trials for _, trials in part):.1f}" for part in parts]
 
 
+def through_xliff(pairs: Sequence[tuple[str, str]], align: Any) -> list[str]:
+    """Put the pairs into an XLIFF file, with their tags as they are, and return the targets that `project` writes."""
+    units = (
+        f'<trans-unit id="{k}"><source>{a}</source><target>{escape(b)}</target></trans-unit>'
+        for k, (a, b) in enumerate(pairs)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        lost, repaired = Path(folder, "lost.xlf"), Path(folder, "repaired.xlf")
+        lost.write_text(f'<xliff version="1.2"><file><body>{"".join(units)}</body></file></xliff>', "utf-8")
+        project_file(lost, output=repaired, align=align)
+        return re.findall("<target>(.*?)</target>", repaired.read_text("utf-8"), re.DOTALL)
+
+
+def as_codes(segment: str) -> str:
+    """Rename every element to XLIFF's `g`, since a `ph` there holds code and not text."""
+    root = etree.fromstring(f"<root>{segment}</root>")
+    for number, node in enumerate(root.iterdescendants()):
+        node.tag = "g"
+        node.set("id", str(number))
+    return etree.tostring(root, encoding="unicode").removeprefix("<root>").removesuffix("</root>")
+
+
 def markup_row(data: Path, language: str, align: Any, baseline: AwesomeAlign) -> list[object]:
     files = (data / f"markup/en{language}_{side}_dev.json" for side in ("en", language))
     sources, references = (json.loads(file.read_bytes())["text"] for file in files)
     pairs = [(source, parse(references[key])[0]) for key, source in sources.items()]
     tagged = [result["target"] for result in project_markup(pairs, align=align)]
     broken = sum(not keeps_guarantees(*pair, output) for pair, output in zip(pairs, tagged, strict=True))
+
+    in_xliff = through_xliff([(as_codes(source), target) for source, target in pairs], align)
+    moved = sum(
+        [one[1:] for one in parse(a)[1]] != [one[1:] for one in parse(b)[1]]
+        for a, b in zip(tagged, in_xliff, strict=True)
+    )
 
     rows = [
         (parse(source), parse(references[key]), parse(output)[1])
@@ -89,7 +123,14 @@ def markup_row(data: Path, language: str, align: Any, baseline: AwesomeAlign) ->
         return percentages(counts)
 
     elements = sum(len(row[0][1]) for row in rows)
-    return [f"en-{language}", f"{broken} of {len(pairs)}", elements, *exact(row[2] for row in rows), *exact(covered)]
+    return [
+        f"en-{language}",
+        f"{broken} of {len(pairs)}",
+        moved,
+        elements,
+        *exact(row[2] for row in rows),
+        *exact(covered),
+    ]
 
 
 def read_tagged(path: Path) -> list[tuple[list[str], list[str]]]:
@@ -116,13 +157,28 @@ def spans_row(data: Path, corpus: str, language: str, align: Any, baseline: Awes
     return [f"{corpus} en-{language}", *f1(ours), *f1(covered)]
 
 
+def squad_row(data: Path, language: str, align: Any) -> list[object]:
+    source, target = (json.loads((data / f"squad/xquad.{side}.json").read_bytes()) for side in ("en", language))
+    gold, found = (questions_in(one, language) for one in (target, project_squad(source, target, align=align)))
+    tuned_on = list(dict.fromkeys(question.context for question in gold))[:TUNED_CONTEXTS]
+    hits = [
+        [one["text"] for one in b.record["answers"]] == [a.record["answers"][0]["text"]]
+        for a, b in zip(gold, found, strict=True)
+    ]
+    held_out = [hit for hit, question in zip(hits, gold, strict=True) if question.context not in tuned_on]
+    return [f"en-{language}", len(hits), *(f"{100 * sum(part) / len(part):.1f}" for part in (hits, held_out))]
+
+
 if __name__ == "__main__":
     folder = parser(__doc__).parse_args().data
     systems = pipeline("word-alignment"), AwesomeAlign()
     columns = ["Ours", "Held out", "Baseline", "Held out"]
     print_table(
-        ["Exact, %", "Segments that break a guarantee", "Elements", *columns],
+        ["Exact, %", "Segments that break a guarantee", "Differ in XLIFF", "Elements", *columns],
         (markup_row(folder, language, *systems) for language in ("de", "ja")),
     )
     sets = ("europarl", "de"), ("europarl", "es"), ("xsid", "de"), ("xsid", "zh")
     print_table(["Span F1", *columns], (spans_row(folder, *names, *systems) for names in sets))
+    print_table(
+        ["XQuAD, exact %", "Answers", *columns[:2]], (squad_row(folder, one, systems[0]) for one in ("es", "zh"))
+    )

@@ -1,5 +1,6 @@
 """The list of commands, and how a run ends."""
 
+import gc
 import io
 import logging
 import signal
@@ -72,6 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger, handler = logging.getLogger("hf_nmt_align"), _Messages()
     logger.setLevel(logging.INFO if Processes.launched().is_main else logging.ERROR)
     logger.addHandler(handler)
+    gc.set_threshold(50_000)  # a window of pairs is many small objects, and scanning them took a quarter of a job
     try:
         with _tidy_when_terminated():
             app(arguments, prog_name="nmt-align")

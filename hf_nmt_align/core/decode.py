@@ -1,6 +1,8 @@
 """Choose links from a score matrix. It is always (target words, source words), with NaN for a cell that cannot link."""
 
+import math
 from collections.abc import Iterable
+from operator import itemgetter
 
 import numpy as np
 
@@ -60,15 +62,15 @@ def links_where(chosen: np.ndarray) -> set[Link]:
     return set(zip(sources.tolist(), targets.tolist(), strict=True))
 
 
-def best_link_scores(links: Iterable[Link], scores: Iterable[float]) -> dict[tuple[int, int], float]:
-    """Return the best link score of each linked word, keyed by (side, index). Side 0 is the source."""
-    best: dict[tuple[int, int], float] = {}
-    for link, score in zip(links, scores, strict=True):
-        for word in enumerate(link):
-            best[word] = max(score, best.get(word, 0.0))
-    return best
+def best_link_scores(links: Iterable[Link], scores: Iterable[float]) -> tuple[dict[int, float], ...]:
+    """Return the best link score of each linked word, for the source and for the target."""
+    source: dict[int, float] = {}
+    target: dict[int, float] = {}
+    for score, (i, j) in sorted(zip(scores, links, strict=True), key=itemgetter(0)):
+        source[i] = target[j] = score
+    return source, target
 
 
 def pair_score(links: Iterable[Link], scores: Iterable[float], words: int) -> float:
     """Average each word's best link score over all the `words` of both sides. An unlinked word scores 0."""
-    return sum(best_link_scores(links, scores).values()) / words
+    return math.fsum(score for side in best_link_scores(links, scores) for score in side.values()) / words

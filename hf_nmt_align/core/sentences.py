@@ -1,15 +1,17 @@
 """Sentences, their words, and pairs of them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import regex
 from icu4py.breakers import WordBreaker
 
 from .errors import BadPairError
-from .links import NO_LINKS, Link, LinkSet, swap
+from .links import NO_LINKS, Link, LinkSet, Span, swap
 
 MAX_CHARACTERS = 100_000
 MAX_WORDS = 2048  # applies where no model sets a limit, because a score matrix grows with the square of the length
@@ -21,12 +23,42 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
+class _SpacedOffsets(Sequence[Span]):
+    """The offsets of words that single spaces divide. They are made on first use, as many jobs only count them."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+
+    @cached_property
+    def _spans(self) -> tuple[Span, ...]:
+        starts = accumulate((len(word) + 1 for word in self._words), initial=0)
+        return tuple((start, start + len(word)) for start, word in zip(starts, self._words, strict=False))
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._spans[index]
+
+    def __iter__(self) -> Iterator[Span]:
+        return iter(self._spans)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._spans == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(self._spans)
+
+    def __repr__(self) -> str:
+        return repr(self._spans)
+
+
 @dataclass(frozen=True)
 class Sentence:
     """A text and the character span of each of its words. It is `raw` if it keeps its natural spacing."""
 
     text: str
-    offsets: tuple[tuple[int, int], ...]
+    offsets: Sequence[Span]
     raw: bool = False
     provisional: bool = False  # no link refers to these words yet, so a task prefix may be dropped from them
 
@@ -50,18 +82,13 @@ class Sentence:
     @classmethod
     def from_tokenized(cls, text: str) -> "Sentence":
         """Split at ASCII spaces and tabs only, as fast_align does."""
-        _check_text(text)
         return cls.from_words(split_at_spaces(text))
 
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Sentence":
         text = " ".join(words)
         _check_text(text)
-        offsets, start = [], 0
-        for word in words:
-            offsets.append((start, start + len(word)))
-            start += len(word) + 1
-        return cls(text, tuple(offsets))
+        return cls(text, _SpacedOffsets(tuple(words)))
 
     @classmethod
     def from_words_in(cls, text: str, words: Sequence[str]) -> "Sentence":
@@ -172,7 +199,8 @@ Item = SentencePair | BadPairError
 
 
 def split_at_spaces(text: str) -> list[str]:
-    return _TOKEN.findall(text)
+    words = text.split(" ")  # four times as fast as the pattern, and mostly right
+    return words if all(words) and "\t" not in text else _TOKEN.findall(text)
 
 
 def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
@@ -185,5 +213,5 @@ def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
 def _check_text(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise BadPairError(f"a sentence has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
-    if _SURROGATE.search(text):
+    if not text.isprintable() and _SURROGATE.search(text):
         raise BadPairError("a sentence holds a lone surrogate, which is not valid Unicode text")

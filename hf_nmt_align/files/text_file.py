@@ -112,7 +112,7 @@ class TextFile:
                 self.overlong.add(number)
                 if not self._blanks_overlong:
                     raise AlignmentError(f"{self.name}, line {number}: {OVERLONG}.")
-            elif _UNDECODED_BYTE.search(line):
+            elif not line.isascii() and _UNDECODED_BYTE.search(line):
                 raise self._encoding_error(f"{self.name}, line {number}")
             yield (line or "").lstrip("\ufeff").rstrip("\r\n")
 

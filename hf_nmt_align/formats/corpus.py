@@ -163,10 +163,11 @@ class Corpus:
         # Where links come from a file, their base says nothing about the links beside the text.
         bases = 0 if self.links else self.links_base, 0 if self.gold_links else self.gold_base
         raw = self.raw or bool(self.bilingual)
+        overlong = [file.overlong for file in self.files]
         entries = [file.entries() for file in self.link_files.values()]
         for (number, record), *from_files in zip(self.rows(), *entries, strict=False):
             try:
-                if any(number in file.overlong for file in self.files):
+                if any(overlong) and any(number in numbers for numbers in overlong):
                     raise BadPairError(OVERLONG)
                 if isinstance(record, BadPairError):
                     raise record
@@ -219,7 +220,8 @@ def _with_links(pair: SentencePair, role: str, links: LinkSet | None, stored: Re
         return replace(pair, gold=links or NO_LINKS)
     if links is None:  # `align` found the pair bad, and no other links may stand in for the missing ones
         return replace(pair, links=None, gold=None, silver=None)
-    return replace(pair, links=links, record=stored)
+    # `replace` would take a tenth of the time of reading a corpus.
+    return SentencePair(pair.source, pair.target, pair.origin, links, pair.gold, pair.silver, stored, pair.unit)
 
 
 def as_corpus(pairs: Any) -> Corpus:

@@ -41,7 +41,7 @@ def _within_limit(links: list[Any]) -> list[Any]:
 def parse_pharaoh(line: str, base: int = 0) -> LinkSet:
     tokens = _within_limit(line.split(maxsplit=MAX_LINKS))
     links = frozenset(map(_parse_link, tokens, repeat(base)))
-    if not _POSSIBLE.search(line):
+    if not any(mark in line for mark in "pP?"):  # faster than the pattern
         return LinkSet(links, links)
     return LinkSet(frozenset(_parse_link(token, base) for token in tokens if not _POSSIBLE.search(token)), links)
 

@@ -45,6 +45,8 @@ def links_in(record: Record, links_base: int = 0, gold_base: int = 0) -> dict[st
     If only one of `links` and `gold_links` is there, it plays both parts, and so either base applies to it.
     """
     cells = {field: record[key] for field, key in _keys_by_field(_USUAL_COLUMNS, tuple(record)).items()}
+    if cells.keys() <= {"source", "target"}:
+        return {}
     if not could_be_links(cells.get("links")):  # a column may be called `links` or `alignment` by chance
         cells.pop("links", None)
     has_both = "links" in cells and "gold_links" in cells

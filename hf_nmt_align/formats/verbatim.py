@@ -47,6 +47,8 @@ def verbatim_pairs(corpus: Corpus) -> Iterator[str]:
         sides = zip(*corpus.files, strict=False)
         return ("\t".join(side.replace("\t", " ") for side in pair) + "\n" for pair in sides)
     lines = iter(corpus.files[0])
+    if corpus.format == "bars":  # a line is a pair, so it need not be parsed again
+        return (f"{line}\n" for line in lines)
     rows = imported(FORMATS[corpus.format].read)(corpus.files[0], corpus.columns)  # with any empty ones at the end
     starts = chain([1], (number for number, _ in rows), [None])
     parts = (islice(lines, end and start and end - start) for start, end in pairwise(starts))

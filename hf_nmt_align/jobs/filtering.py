@@ -1,6 +1,7 @@
 """Tell true translations from misaligned or truncated ones."""
 
 import copy
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -45,13 +46,10 @@ class Filter:
 
     def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
-        by_word = sorted(best_link_scores(alignment.links, alignment.scores).items())
         sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
-        scores, coverages = [], []
-        for side, size in enumerate(sizes):
-            best = [score for word, score in by_word if word[0] == side]
-            scores.append(sum(best) / max(size, 1))
-            coverages.append(len(best) / max(size, 1))
+        sides = best_link_scores(alignment.links, alignment.scores)
+        scores = [math.fsum(best.values()) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
+        coverages = [len(best) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
         return {
             "keep": min(scores) >= self.least_score(linker) and min(coverages) >= self.min_coverage,
             "score": min(scores),

@@ -14,11 +14,13 @@ from hf_nmt_align import AlignmentError, Corpus, load_corpus, project_file
 
 def xliff(*pairs, encoding="UTF-8"):
     units = "".join(
-        f"<trans-unit id='u{k}'><source>{source}</source><target state='new'>{target}</target><note>n</note></trans-unit>\r\n"
+        f"<trans-unit id='u{k}'><source>{source}</source>"
+        f"<target state='new'>{target}</target><note>n</note></trans-unit>\r\n"
         for k, (source, target) in enumerate(pairs)
     )
     return (
-        f'<?xml version="1.0" encoding="{encoding}"?>\n<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">'
+        f'<?xml version="1.0" encoding="{encoding}"?>\n'
+        '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">'
         f'<file source-language="en" target-language="de"><body><!-- c -->\n{units}</body></file></xliff>\n'
     )
 
@@ -98,7 +100,7 @@ def test_the_languages_choose_among_a_memorys_variants(write):
     path = write("a.tmx", tmx(("door", "Tür", "porte")))
     row = load_corpus(path, src_lang="fr", tgt_lang="de-DE")[0]
     assert (row["source"], row["target"]) == (["porte"], ["Tür"])
-    with pytest.raises(AlignmentError, match="tgt.lang"):
+    with pytest.raises(AlignmentError, match="--tgt-lang"):
         load_corpus(path)
 
 
