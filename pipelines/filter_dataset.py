@@ -11,6 +11,6 @@ pairs = Dataset.from_list(
         {"source": "Please call us tomorrow.", "target": "Alle Rechte vorbehalten."},
     ]
 )
-verdicts = filter_pairs(pairs, align=pipeline("word-alignment"))
-clean = pairs.select([row for row, verdict in enumerate(verdicts) if verdict["keep"]])
+judged = filter_pairs(pairs, align=pipeline("word-alignment"))
+clean = judged.filter(lambda row: row["keep"])
 print(clean.to_dict()["target"])

@@ -14,8 +14,7 @@ english = Dataset.from_dict(
     }
 ).cast_column("ner_tags", tags)
 
-results = project_bio(english, align=pipeline("word-alignment"))
+german = project_bio(english, align=pipeline("word-alignment"))
 # A sentence that lost a span would teach that its entity is none, so leave it out.
-rows = [{"tokens": result["tokens"], "ner_tags": result["tags"]} for result in results if not result["unplaced"]]
-german = Dataset.from_list(rows).cast_column("ner_tags", tags)
+german = german.filter(lambda row: not row["unplaced"])
 print(list(zip(german[0]["tokens"], tags.feature.int2str(german[0]["ner_tags"]), strict=True)))

@@ -108,6 +108,16 @@ def test_kept_tags_stay_and_lost_ones_come_back(source, target, links, expected)
     assert project(source, target, links, dialect="xliff")["target"] == expected
 
 
+def test_codes_that_may_not_be_reordered_keep_their_order():
+    source = '<pc id="1" canReorder="firstNo">a</pc> <pc id="2" canReorder="no">b</pc>'
+    target = project(source, "y x", "0-1 1-0")["target"]
+    assert target.index('id="1"') < target.index('id="2"')
+
+
+def test_a_placeholder_in_tmx_is_carried_whole():
+    assert project("a <ph>logo.png</ph>", "x logo.png", "0-0", dialect="tmx")["target"].count("<ph>logo.png</ph>") == 1
+
+
 BITS = ["a", "b ", " ", "*", "**", "_", "`", "[", "](u)", "![", "\\", "<b>", "</b>", '<x id="1"/>', "&amp;", "&", "\n"]
 BITS += ["{n, plural, ", "one {", "other {", "}", "{", "#", "'", "%s", "<ruby>", "<rt>", "</rt>", "</ruby>", "# ", "猫"]
 SEGMENTS = st.lists(st.sampled_from(BITS), max_size=12).map("".join)
