@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import accumulate
+from operator import ne
 from pathlib import Path
 from typing import Any
 
@@ -93,11 +94,9 @@ def markup_row(data: Path, language: str, align: Any, baseline: AwesomeAlign) ->
     tagged = [result["target"] for result in project_markup(pairs, align=align)]
     broken = sum(not keeps_guarantees(*pair, output) for pair, output in zip(pairs, tagged, strict=True))
 
-    in_xliff = through_xliff([(as_codes(source), target) for source, target in pairs], align)
-    moved = sum(
-        [one[1:] for one in parse(a)[1]] != [one[1:] for one in parse(b)[1]]
-        for a, b in zip(tagged, in_xliff, strict=True)
-    )
+    coded = [(as_codes(source), target) for source, target in pairs if "<" in source]
+    as_lines = (parse(result["target"]) for result in project_markup(coded, align=align))
+    moved = sum(map(ne, as_lines, map(parse, through_xliff(coded, align))))
 
     rows = [
         (parse(source), parse(references[key]), parse(output)[1])

@@ -1,4 +1,4 @@
-"""`accelerate launch trainers/train.py RECIPE.yaml [--key value]...` is `nmt-align train` on several processes."""
+"""`accelerate launch trainers/train.py RECIPE [--key value]...` is `nmt-align train` on several processes."""
 
 import sys
 
