@@ -21,8 +21,8 @@ TOPICS = {
         WordContributionPipeline""",
     "Reading corpora": "Corpus load_corpus",
     "Scoring, combining and drawing links": "alignment_error_rate score_files symmetrize_files draw_pairs",
-    "Putting links to work": """project_markup project_bio project_spans project_file build_lexicon filter_pairs
-        filter_file""",
+    "Putting links to work": """project_markup project_bio project_spans project_squad project_file build_lexicon
+        filter_pairs filter_file""",
     "Training": """run_recipe add_silver_links AlignmentTrainer AlignmentTrainer.plot_losses
         AlignmentTrainer.push_to_hub AlignmentTrainingArguments DataCollatorForAlignment alignment_loss""",
     "The study": "run_study",

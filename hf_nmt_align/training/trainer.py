@@ -130,6 +130,10 @@ class AlignmentTrainer(Seq2SeqTrainer):
             resume_from_checkpoint = last_complete_checkpoint(self.args.output_dir)
             if resume_from_checkpoint is None:
                 raise AlignmentError(f"There is no complete checkpoint to resume from in {self.args.output_dir}.")
+        if self.model_wrapped is self.model:
+            # An evaluation before training marks the model as prepared. accelerate would then not wrap it for several
+            # processes, and each would silently train a copy of its own.
+            vars(self.model).pop("_is_accelerate_prepared", None)
         self.scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
         self.current_aligner()

@@ -85,7 +85,7 @@ def test_the_command_agrees_with_align_and_resumes(cli, tiny_folder, write, tmp_
     for kind, name in (
         (Seq2SeqTranslator, "run_encoder"),
         (Seq2SeqTranslator, "generate"),
-        (PredictionDifference, "contribution"),
+        (PredictionDifference, "relevance"),
     ):
         monkeypatch.setattr(kind, name, None)
     assert cli(*arguments, "--margins", "0.02").code == 0

@@ -50,7 +50,11 @@ def test_weight_zero_is_plain_training(family, tiny_folder, tmp_path):
         [{name: ids[0].tolist() for name, ids in inputs.items()} for inputs in encoded],
     )
     unlinked = [{"source": row["source"], "target": row["target"]} for row in ROWS]
-    assert_same_update(update(stock), update(make_trainer(tiny_folder(family), tmp_path, unlinked, alignment_weight=0)))
+    expected = update(stock)
+    if model.config.model_type == "marian":  # we keep its start embedding at zero, and the stock trainer does not
+        width, start = model.config.d_model, model.config.decoder_start_token_id
+        expected[start * width : (start + 1) * width] = 0
+    assert_same_update(expected, update(make_trainer(tiny_folder(family), tmp_path, unlinked, alignment_weight=0)))
 
 
 @pytest.mark.slow
