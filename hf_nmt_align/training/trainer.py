@@ -133,7 +133,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         if self.model_wrapped is self.model:
             # An evaluation before training marks the model as prepared. accelerate would then not wrap it for several
             # processes, and each would silently train a copy of its own.
-            vars(self.model).pop("_is_accelerate_prepared", None)
+            self.model.__dict__.pop("_is_accelerate_prepared", None)
         self.scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
         self.current_aligner()

@@ -115,7 +115,7 @@ class Matching:
         self, own: list[Element], scope: Element, arguments: list[Element], counts: Mapping[str, str]
     ) -> set[Element]:
         """Find the placeholders in the `scope`'s own text. Return those that stand for a count which it may omit."""
-        text, spared = "\0" * scope.start + self._text[scope.start : scope.end], set[str]()
+        text, spared = "\0" * scope.start + self._text[scope.start : scope.end], set[Element]()
         for argument in arguments:
             text = text[: argument.start] + "\0" * (argument.end - argument.start) + text[argument.end :]
         for depth, (variable, key) in enumerate(reversed([*counts.items()])):

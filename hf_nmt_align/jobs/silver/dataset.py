@@ -76,7 +76,7 @@ def add_silver_links(
     checked = map(without_bad, results)
     for name, split in splits.items():
         own = list(islice(checked, len(split)))
-        links = [[] if isinstance(one, BadPairError) else one for one in own]
+        links: list[Any] = [[] if isinstance(one, BadPairError) else one for one in own]
         splits[name] = split.add_column("silver_links", links, feature=LINKS_FEATURE)
         if not strict:
             errors = [one.cause if isinstance(one, BadPairError) else None for one in own]
