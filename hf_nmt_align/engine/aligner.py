@@ -187,14 +187,16 @@ class Aligner(Linker):
     def identity(self) -> dict[str, object]:
         return self.forward.identity() | {"reverse direction": self.reverse and self.reverse.identity()}
 
-    def save(self, folder: StrPath, *, shim: bool = False, **options: Any) -> None:
+    def save(self, folder: StrPath, *, shim: bool = False, with_backbone: bool = False, **options: Any) -> None:
         """
-        Save the model, its tokenizer, these settings and a model card. A fitted head is saved without its model.
+        Save the model, its tokenizer, these settings and a model card.
 
         Args:
             folder: Where to write. It then works as `model`.
             shim: Add one line of code that lets `pipeline(..., trust_remote_code=True)` work without importing this
                 package. The price is that `pipeline` then always asks for that trust.
+            with_backbone: Put the models that a fitted head reads into its folder, which then loads with no network.
+                Otherwise a head, such as the default aligner's, only names them.
             **options: These go to the model's `save_pretrained`.
 
         Example:
@@ -202,7 +204,10 @@ class Aligner(Linker):
             >>> Aligner.load("runs/en-de").tgt_lang
             'de'
         """
-        self.checkpoint.save(Path(folder), os.fspath(folder), self._settings_to_save(), shim, **options)
+        settings = self._settings_to_save()
+        if with_backbone and settings.reverse_model and not Path(settings.reverse_model).is_dir():
+            raise AlignmentError("The `reverse_model` would need the network. Save it too, and give its folder.")
+        self.checkpoint.save(Path(folder), os.fspath(folder), settings, shim, whole=with_backbone, **options)
 
     def push_to_hub(self, repo_id: str, *, shim: bool = False, license: str | None = None, **options: Any) -> Any:
         """

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import AlignmentError
+from ..files.text_file import StrPath
 from ..models.checksums import checksum, rounded_checksums
 from ..models.loading import Access, Backbone, load_backbone
+from .saving import save_trained_weights, share_weights
 
 logger = logging.getLogger(__name__)
 
@@ -49,18 +51,35 @@ def loaded_revision(name: str, tokenizer: Any) -> str:
     return next((path.parent.name for path in paths if path.parent.parent.name == "snapshots"), "main")
 
 
-def load_recorded(
-    records: dict[str, Any], role: str, moved_to: str | None, device: Any, dtype: Any, access: Access
-) -> Backbone:
-    """Load the backbone that a head's `records` name for `role`. If it has moved, update its record."""
-    record = records[role]
-    if not moved_to and not record["revision"] and not (record["name"] and Path(record["name"]).is_dir()):
-        raise AlignmentError(
-            f"This head was fitted on a model that is not here ({record['name'] or 'it had no name'}). "
-            f"Say where it is with --{role} (`{role}=` in Python)."
-        )
-    name = moved_to or record["name"]
-    backbone = load_backbone(name, role, device, None if moved_to else record["revision"], dtype, access)
+def copy_folder(head_folder: StrPath, role: str, record: Mapping[str, Any]) -> Path:
+    """Return where a head's folder may hold its backbone. The checksum keeps an earlier head's from being loaded."""
+    return Path(head_folder, "backbones", f"{role}-{record['checksum']}")
+
+
+def save_copies(folder: Path, head: Any, backbones: Mapping[str, Backbone]) -> None:
+    """Write the head's backbones into its folder, so that the folder needs no other files and no network."""
+    for role, (model, tokenizer) in backbones.items():
+        copy = copy_folder(folder, role, head.config.backbones[role])
+        save_trained_weights(model)
+        model.save_pretrained(copy)
+        tokenizer.save_pretrained(copy)
+        share_weights(copy)
+
+
+def load_recorded(head: Any, role: str, moved_to: str | None, dtype: Any, access: Access) -> Backbone:
+    """Load the backbone that `head` names for `role`, or the copy in its folder. If it has moved, update its record."""
+    records = head.config.backbones
+    record, copy = records[role], copy_folder(head.name_or_path, role, records[role])
+    if moved_to or copy.is_dir():
+        name, revision = moved_to or str(copy), None
+    else:
+        name, revision = record["name"], record["revision"]
+        if not revision and not (name and Path(name).is_dir()):
+            raise AlignmentError(
+                f"This head was fitted on a model that is not here ({name or 'it had no name'}). "
+                f"Say where it is with --{role} (`{role}=` in Python)."
+            )
+    backbone = load_backbone(name, role, head.device, revision, dtype, access)
     can_tell = "rounded_checksums" in record or backbone.model.dtype.itemsize > 2  # an older head has none
     if can_tell and not is_described(backbone.model, record):
         logger.warning("%s has other weights than those this head was fitted on, so the links may be poor.", name)

@@ -24,10 +24,10 @@ from ..models.loading import (
     load_model,
     load_tokenizer,
 )
-from .backbones import SHIPPED_LICENCE, describe, load_recorded, shipped_head_for, suits_shipped_head
+from .backbones import SHIPPED_LICENCE, describe, load_recorded, save_copies, shipped_head_for, suits_shipped_head
 from .bundled_head import load_bundled_head, save_bundled_head
 from .card import write_card
-from .saving import refuse_other_kind, require_room_for_shim, save_model, staged, stored_settings
+from .saving import adapters_of, refuse_other_kind, require_room_for_shim, save_model, staged, stored_settings
 
 
 @dataclass
@@ -89,21 +89,36 @@ class Checkpoint:
         return replace(self, stored=readings, head_is_bundled=True)
 
     def save(
-        self, folder: Path, name: str, settings: AlignmentSettings, shim: bool, card: Any = None, **options: Any
+        self,
+        folder: Path,
+        name: str,
+        settings: AlignmentSettings,
+        shim: bool,
+        card: Any = None,
+        whole: bool = False,
+        **options: Any,
     ) -> None:
-        """Write the model or the head, and a card that refers to it as `name`. `card` has more for `write_card`."""
+        """
+        Write the model or the head, and a card that refers to it as `name`. `card` has more for `write_card`.
+
+        With `whole`, a head's backbones are written too.
+        """
         if not self.backbones:
             raise AlignmentError("This aligner was loaded without a model, so there is nothing to save.")
         if self.saves_head_alone and shim:
             raise AlignmentError("A fitted head cannot have the shim: it loads only after `import hf_nmt_align`.")
         if not self.saves_head_alone and len(self.backbones) > 1:
             raise AlignmentError("A model and an `encoder` are saved together only by a head that is fitted on both.")
+        if whole and any(adapters_of(model) for model, _ in self.backbones.values()):
+            raise AlignmentError("An adapter is saved without its base model. Merge it into that model first.")
         require_room_for_shim(self.main.model, shim)
         refuse_other_kind(folder, self.saves_head_alone)
         with staged(folder) as stage:
             own, entry = self.save_bundled_head(stage, settings)
             saved = Backbone(self.head, None) if self.saves_head_alone else self.main
             save_model(stage, saved, own, shim, entry, **options)
+            if whole and self.saves_head_alone:
+                save_copies(stage, self.head, self.backbones)
             self.write_card(stage, name, settings, **card or {})
 
     def save_bundled_head(self, folder: Path, settings: AlignmentSettings) -> tuple[AlignmentSettings, Any]:
@@ -164,9 +179,7 @@ def open_checkpoint(
         model.require_sound()
         head, records = model.float(), model.config.backbones
         access = access._replace(token=access.token or head.hub_token)
-        backbones = {
-            role: load_recorded(records, role, unused.pop(role, None), head.device, dtype, access) for role in records
-        }
+        backbones = {role: load_recorded(head, role, unused.pop(role, None), dtype, access) for role in records}
     else:
         role = "translator" if family_of(model).translator else "encoder"
         head = shipped_head_for(model) if role == "encoder" else None

@@ -128,7 +128,12 @@ def write_settings(folder: Path, model: Any, settings: AlignmentSettings, shim: 
         config.custom_pipelines = {"word-alignment": _SHIM_ENTRY}
         (folder / SHIM_FILE).write_text(_SHIM)
     config.save_pretrained(folder)
-    for weights in folder.glob("*.safetensors"):  # safetensors makes them private, whatever the umask
+    share_weights(folder)
+
+
+def share_weights(folder: Path) -> None:
+    """Give the weights the permissions of the config. safetensors makes them private, whatever the umask."""
+    for weights in folder.glob("*.safetensors"):
         with suppress(OSError):
             shutil.copymode(folder / "config.json", weights)
 

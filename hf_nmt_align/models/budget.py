@@ -54,7 +54,7 @@ class TokenBudget:
                 try:
                     done = function(batch)
                 except RuntimeError as error:  # retry outside this block, which keeps the failed pass's tensors alive
-                    if type(error).__name__ != "OutOfMemoryError":  # matched by name, to avoid importing torch
+                    if not _is_out_of_memory(error):
                         raise
                 if done is None and (half := self._half_of(batch, share)):
                     logger.warning("The device ran out of memory. Going on with batches of %d tokens.", half)
@@ -79,3 +79,11 @@ class TokenBudget:
         if self.many_rows_a_pair and self.tokens >= 2 * row:
             return self.tokens // 2
         return int(len(failed) * row / share) // 2 if len(failed) > 1 else None
+
+
+def _is_out_of_memory(error: RuntimeError) -> bool:
+    """CUDA has an error class for this, but Apple's MPS and the CPU only say so in their messages."""
+    from accelerate.utils.memory import should_reduce_batch_size
+    from torch import OutOfMemoryError
+
+    return isinstance(error, OutOfMemoryError) or should_reduce_batch_size(error)

@@ -128,7 +128,7 @@ class PairPipeline(Pipeline):
         Args:
             save_directory: Where to write. It then works as `model`.
             shim: Let `pipeline(..., trust_remote_code=True)` load the folder without importing this package.
-            **kwargs: These go to the model's `save_pretrained`.
+            **kwargs: `with_backbone`, as for `Aligner.save`. The others go to the model's `save_pretrained`.
 
         Example:
             >>> pipeline("word-alignment", threshold=0.6).save_pretrained("runs/cautious")

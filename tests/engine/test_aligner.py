@@ -8,12 +8,12 @@ from hf_nmt_align.engine.linker import GivenLinks
 PAIRS = [("the door is green " * repeats, "la porte verte") for repeats in (1, 2, 1, 3, 2, 1)]
 
 
-def with_memory(align, tokens):
+def with_memory(align, tokens, error=torch.OutOfMemoryError):
     """As on a GPU whose encoder has room for only so many tokens at once."""
 
     def check(_module, _arguments, options):
         if options["attention_mask"].numel() > tokens:
-            raise torch.OutOfMemoryError
+            raise error
 
     align.model.get_encoder().register_forward_pre_hook(check, with_kwargs=True)
 
@@ -29,6 +29,18 @@ def test_out_of_memory_halves_the_batch(marian, caplog, method):
 
     with_memory(align, longest - 2)
     with pytest.raises(BadPairError, match="item 3: the device has too little memory"):
+        align(PAIRS)
+
+
+def test_a_mac_says_only_in_its_message_that_it_is_out_of_memory(marian, caplog):
+    align = pipeline("word-alignment", model=marian)
+    expected = [result["links"] for result in align(PAIRS)]
+    room = 2 * len(align.tokenizer(PAIRS[3][0]).input_ids)
+    with_memory(align, room, RuntimeError("MPS backend out of memory (MPS allocated: 8.2 GB, max allowed: 9.1 GB)."))
+    assert [result["links"] for result in align(PAIRS)] == expected and "ran out of memory" in caplog.text
+
+    with_memory(align, 0, RuntimeError("some other fault"))
+    with pytest.raises(RuntimeError, match="some other fault"):
         align(PAIRS)
 
 

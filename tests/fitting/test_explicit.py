@@ -84,6 +84,24 @@ def test_the_command_from_text_alone_records_the_hub_revision(cli, tmp_path):
     assert len(cli("align", pairs, "--model", tmp_path).lines[0].split()) == 6
 
 
+def test_a_head_that_is_saved_with_its_backbone_needs_nothing_else(marian, tiny_folder, tmp_path, caplog):
+    shutil.copytree(marian, tmp_path / "model")
+    align = pipeline("word-alignment", model=version_1_folder(tmp_path, str(tmp_path / "model"), torch.eye(32)))
+    expected = align(SOURCE, TARGET)
+    align.save_pretrained(tmp_path / "saved", with_backbone=True)
+    shutil.rmtree(tmp_path / "model")
+    whole = str((tmp_path / "saved").rename(tmp_path / "elsewhere"))
+    assert pipeline("word-alignment", model=whole)(SOURCE, TARGET) == expected and expected["links"]
+
+    pipeline("word-alignment", model=whole).save_pretrained(whole)  # as after a change of settings
+    assert pipeline("word-alignment", model=whole)(SOURCE, TARGET) == expected
+
+    other = version_1_folder(tmp_path, tiny_folder("bart"), torch.eye(32))
+    pipeline("word-alignment", model=other).save_pretrained(whole)
+    assert pipeline("word-alignment", model=whole).aligner.checkpoint.main.model.config.model_type == "bart"
+    assert "other weights" not in caplog.text
+
+
 def test_a_moved_or_changed_backbone(marian, tiny_folder, tmp_path, caplog):
     shutil.copytree(marian, tmp_path / "old")
     head = version_1_folder(tmp_path, str(tmp_path / "old"), torch.eye(32))
