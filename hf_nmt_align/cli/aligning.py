@@ -1,6 +1,7 @@
 """The commands that make, score, combine and draw links."""
 
 import logging
+import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from ..jobs.drawing import draw_pairs
 from ..jobs.scoring import score_files
 from ..jobs.symmetrizing import symmetrize_files
 from ..metrics.aer import Comparison
+from ..runner.processes import Processes
 from . import flags
 from .options import ExplainOptions, InputOptions, LinkOptions, MethodOptions, ModelOptions, with_option_groups
 
@@ -59,9 +61,16 @@ def explain(
     Say what drove each word of a translation.
 
     Labels a target word CFS if the source drove it, and CFT if the earlier target words did. To ask which words need
-    the source, add --criterion source-gain. It needs a translation model as --model, and prints JSON lines.
+    the source, add --criterion source-gain. It needs a translation model as --model. It prints JSON lines or, for
+    -o NAME.html, writes the page of `view`.
     """
     corpus, load = text.corpus(need_target=not translate), model.loader(text, settings, explain=True)
+    if output and output.suffix.lower() in (".html", ".htm"):
+        refuse_to_overwrite(output, text.data, text.target, settings.corpus)
+        if Processes.launched().is_main:  # a page is one piece of work
+            with open_output(output) as stream:
+                print(draw_pairs(corpus, align=load, max_pairs=sys.maxsize, strict=strict), file=stream)
+        return
     align_file(corpus, output, align=load, return_matrix=matrix, strict=strict, restart=restart)
 
 
@@ -128,24 +137,29 @@ def view(
     given: LinkOptions,
     method: MethodOptions,
     output: flags.Output = None,
-    explain: Annotated[bool, Option("--explain", help="Colour the target words CFS or CFT.")] = False,
+    gold: Annotated[str | None, Option(help="Compare with this file of gold links.")] = None,
+    gold_base: flags.GoldBase = None,
+    against: Annotated[str | None, Option(help="Compare with this file of a second system's links.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Mark what drove each target word (CFS or CFT).")] = False,
     translate: flags.Translate = False,
-    max_pairs: Annotated[int, Option(min=1, help="Draw at most this many pairs, from the top.")] = 50,
+    max_pairs: Annotated[int, Option(min=1, help="Draw at most this many: the first or, if compared, the worst.")] = 50,
     strict: flags.Strict = False,
 ) -> None:
     """
-    Draw pairs and their links as an HTML page.
+    Read, compare and correct links on an HTML page.
 
     INPUT may hold links already, as the JSON lines of `align` and `explain` do.
     """
-    refuse_to_overwrite(output, text.data, text.target, given.links, method.corpus)
-    corpus = text.corpus(need_target=not translate, **asdict(given))
+    refuse_to_overwrite(output, text.data, text.target, given.links, gold, against, method.corpus)
+    if translate and (gold or against):
+        raise AlignmentError("--translate makes new targets, which the links of --gold or --against do not fit.")
+    corpus = text.corpus(need_target=not translate, gold_links=gold, gold_base=gold_base or 0, **asdict(given))
     wants_model, load = model.model or method.method or explain or translate, None
     if given.links and wants_model:
         raise AlignmentError("--links runs no model, so it cannot go with --model, --method, --explain or --translate.")
-    if wants_model or not (given.links or corpus.has_links()):
+    if wants_model or not (given.links or corpus.has_links(besides_gold=bool(gold))):
         load = model.loader(text, method, explain=explain)
     elif method != MethodOptions():
         logger.warning("The links are drawn as they are. The method's options need --method or --model.")
     with open_output(output) as stream:
-        print(draw_pairs(corpus, align=load, max_pairs=max_pairs, strict=strict), file=stream)
+        print(draw_pairs(corpus, align=load, against=against, max_pairs=max_pairs, strict=strict), file=stream)

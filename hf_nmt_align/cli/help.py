@@ -5,6 +5,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from ..core.errors import AlignmentError
 from ..methods.table import METHODS
 from ..training.options import GuidanceOptions, Recipe
 
@@ -23,6 +24,12 @@ _RANKS = {name: rank for rank, name in enumerate(_SECTION_OF)}
 
 
 class GroupedCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # As usual the last of a repeated flag counts. But who gives `view` two files of links wants to see both.
+        if self.name == "view" and sum(one.partition("=")[0] == "--links" for one in args) > 1:
+            raise AlignmentError("--links takes one file. To compare two, give the second as --against or --gold.")
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", COMMON, *_SECTIONS)}
         for parameter in sorted(self.get_params(ctx), key=lambda one: _RANKS.get(one.name or "", -1)):

@@ -207,9 +207,10 @@ class Corpus:
                     side,
                 )
 
-    def has_links(self) -> bool:
+    def has_links(self, besides_gold: bool = False) -> bool:
         """Whether over a tenth of the first 100 pairs have links. One is too few, as `1990-1995` looks like a link."""
-        sample = [pair.ready_links for pair in islice(self, SAMPLE_SIZE) if isinstance(pair, SentencePair)]
+        pairs = (pair for pair in islice(self, SAMPLE_SIZE) if isinstance(pair, SentencePair))
+        sample = [(pair.links or NO_LINKS) if besides_gold else pair.ready_links for pair in pairs]
         return sum(bool(links.possible) for links in sample) > len(sample) / 10
 
 

@@ -1,5 +1,11 @@
-"""Draw pairs and their links as one HTML page."""
+"""Put pairs and their links on one HTML page, on which people read, compare and correct them."""
 
+import heapq
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import count, repeat
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,22 +14,37 @@ from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs, caught
 from ..core.contribution import LABELS
 from ..core.errors import AlignmentError, BadPairError, require_count
-from ..engine.linker import is_stored_result
-from ..formats.corpus import Corpus
-from ..reports.picture import pairs_html
+from ..core.links import NO_LINKS, LinkSet
+from ..core.sentences import SentencePair
+from ..engine.aligner import Aligner
+from ..engine.linker import Linker, is_stored_result
+from ..files.text_file import StrPath
+from ..formats.corpus import Corpus, as_corpus
+from ..formats.link_file import LinkFile, link_encodings
+from ..reports.reader import reader_html
+from .comparing import Tally
 from .linking import alignments_of, with_linker
+from .spaced_links import refuse_spaced_links, warn_of_spaced_links
 
-_POSSIBLE_SCORE = 0.3  # so that a possible link is drawn fainter than a sure one
+logger = logging.getLogger(__name__)
+
+_Result = dict[str, Any]
 
 
-def draw_pairs(pairs: Any, *, align: Any = None, max_pairs: int = 50, strict: bool = True) -> str:
+def draw_pairs(
+    pairs: Any, *, align: Any = None, against: StrPath | None = None, max_pairs: int = 50, strict: bool = True
+) -> str:
     """
-    Draw pairs with their links and scores, as `nmt-align view` does.
+    Make a page on which to read, compare and correct links, as `nmt-align view` does.
+
+    If the pairs have gold links besides those that are drawn, the page compares the two.
 
     Args:
-        pairs: A pair, or many, in any form that the pipeline takes. Or a `Corpus`.
+        pairs: A pair, or many, in any form that the pipeline takes. Or a `Corpus`, which may name `gold_links`.
         align: An `Aligner` or a pipeline. Without one, each pair's own links are drawn, with any scores and labels.
-        max_pairs: Draw at most this many pairs, from the top.
+        against: A file of a second system's links to compare with, if `pairs` is a `Corpus`. Its `links_base` applies.
+        max_pairs: Draw at most this many pairs, from the top. With `against` or a file of gold links, every pair is
+            scored, and the worst are drawn.
         strict: Raise a bad pair. If False, warn and leave it out.
 
     Returns:
@@ -34,35 +55,101 @@ def draw_pairs(pairs: Any, *, align: Any = None, max_pairs: int = 50, strict: bo
         >>> _ = Path("links.html").write_text(page, encoding="utf-8")
     """
     require_count("max_pairs", max_pairs)
+    files = _link_files(as_corpus(pairs), against) if against is not None or isinstance(pairs, Corpus) else {}
+    if isinstance(pairs, Corpus) and pairs.raw and not pairs.bilingual:
+        if align is None and "own" not in files:
+            refuse_spaced_links(pairs)
+        for file in files.values():
+            warn_of_spaced_links(pairs, file)
     pairs, linker = with_linker(pairs, align, strict)
-    results = alignments_of(pairs, linker, max_pairs)
-    drawn = list(BadPairs(strict).skip(caught(_drawable, result) for result in results))
+    wants_worst, names = bool(files.keys() - {"own"}), _names(files)
+    names["own"], origin = _origin(pairs, linker, names.get("own"))
+    tally = Tally(names | {"gold": "gold"})
+    alignments = alignments_of(pairs, linker, None if wants_worst else max_pairs)
+    results = BadPairs(strict).skip(_drawables(alignments, files.get("against"), tally))
+    drawn = heapq.nlargest(max_pairs, results, key=lambda one: one["errors"][0]) if wants_worst else list(results)
     if not drawn:
         raise AlignmentError("There is no valid pair to draw.")
-    total = pairs.total if isinstance(pairs, Corpus) else len(pairs) if isinstance(pairs, list) else len(drawn)
-    return pairs_html(drawn, total, page=True)
+    about = [f"The links are {origin}.", *([f"The gold is {names['gold']}."] if "gold" in files else [])]
+    if (
+        total := pairs.total if isinstance(pairs, Corpus) else len(pairs) if isinstance(pairs, list) else 0
+    ) > max_pairs:
+        about.append(f"Showing the {'worst' if wants_worst else 'first'} {len(drawn):,} of {total:,} pairs.")
+        logger.info("%s For more, raise --max-pairs.", about[-1])
+    return reader_html(sorted(drawn, key=itemgetter("number")), " ".join(about), tally.comparisons(), whole_page=True)
 
 
-def _drawable(alignment: Alignment) -> dict[str, Any]:
-    """Return a result's dict. Ready-made links keep the score, matrix and labels that were stored with them."""
-    result, pair = alignment.to_dict(return_matrix=True), alignment.pair
-    if alignment.matrix is not None:
-        return result
-    sure = pair.ready_links.sure
-    result["scores"] = [alignment.scored_links[link] if link in sure else _POSSIBLE_SCORE for link in alignment.links]
-    stored, result["score"] = pair.record if is_stored_result(pair) else {}, None
-    shapes = {"score": (), "matrix": (len(pair.translation), len(pair.source))}
-    for name in shapes.keys() & stored.keys():
+def _link_files(corpus: Corpus, against: StrPath | None) -> dict[str, LinkFile]:
+    files = {
+        name: corpus.link_files[role]
+        for name, role in (("own", "links"), ("gold", "gold"))
+        if role in corpus.link_files
+    }
+    if "gold" in files:
+        files["gold"].check_to_learn_from(None, "--gold-base")
+    if against is not None:
+        files["against"] = LinkFile(against, corpus.links_base, link_encodings(corpus.encoding, corpus.links_encoding))
+        files["against"].expect(corpus.total, corpus.name)
+    return files
+
+
+def _names(files: dict[str, LinkFile]) -> dict[str, str]:
+    """Name the files without their folders, which mean nothing to a reader, unless only those tell them apart."""
+    short = {role: Path(file.name).name for role, file in files.items()}
+    return short if len(set(short.values())) == len(short) else {role: file.name for role, file in files.items()}
+
+
+def _origin(pairs: Any, linker: Linker, file: str | None) -> tuple[str, str]:
+    """Return a short name for the links, and where they came from."""
+    if isinstance(linker, Aligner):
+        models = [Path(one.model.name_or_path).name for one in linker.checkpoint.backbones.values()]
+        name = " and ".join(filter(None, models)) or "the aligner"
+        return name, f"from {name}, by the method “{linker.settings.method}”"
+    if not isinstance(pairs, Corpus):
+        return "the given links", "those that came with the pairs"
+    name = file or " and ".join(Path(one.name).name for one in pairs.files) or pairs.name
+    return name, f"those in {name}"
+
+
+def _drawables(
+    alignments: Iterable[Alignment | BadPairError], against: LinkFile | None, tally: Tally
+) -> Iterator[_Result | BadPairError]:
+    compares_gold = None  # the first pair settles this, so that every pair has the same sets of links
+
+    def drawable(alignment: Alignment, number: int, other: LinkSet | None) -> _Result:
+        nonlocal compares_gold
+        pair, is_given = alignment.pair, alignment.matrix is None
+        if compares_gold is None:
+            compares_gold = pair.gold is not None and (pair.links is not None or not is_given)
+        sets = {"own": pair.ready_links if is_given else LinkSet.of(alignment.links)}
+        sets |= {"gold": pair.gold or NO_LINKS} if compares_gold else {}
+        sets |= {"against": other} if other else {}
+        for links in sets.values():
+            pair.check_links(links.possible)
+        result = alignment.to_dict() | (_stored(pair, alignment) if is_given else {"matrix": alignment.matrix})
+        return result | {"number": number, "link_sets": sets, "errors": tally.add(sets)}
+
+    return (caught(drawable, *row) for row in zip(alignments, count(1), against or repeat(None), strict=False))
+
+
+def _stored(pair: SentencePair, alignment: Alignment) -> _Result:
+    """Return the scores and labels that were stored with ready-made links. What is unknown is None."""
+    record = pair.record if is_stored_result(pair) else {}
+    found: _Result = {"score": None, "scores": None}
+    if record.get("scores") is not None:
+        found = {"score": alignment.score, "scores": alignment.scores}
+    targets = len(pair.translation)
+    shapes: dict[str, tuple[int, ...]] = {"score": (), "matrix": (targets, len(pair.source))}
+    shapes |= dict.fromkeys(("source_gain", "source_relevance", "history_relevance"), (targets,))
+    for name in shapes.keys() & record.keys():
         try:
-            values = np.array(stored[name], dtype=float)
+            values = np.array(record[name], dtype=float)
         except (TypeError, ValueError, OverflowError):
             values = np.array(np.nan)
         if values.shape != shapes[name] or not np.isfinite(values).all():
             raise BadPairError(f"`{name}` does not fit the words and links beside it", pair.origin)
-        result[name] = values.tolist()
-    labels = result["labels"] = stored.get("labels")
-    if labels and not (
-        isinstance(labels, list) and len(labels) == len(pair.translation) and all(x in LABELS for x in labels)
-    ):
+        found[name] = values.tolist()
+    labels = found["labels"] = record.get("labels")
+    if labels and not (isinstance(labels, list) and len(labels) == targets and all(x in LABELS for x in labels)):
         raise BadPairError(f"`labels` must hold one of {', '.join(LABELS)} for each target word", pair.origin)
-    return result
+    return found

@@ -12,6 +12,7 @@ class Result(dict[str, Any]):
 
 class Results(list[Result]):
     def _repr_html_(self) -> str:
-        from .picture import pairs_html
+        from .reader import reader_html
 
-        return pairs_html(self[:MAX_SHOWN], total=len(self))
+        about = f"Showing {MAX_SHOWN} of {len(self)} pairs." if len(self) > MAX_SHOWN else ""
+        return reader_html(self[:MAX_SHOWN], about)

@@ -1,107 +1,65 @@
+"""What `view` puts on its page, and what it refuses. These need no browser."""
+
 import json
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
-from transformers import pipeline
 
-ATTACK = "<script>document.title='run'</script>"
-PAIRS = [
-    "the green door ||| la porte verte ||| 0-0 1-2 2-1",
-    "the door opened ||| فتح الباب ||| 0-1 1-1 2-0",
-    "我 喜欢 北京 ||| 北京 が 好き ||| 1-2 2-0",
-    f'{ATTACK} "onmouseover=alert(1) ||| </span>&amp; ||| 0-0 1-0',
-]
+from hf_nmt_align import draw_pairs
+
+from .pages import ATTACK, DOOR
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+def data_of(page):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
 
 
-@pytest.fixture
-def page(browser, cli, write):
-    page = browser.new_page(offline=True)
-    page.faults = []
-    for event in ("request", "pageerror", "dialog"):
-        page.on(event, lambda fault: page.faults.append(fault))
-    page.set_content(cli("view", write("a.txt", "\n".join(PAIRS))).out)
-    page.wait_for_selector("line[x1]", state="attached")
-    yield page
-    page.close()
-    assert page.faults == []
-
-
-def lit(page):
-    return page.locator(".word.lit").all_inner_texts()
-
-
-def test_lines_join_the_centres_of_their_words_in_any_script(page):
-    def centre(word):
-        box = word.bounding_box()
-        return box["x"] + box["width"] / 2
-
-    for figure in page.locator("figure").all():
-        left, links = figure.locator("svg").bounding_box()["x"], json.loads(figure.get_attribute("data-links"))
-        for (i, j, _), line in zip(links, figure.locator("line").all(), strict=True):
-            expected = centre(figure.locator(".source .word").nth(i)), centre(figure.locator(".target .word").nth(j))
-            assert [left + float(line.get_attribute(end)) for end in ("x1", "x2")] == pytest.approx(expected, abs=1)
-    first, second = page.locator("figure").nth(1).locator(".target .word").all()
-    assert centre(first) > centre(second)
-
-
-def test_hovering_lights_the_partners(page):
-    page.locator(".word", has_text="الباب").hover()
-    assert lit(page) == ["the", "door", "الباب"]
-    page.mouse.move(0, 0)
-    assert lit(page) == []
-
-
-def test_the_keyboard_does_the_same(page):
-    seen = []
-    for key in ("Tab", "ArrowRight", "ArrowDown", "ArrowLeft"):
-        page.keyboard.press(key)
-        seen.append(lit(page))
-    assert seen == [["the", "la"], ["green", "verte"], ["green", "verte"], ["door", "porte"]]
-
-
-def test_markup_in_a_sentence_shows_as_text(page):
-    words = page.locator("figure").last.locator(".word")
-    words.nth(1).hover()
-    assert words.all_inner_texts() == [ATTACK, '"onmouseover=alert(1)', "</span>&amp;"]
-    assert page.title() == "Word alignment"
-
-
-def test_saved_results_draw_as_the_model_does(cli, marian, write):
+def test_saved_results_draw_as_the_model_does(cli, marian, write, tmp_path):
     pairs = write("a.txt", "the door, open ||| die Tür, offen\n")
     saved = write("a.jsonl", cli("explain", pairs, "--raw", "--model", marian, "--matrix").out)
-    page = cli("view", saved).out
-    assert page == cli("view", pairs, "--raw", "--model", marian, "--explain").out
-    assert 'class="word CF' in page
+    data = data_of(cli("view", pairs, "--raw", "--model", marian, "--explain").out)
+    cli("explain", pairs, "--raw", "--model", marian, "-o", tmp_path / "a.html")
+    pages = cli("view", saved).out, cli("view", pairs, "--raw", "--links", saved).out, (tmp_path / "a.html").read_text()
+    assert list(map(data_of, pages)) == [data] * 3 and len(data["pairs"][0]["marks"]) == 4
 
 
-@pytest.mark.parametrize("extra", [{"labels": ["><script>"]}, {"scores": [1, 2]}, {"matrix": "x"}, {"links": [[0, 5]]}])
-def test_a_damaged_result_is_refused(cli, write, extra):
-    run = cli("view", write("a.jsonl", json.dumps({"source": "a", "target": "x", "links": [[0, 0]]} | extra)))
-    assert (run.code, run.out) == (1, "") and "line 1" in run.err
+@pytest.mark.parametrize(
+    "extra",
+    [{"labels": ["><script>"]}, {"scores": [1, 2]}, {"matrix": "x"}, {"source_gain": [1, 2]}, {"links": [[0, 5]]}],
+)
+def test_a_damaged_result_is_refused(refused, write, extra):
+    row = {"source": "a", "target": "x", "links": [[0, 0]]} | extra
+    assert "line 1" in refused("view", write("a.jsonl", json.dumps(row)))
 
 
-def test_results_draw_themselves_in_a_notebook(marian):
-    align, pair = pipeline("word-alignment", model=marian), {"source": [ATTACK], "target": ["x"]}
-    html = align(pair)._repr_html_()
-    assert "&lt;script&gt;document" in html and ATTACK not in html
-    assert "Showing 20 of 21 pairs" in align([pair] * 21)._repr_html_()
+def test_raw_does_not_move_links_to_other_words_in_silence(cli, refused, write):
+    text = "Well, hello you ||| Salut toi"
+    assert "Leave out --raw" in refused("view", write("a.txt", f"{text} ||| 1-0 2-1"), "--raw")
+    assert cli("view", write("a.txt", f"{text} ||| 2-0 3-1"), "--raw").code == 0  # these can only count raw words
+    for links, warns in (("1-0 2-1", True), ("2-0 3-1", False), ("0-0", False)):
+        run = cli("view", write("a.txt", text), "--raw", "--links", write("links", links))
+        assert run.code == 0 and ("between spaces" in run.err) == warns
 
 
-def test_possible_links_are_fainter(cli, write):
-    assert "[[0, 0, 1.0], [1, 1, 0.3]]" in cli("view", write("a", "a b ||| x y ||| 0-0 1p1\n")).out
+def test_two_files_of_links_are_not_one(refused, write):
+    links = write("links", "0-0")
+    assert "--against" in refused("view", write("a.txt", DOOR), "--links", links, f"--links={links}")
+    assert "has links for 2" in refused("view", write("a.txt", DOOR), "--against", write("two", "0-0\n0-0"))
 
 
-def test_the_heat_map_has_a_row_for_each_target_word(cli, write):
-    page = cli("view", write("a", "a b c ||| x y ||| 2-0 0p1\n")).out
-    assert re.findall(r'<td [^>]*title="(.*?)"', page) == ["0", "0", "1", "0.3", "0", "0"]
+def test_gold_alone_is_compared_with_the_models_links(cli, marian, write):
+    pairs = write("a.txt", DOOR)
+    gold = write("gold", cli("align", pairs, "--model", marian).out)
+    (pair,) = data_of(cli("view", pairs, "--model", marian, "--gold", gold).out)["pairs"]
+    assert pair["errors"] == [0] and pair["links"]["gold"]
+
+
+def test_a_row_with_both_kinds_of_links_is_compared():
+    row = {"source": "a b", "target": "x y", "gold_links": "0-0 1-1"}
+    assert data_of(draw_pairs(row | {"links": "0-0 0-1"}))["pairs"][0]["errors"] == [50]
+    assert data_of(draw_pairs(row))["comparisons"] == []
+
+
+def test_the_text_is_there_for_a_viewer_that_runs_no_script():
+    page = draw_pairs({"source": [ATTACK], "target": ["x"], "links": "0-0"})
+    assert "&lt;script&gt;document" in page and ATTACK not in page

@@ -1,0 +1,50 @@
+// What a pair's card says in words: its figures, the lit word's partners, and its wrong links.
+
+import { button, counted, element, joined, quoted } from "./dom.js";
+import { linksOf, partnerIn } from "./links.js";
+
+const spelling = (pair, { side, index }) => quoted(pair.sides[side].words[index]);
+
+export function figuresOf(pair, comparison, kinds) {
+  const marks = Object.entries(kinds).map(([kind, { name }]) => [countOf(pair, kind), name]);
+  return [
+    comparison && `${comparison.measure} ${pair.errors[comparison.index].toFixed(1)}`,
+    pair.score !== null && `score ${pair.score.toFixed(2)}`,
+    ...marks.map(([count, name]) => count > 0 && `${count} ${name}`),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export const countOf = (pair, kind) => pair.marks.filter((mark) => mark.kind === kind).length;
+
+/** Name a word's partners and marks. If there is a `toggle(ends, sure)`, each link gets buttons that call it. */
+export function describeWord(pair, word, links, { comparison, kinds, toggle }) {
+  const partners = linksOf(links, word).map((link) => {
+    const notes = [link.score?.toFixed(2), !link.sure && "possible", comparison?.verdicts[link.verdict]];
+    const buttons = toggle && [
+      button(link.sure ? "Make possible" : "Make sure", () => toggle(link.ends, !link.sure)),
+      button("Remove", () => toggle(link.ends, link.sure)),
+    ];
+    const note = notes.filter(Boolean).join(", ");
+    return element("span", {}, spelling(pair, partnerIn(link, word)), note && ` (${note})`, buttons);
+  });
+  const marks = pair.marks.filter((mark) => mark.side === word.side && mark.words.includes(word.index));
+  return [
+    spelling(pair, word),
+    partners.length ? [" goes with ", joined(partners, toggle ? " " : ", "), !toggle && "."] : " has no partner.",
+    marks.map((mark) => ` It is ${kinds[mark.kind].name}. ${mark.note}`),
+  ];
+}
+
+/** List the links on which the two sides of a comparison disagree. */
+export function describeErrors(pair, links, { verdicts }) {
+  return ["missing", "extra"].map((verdict) => {
+    const named = links
+      .filter((link) => link.verdict === verdict)
+      .map(({ ends }) => ends.map((index, side) => spelling(pair, { side, index })));
+    const title = element("b", { class: verdict }, `${counted(named.length, "link")} ${verdicts[verdict]}:`);
+    const list = named.map((ends) => joined(ends, "\u00a0–\u00a0"));
+    return named.length > 0 && element("p", {}, title, " ", joined(list, " · "));
+  });
+}
