@@ -46,6 +46,7 @@ class LinkFile:
         self.format = next(row for row in LINK_FORMATS.values() if row.first_line.fullmatch(first))
         self._is_json = first.startswith('{"')
         self._table = table if table and not self._is_json and self._has_links_column(table, first) else None
+        self._has_gold: set[bool] = set()
         self._expected: int | None = None
         self._ids: Sequence[int] = ()  # in a sparse format, the number of each pair
 
@@ -79,6 +80,10 @@ class LinkFile:
         found = links_in(record, self.base, self.base)
         if not self._table and not found.keys() & self._roles:
             raise BadPairError('expected a JSON object with "links"')
+        if self._roles[0] == "gold" and found.keys() & self._roles:
+            self._has_gold.add("gold" in found)
+            if len(self._has_gold) > 1:  # predicted links would be scored as their own gold
+                raise BadPairError("some rows have `gold_links` and others only `links`")
         return next((found[role] for role in self._roles if role in found), NO_LINKS)
 
     @cached_property
@@ -134,6 +139,9 @@ class LinkFile:
             raise AlignmentError(f"{self.name} has no links" + (f" in its first {pairs} lines." if pairs else "."))
         if not (0 in first or any(0 in link for link in links)):
             self.warn_of_base(base_option)
+
+    def uses_zero(self) -> bool:
+        return any(0 in link for links in self for link in links.possible)
 
     def warn_of_base(self, option: str) -> None:
         """Warn that the links, in which the caller found no index 0, may count from 1."""

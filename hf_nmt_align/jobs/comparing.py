@@ -20,14 +20,14 @@ class Tally:
         self.names = names
         self.counts: dict[tuple[str, str], list[LinkCounts]] = defaultdict(list)
 
-    def add(self, sets: Mapping[str, LinkSet]) -> list[float]:
-        """Count one pair, and return its AER in each comparison."""
-        errors = []
+    def add(self, sets: Mapping[str, LinkSet]) -> dict[str, float]:
+        """Count one pair, and return its AER in each comparison that it can take part in."""
+        errors = {}
         for system, reference in _COMPARISONS:
             if system in sets and reference in sets:
                 counts = LinkCounts.of(sets[system].possible, sets[reference])
                 self.counts[system, reference].append(counts)
-                errors.append(float(aer_of_counts(np.array(counts))))
+                errors[f"{system}-{reference}"] = float(aer_of_counts(np.array(counts)))
         return errors
 
     def comparisons(self) -> list[dict[str, Any]]:
@@ -35,7 +35,7 @@ class Tally:
         return [self._described(*sets, AlignmentScore.from_counts(counts)) for sets, counts in self.counts.items()]
 
     def _described(self, system: str, reference: str, score: AlignmentScore) -> dict[str, Any]:
-        one, other, pairs = self.names[system], self.names[reference], f"all {len(score.sentence_counts):,} pairs"
+        one, other, pairs = self.names[system], self.names[reference], f"{len(score.sentence_counts):,} pairs"
         if reference == "gold":
             measure, verdicts = "AER", {verdict: verdict for verdict in ("right", "missing", "extra")}
             summary = (
@@ -47,4 +47,4 @@ class Tally:
             verdicts = {"right": "in both", "missing": f"only in {other}", "extra": f"only in {one}"}
             summary = f"On {pairs}, {score.aer:.1f}% of the links of {one} and {other} are not in the other."
         fields = {"title": f"{one} with {other}", "summary": summary, "measure": measure, "verdicts": verdicts}
-        return {"system": system, "reference": reference, **fields}
+        return {"id": f"{system}-{reference}", "system": system, "reference": reference, **fields}

@@ -14,7 +14,7 @@ from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs, caught
 from ..core.contribution import LABELS
 from ..core.errors import AlignmentError, BadPairError, require_count
-from ..core.links import NO_LINKS, LinkSet
+from ..core.links import LinkSet
 from ..core.sentences import SentencePair
 from ..engine.aligner import Aligner
 from ..engine.linker import Linker, is_stored_result
@@ -66,8 +66,12 @@ def draw_pairs(
     names["own"], origin = _origin(pairs, linker, names.get("own"))
     tally = Tally(names | {"gold": "gold"})
     alignments = alignments_of(pairs, linker, None if wants_worst else max_pairs)
-    results = BadPairs(strict).skip(_drawables(alignments, files.get("against"), tally))
-    drawn = heapq.nlargest(max_pairs, results, key=lambda one: one["errors"][0]) if wants_worst else list(results)
+    results = BadPairs(strict).skip(_drawables(alignments, files, tally))
+    drawn = (
+        heapq.nlargest(max_pairs, results, key=lambda one: next(iter(one["errors"].values())))
+        if wants_worst
+        else list(results)
+    )
     if not drawn:
         raise AlignmentError("There is no valid pair to draw.")
     about = [f"The links are {origin}.", *([f"The gold is {names['gold']}."] if "gold" in files else [])]
@@ -85,11 +89,12 @@ def _link_files(corpus: Corpus, against: StrPath | None) -> dict[str, LinkFile]:
         for name, role in (("own", "links"), ("gold", "gold"))
         if role in corpus.link_files
     }
-    if "gold" in files:
-        files["gold"].check_to_learn_from(None, "--gold-base")
     if against is not None:
         files["against"] = LinkFile(against, corpus.links_base, link_encodings(corpus.encoding, corpus.links_encoding))
         files["against"].expect(corpus.total, corpus.name)
+    for role, file in files.items():
+        if any(links.possible for links in file) and not file.uses_zero():
+            file.warn_of_base("--gold-base" if role == "gold" else "--links-base")
     return files
 
 
@@ -112,24 +117,26 @@ def _origin(pairs: Any, linker: Linker, file: str | None) -> tuple[str, str]:
 
 
 def _drawables(
-    alignments: Iterable[Alignment | BadPairError], against: LinkFile | None, tally: Tally
+    alignments: Iterable[Alignment | BadPairError], files: dict[str, LinkFile], tally: Tally
 ) -> Iterator[_Result | BadPairError]:
-    compares_gold = None  # the first pair settles this, so that every pair has the same sets of links
-
     def drawable(alignment: Alignment, number: int, other: LinkSet | None) -> _Result:
-        nonlocal compares_gold
         pair, is_given = alignment.pair, alignment.matrix is None
-        if compares_gold is None:
-            compares_gold = pair.gold is not None and (pair.links is not None or not is_given)
         sets = {"own": pair.ready_links if is_given else LinkSet.of(alignment.links)}
-        sets |= {"gold": pair.gold or NO_LINKS} if compares_gold else {}
-        sets |= {"against": other} if other else {}
-        for links in sets.values():
-            pair.check_links(links.possible)
+        if "gold" in files or (pair.gold and pair.gold.possible and (pair.links or not is_given)):
+            sets["gold"] = pair.gold_links
+        if other:
+            sets["against"] = other
+        for role, links in sets.items():
+            if isinstance(fault := caught(pair.check_links, links.possible), BadPairError):
+                # A file that does not fit one pair would give the others false scores.
+                raise AlignmentError(f"{files[role].name} does not fit {fault}") if role in files else fault
+        if "gold_links" in pair.record and type(pair.record.get("pair")) is int:  # the page's own download
+            number = pair.record["pair"]
         result = alignment.to_dict() | (_stored(pair, alignment) if is_given else {"matrix": alignment.matrix})
         return result | {"number": number, "link_sets": sets, "errors": tally.add(sets)}
 
-    return (caught(drawable, *row) for row in zip(alignments, count(1), against or repeat(None), strict=False))
+    rows = zip(alignments, count(1), files.get("against") or repeat(None), strict=False)
+    return (caught(drawable, *row) for row in rows)
 
 
 def _stored(pair: SentencePair, alignment: Alignment) -> _Result:

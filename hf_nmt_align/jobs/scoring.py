@@ -58,7 +58,7 @@ def score_files(  # type: ignore[misc]
     ]
     for file in files:
         require_same_length(gold_file, file)
-    gold_uses_zero = _uses_zero(gold_file)
+    gold_uses_zero = gold_file.uses_zero()
     scores = [_score(gold_file, file, swap_gold) for file in files]
 
     if not scores[0].counts.sure:
@@ -66,13 +66,9 @@ def score_files(  # type: ignore[misc]
     elif gold_base is None and not gold_uses_zero:
         gold_file.warn_of_base("--gold-base")
     for file, score in zip(files, scores, strict=True):
-        if gold_uses_zero and score.counts.predicted and not _uses_zero(file):
+        if gold_uses_zero and score.counts.predicted and not file.uses_zero():
             file.warn_of_base("--predicted-base")
     return scores[0] if other is None else Comparison(*scores)
-
-
-def _uses_zero(file: LinkFile) -> bool:
-    return any(0 in link for links in file for link in links.possible)
 
 
 def _score(gold: LinkFile, predicted: LinkFile, swap_gold: bool) -> AlignmentScore:

@@ -1,7 +1,10 @@
 """Put results into the reader, the script in `templates/reader/` that shows, compares and corrects links."""
 
+import hashlib
+import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -11,7 +14,6 @@ import numpy as np
 
 from ..core.contribution import CFS, CFT, UNDECIDED
 from ..core.links import Link, LinkSet
-from ..files.cache import digest
 from .html import render
 
 MAX_HEAT_MAP_CELLS = 10_000
@@ -33,7 +35,7 @@ _EVIDENCE = {
     "source_gain": "Its source gain is {:.1f}.",
 }
 
-#: A result of a pipeline. It may add its pair's `number`, `link_sets` by name, and `errors` for each comparison.
+#: A result of a pipeline. It may add its pair's `number`, `link_sets` by name, and `errors` by comparison.
 _Result = Mapping[str, Any]
 
 
@@ -42,6 +44,12 @@ def reader_html(
 ) -> str:
     """Return a whole page, or a fragment for a notebook. `about` is a sentence or two to stand above the pairs."""
     pairs = [_pair(result, number) for number, result in enumerate(results, 1)]
+    # Corrections are stored in the browser under a pair's id. It follows the words, so that it outlasts the page.
+    seen: Counter[str] = Counter()
+    for pair in pairs:
+        words = json.dumps([side["words"] for side in pair["sides"]])
+        seen[words] += 1
+        pair["id"] = f"{hashlib.sha256(words.encode()).hexdigest()[:16]}-{seen[words]}"
     used = {mark["kind"] for pair in pairs for mark in pair["marks"]}
     data = {"pairs": pairs, "comparisons": comparisons, "kinds": {k: v for k, v in _KINDS.items() if k in used}}
     values = {"data": data, "about": about, "plain": results[:_PLAIN_PAIRS], "whole_page": whole_page}
@@ -61,15 +69,12 @@ def _pair(result: _Result, position: int) -> dict[str, Any]:
     sets = result.get("link_sets") or {"own": LinkSet.of(own)}
     sides = [_side(result[side], result[f"{side}_offsets"]) for side in ("source", "target")]
     links = {name: _links(links, scores if name == "own" else {}) for name, links in sets.items()}
-    # Corrections are stored in the browser under this id, so it must stay the same for the same pair and links.
-    identity = number, *(side["words"] for side in sides), *(sorted(links.possible) for links in sets.values())
     return {
-        "id": digest(identity)[:16],
         "number": number,
         "sides": sides,
         "links": links,
         "score": result.get("score"),
-        "errors": result.get("errors"),
+        "errors": result.get("errors", {}),
         "marks": [_mark(result, index, label) for index, label in enumerate(result.get("labels") or ())],
         "matrix": _matrix(result.get("matrix")),
     }

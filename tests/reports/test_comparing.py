@@ -20,7 +20,7 @@ def test_gold_shows_the_errors_of_the_worst_pairs_first(view, files, serious_fin
     page = view([DOOR] * 3, *files)
     assert order(page) == [3, 2, 1]
     assert page.locator(".figures").all_text_contents() == ["AER 100.0", "AER 40.0", "AER 0.0"]
-    expect(page.locator(".summary")).to_contain_text("On all 3 pairs, a has an alignment error rate (AER) of 30.8%")
+    expect(page.locator(".summary")).to_contain_text("On 3 pairs, a has an alignment error rate (AER) of 30.8%")
     second = page.locator(".pair").nth(1)
     assert second.locator(".errors p").all_text_contents() == [
         "1 link missing: green\xa0–\xa0verte",

@@ -28,7 +28,7 @@ def gold_in(file):
 def test_clicks_change_links_and_only_done_pairs_are_gold(view, tmp_path, serious_findings):
     page = correct(view(PAIRS))
     expect(page.get_by_role("button", name="Download")).to_be_disabled()
-    for text in ("green", "porte", "verte", "door"):
+    for text in ("green", "porte", "verte", "green", "door"):
         word(page, text).click()
     word(page, "porte").click(modifiers=["Shift"])
     assert serious_findings(page) == [] and not overflows(page)
@@ -45,8 +45,8 @@ def test_clicks_change_links_and_only_done_pairs_are_gold(view, tmp_path, seriou
 def test_the_keyboard_does_the_same(view, tmp_path):
     page = correct(view(PAIRS[:1]))
     word(page, "the").focus()
-    press(page, "ArrowRight", "Delete", "Enter", "Tab", "End", "Enter", "ArrowLeft", "Shift+Enter")
-    press(page, "Shift+Tab", "Shift+Tab", "Space")
+    press(page, "ArrowRight", "Delete", "Enter", "Tab", "End", "Enter", "ArrowLeft", "Enter")
+    press(page, "Shift+Tab", "Shift+Enter", "Shift+Tab", "Space")
     assert gold_in(download(page, tmp_path)) == ["0-0 1p1 1-2"]
 
 
@@ -62,14 +62,24 @@ def test_buttons_do_the_same_where_there_is_no_shift_key(view):
 def test_work_can_be_undone_and_survives_a_reload(view, tmp_path):
     page = correct(view(PAIRS))
     page.get_by_label("Done").first.check()
-    for text in ("door", "porte", "verte", "la"):
+    for text in ("door", "porte", "door", "verte", "door", "la"):
         word(page, text).click()
     word(page, "Undo").click()
     press(page, "Control+z")
     page.reload()
     assert gold_in(download(page, tmp_path)) == ["0-0 1-1 2-1"]
-    other = view([f"{DOOR} ||| 2-2"])  # another page, at the same address
-    expect(other.get_by_label("Done")).to_be_hidden()
+
+
+def test_work_follows_the_words_to_another_tab_and_another_page(view, tmp_path):
+    page = correct(view([PAIRS[0]] * 2))
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    for text in ("door", "verte"):
+        word(page, text).first.click()
+    expect(correct(tab).locator(".errors").first).to_contain_text("3 links")
+    tab.get_by_label("Done").first.check()
+    other = view([f"{DOOR} ||| 1-2"] * 2)  # as from another model, so it opens with that model's links
+    assert gold_in(download(correct(other), tmp_path)) == ["0-0 1-1 2-2"]
 
 
 def test_it_says_so_if_work_cannot_be_kept(view):

@@ -51,12 +51,22 @@ def test_gold_alone_is_compared_with_the_models_links(cli, marian, write):
     pairs = write("a.txt", DOOR)
     gold = write("gold", cli("align", pairs, "--model", marian).out)
     (pair,) = data_of(cli("view", pairs, "--model", marian, "--gold", gold).out)["pairs"]
-    assert pair["errors"] == [0] and pair["links"]["gold"]
+    assert pair["errors"] == {"own-gold": 0} and pair["links"]["gold"]
 
 
-def test_a_row_with_both_kinds_of_links_is_compared():
-    row = {"source": "a b", "target": "x y", "gold_links": "0-0 1-1"}
-    assert data_of(draw_pairs(row | {"links": "0-0 0-1"}))["pairs"][0]["errors"] == [50]
+def test_one_based_links_are_named_as_such(refused, write):
+    for flag, advice in (("--gold", "--gold-base 1"), ("--against", "--links-base 1")):
+        message = refused("view", write("a.txt", f"{DOOR} ||| 0-0"), flag, write("other", "1-1 3-2"))
+        assert advice in message and "other does not fit" in message
+
+
+def test_only_rows_with_both_kinds_of_links_are_compared(refused, write):
+    row = {"source": "a b", "target": "x y", "gold_links": "0-0 1-1", "pair": 7}
+    rows = [{"source": "a", "target": "x", "links": "0-0"}, row | {"links": "0-0 0-1"}]
+    data = data_of(draw_pairs(rows))
+    assert [(pair["number"], pair["errors"]) for pair in data["pairs"]] == [(1, {}), (7, {"own-gold": 50})]
+    mixed = write("a.jsonl", "\n".join(map(json.dumps, rows)))
+    assert "line 2: some rows have `gold_links`" in refused("score", mixed, mixed)
     assert data_of(draw_pairs(row))["comparisons"] == []
 
 

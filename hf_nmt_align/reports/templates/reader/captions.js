@@ -8,7 +8,7 @@ const spelling = (pair, { side, index }) => quoted(pair.sides[side].words[index]
 export function figuresOf(pair, comparison, kinds) {
   const marks = Object.entries(kinds).map(([kind, { name }]) => [countOf(pair, kind), name]);
   return [
-    comparison && `${comparison.measure} ${pair.errors[comparison.index].toFixed(1)}`,
+    comparison && `${comparison.measure} ${pair.errors[comparison.id].toFixed(1)}`,
     pair.score !== null && `score ${pair.score.toFixed(2)}`,
     ...marks.map(([count, name]) => count > 0 && `${count} ${name}`),
   ]
@@ -27,7 +27,7 @@ export function describeWord(pair, word, links, { comparison, kinds, toggle }) {
       button("Remove", () => toggle(link.ends, link.sure)),
     ];
     const note = notes.filter(Boolean).join(", ");
-    return element("span", {}, spelling(pair, partnerIn(link, word)), note && ` (${note})`, buttons);
+    return element("span", { class: "partner" }, spelling(pair, partnerIn(link, word)), note && ` (${note})`, buttons);
   });
   const marks = pair.marks.filter((mark) => mark.side === word.side && mark.words.includes(word.index));
   return [
@@ -40,11 +40,21 @@ export function describeWord(pair, word, links, { comparison, kinds, toggle }) {
 /** List the links on which the two sides of a comparison disagree. */
 export function describeErrors(pair, links, { verdicts }) {
   return ["missing", "extra"].map((verdict) => {
-    const named = links
-      .filter((link) => link.verdict === verdict)
-      .map(({ ends }) => ends.map((index, side) => spelling(pair, { side, index })));
-    const title = element("b", { class: verdict }, `${counted(named.length, "link")} ${verdicts[verdict]}:`);
-    const list = named.map((ends) => joined(ends, "\u00a0–\u00a0"));
-    return named.length > 0 && element("p", {}, title, " ", joined(list, " · "));
+    const own = links.filter((link) => link.verdict === verdict);
+    const title = element("b", { class: verdict }, `${counted(own.length, "link")} ${verdicts[verdict]}:`);
+    return own.length > 0 && element("p", {}, title, " ", listed(pair, own));
   });
+}
+
+/** List all links, so that a pair can be checked at a glance even where no lines are drawn. */
+export function describeLinks(pair, links) {
+  return element("p", {}, element("b", {}, `${counted(links.length, "link")}:`), " ", listed(pair, links));
+}
+
+function listed(pair, links) {
+  const named = links.map(({ ends, sure }) => {
+    const [source, target] = ends.map((index, side) => spelling(pair, { side, index }));
+    return [source, "\u00a0–\u00a0", target, !sure && "\u00a0(possible)"];
+  });
+  return joined(named, " · ");
 }

@@ -1,6 +1,6 @@
 // One pair on the page. A word is lit while it is pointed at or focused, and stays lit once it is pinned.
 
-import { describeErrors, describeWord, figuresOf } from "./captions.js";
+import { describeErrors, describeLinks, describeWord, figuresOf } from "./captions.js";
 import { element, fill } from "./dom.js";
 import { heatMap } from "./heatmap.js";
 import { drawLines, lineLayer } from "./lines.js";
@@ -36,7 +36,8 @@ export class Card {
   /** Show the links that the reader's mode calls for. */
   refresh() {
     const { pair, reader } = this;
-    const { comparison, corrections } = reader;
+    const { corrections } = reader;
+    const comparison = reader.comparison?.id in pair.errors ? reader.comparison : undefined; // a row may lack its gold
     if (reader.isCorrecting) this.links = corrections.of(pair).links;
     else if (comparison) this.links = compared(pair.links[comparison.system], pair.links[comparison.reference]);
     else this.links = pair.links.own;
@@ -51,6 +52,7 @@ export class Card {
     this.done.checked = corrections.of(pair).done;
     fill(this.figures, figuresOf(pair, comparison, reader.kinds));
     fill(this.errors, comparison && describeErrors(pair, this.links, comparison));
+    if (reader.isCorrecting && !this.isLong) fill(this.errors, describeLinks(pair, this.links));
     this.light();
   }
 
@@ -126,6 +128,7 @@ export class Card {
   choose(word, isPossible) {
     const { pinned } = this;
     if (this.reader.isCorrecting && pinned?.side === 1 - word.side) {
+      [this.pinned, this.pointed] = [null, word]; // or the click that starts the next link would add to this one
       this.correct(toggled(this.links, endsOf(pinned, word), !isPossible));
     } else this.pin(sameWord(pinned, word) ? null : word);
   }
@@ -148,7 +151,8 @@ export class Card {
     else if (key === "Enter" || key === " ") this.choose(word, shiftKey);
     else if (key === "Escape") this.pin(null);
     else if (this.reader.isCorrecting && (key === "Delete" || key === "Backspace")) {
-      this.correct(this.links.filter((link) => !own.includes(link)));
+      const unwanted = linksOf(this.links, this.pinned ?? word);
+      this.correct(this.links.filter((link) => !unwanted.includes(link)));
     } else return false;
     return true;
   }

@@ -3,18 +3,25 @@
 import { element } from "./dom.js";
 import { pharaoh } from "./links.js";
 
-const STORAGE_PREFIX = "hf-nmt-align:1:"; // the number is the version of the stored {links, done}
+const STORAGE_PREFIX = "hf-nmt-align:1:"; // the number is the version of the stored {links, done, shown}
 
 export class Corrections {
   /** `changed` is called with each pair whose work changes. */
   constructor(pairs, changed) {
     Object.assign(this, { pairs, changed, work: new Map(), history: [], areStored: true });
-    this.withStorage((storage) => {
-      for (const pair of pairs) {
-        const stored = storage.getItem(STORAGE_PREFIX + pair.id);
-        if (stored) this.work.set(pair, JSON.parse(stored));
+    for (const pair of pairs) this.load(pair);
+    addEventListener("storage", ({ key }) => {
+      // Another tab has changed a pair, and the next change here must not overwrite that.
+      for (const pair of pairs.filter(({ id }) => STORAGE_PREFIX + id === key)) {
+        this.load(pair);
+        changed(pair);
       }
     });
+  }
+
+  /** Whether some work was done on this page's links. Work follows the words, so it may come from another page. */
+  get wereBegunHere() {
+    return [...this.work].some(([pair, { shown }]) => shown === pharaoh(pair.links.own));
   }
 
   /** Return the pair's current `links`, and whether it is `done`. */
@@ -28,7 +35,7 @@ export class Corrections {
 
   change(pair, changes) {
     this.history.push([pair, this.work.get(pair)]);
-    this.store(pair, { ...this.of(pair), ...changes });
+    this.store(pair, { ...this.of(pair), ...changes, shown: pharaoh(pair.links.own) });
   }
 
   /** Take back the last change, and return its pair. */
@@ -49,6 +56,14 @@ export class Corrections {
     });
     const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
     element("a", { href, download: "corrected.jsonl" }).click();
+  }
+
+  load(pair) {
+    this.withStorage((storage) => {
+      const stored = storage.getItem(STORAGE_PREFIX + pair.id);
+      if (stored) this.work.set(pair, JSON.parse(stored));
+      else this.work.delete(pair);
+    });
   }
 
   store(pair, work) {

@@ -21,9 +21,13 @@ export function legend({ pairs, comparison, kinds, isCorrecting }) {
     return element("li", { class: "kind" }, `${counted(total, "word")} `, sample(kind, name), `: ${meaning}`);
   });
   const unlinked = element("li", {}, element("span", { class: "word" }, "A dotted word"), " has no link");
+  const possible = element("li", {}, element("span", { class: "stroke possible" }), "a possible link");
+  const hasPossible = isCorrecting || (!comparison && pairs.some(({ links }) => links.own.some((link) => !link.sure)));
+  const startsFromGold = isCorrecting && pairs.some(({ links }) => links.gold);
   return [
+    startsFromGold && element("p", { class: "summary" }, "You are correcting the gold links."),
     comparison && element("p", { class: "summary" }, comparison.summary),
     element("p", {}, isCorrecting ? CORRECTING : READING),
-    element("ul", {}, verdicts, unlinked, marks),
+    element("ul", {}, verdicts, hasPossible && possible, unlinked, marks),
   ];
 }

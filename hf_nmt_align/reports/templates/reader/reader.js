@@ -11,11 +11,10 @@ const CARDS_AT_ONCE = 25; // the rest follow in the background, so a long page a
 class Reader {
   constructor(root) {
     const { pairs, comparisons, kinds } = JSON.parse(root.querySelector(".data").textContent);
-    Object.assign(this, { root, pairs, kinds, cards: new Map() });
-    this.comparisons = comparisons.map((one, index) => ({ ...one, index }));
+    Object.assign(this, { root, pairs, comparisons, kinds, cards: new Map() });
     this.comparing = comparisons[0]?.title;
     this.corrections = new Corrections(pairs, (pair) => {
-      this.cards.get(pair).refresh();
+      this.cards.get(pair)?.refresh();
       this.toolbar.refresh();
     });
     this.toolbar = new Toolbar(this);
@@ -29,17 +28,21 @@ class Reader {
       event.stopPropagation();
       this.undo();
     });
-    this.setCorrecting(this.corrections.work.size > 0);
+    this.setCorrecting(this.corrections.wereBegunHere);
+  }
+
+  get chosenComparison() {
+    return this.comparisons.find((one) => one.title === this.comparing);
   }
 
   get comparison() {
-    return this.isCorrecting ? undefined : this.comparisons.find((one) => one.title === this.comparing);
+    return this.isCorrecting ? undefined : this.chosenComparison;
   }
 
   setCorrecting(isCorrecting) {
     this.isCorrecting = isCorrecting;
     this.root.classList.toggle("correcting", isCorrecting);
-    const order = isCorrecting ? LEAST_CERTAIN_FIRST : WORST_FIRST;
+    const order = isCorrecting && !this.chosenComparison ? LEAST_CERTAIN_FIRST : WORST_FIRST;
     this.choose({ order: order in orders(this) ? order : IN_ORDER, filter: ALL_PAIRS });
   }
 

@@ -40,9 +40,9 @@ export const LEAST_CERTAIN_FIRST = "Least certain first";
 export const ALL_PAIRS = "All pairs";
 
 /** Return the orders that suit these pairs, each as a function that gives a pair's rank. */
-export function orders({ pairs, comparison, kinds }) {
+export function orders({ pairs, chosenComparison, kinds }) {
   const found = { [IN_ORDER]: () => 0 };
-  if (comparison) found[WORST_FIRST] = (pair) => -pair.errors[comparison.index];
+  if (chosenComparison) found[WORST_FIRST] = (pair) => -(pair.errors[chosenComparison.id] ?? -1);
   if (pairs.some((pair) => pair.score !== null)) found[LEAST_CERTAIN_FIRST] = (pair) => pair.score ?? 1;
   for (const [kind, { name }] of Object.entries(kinds)) found[`Most words ${name}`] = (pair) => -countOf(pair, kind);
   return found;
@@ -51,7 +51,7 @@ export function orders({ pairs, comparison, kinds }) {
 /** Return the filters that suit these pairs, each as a function that says whether to show a pair. */
 export function filters({ comparison, kinds, isCorrecting, corrections }) {
   const found = { [ALL_PAIRS]: () => true };
-  if (comparison) found["Pairs that differ"] = (pair) => pair.errors[comparison.index] > 0;
+  if (comparison) found["Pairs that differ"] = (pair) => pair.errors[comparison.id] > 0;
   for (const [kind, { name }] of Object.entries(kinds)) found[`With a word ${name}`] = (pair) => countOf(pair, kind);
   if (isCorrecting) found["Not done"] = (pair) => !corrections.of(pair).done;
   return found;
