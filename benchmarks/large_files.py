@@ -1,6 +1,5 @@
 """The time and memory that commands take on large files when no model runs."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,17 +8,21 @@ from html import escape
 from itertools import cycle, islice
 from pathlib import Path
 
+import psutil
 from common import parser, print_table
 
 
 def measured(*arguments: object) -> list[str]:
     """Run a command, and return its seconds and its peak memory in MB."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "hf_nmt_align", *map(str, arguments)], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    process = psutil.Popen([sys.executable, "-m", "hf_nmt_align", *map(str, arguments)], stderr=subprocess.DEVNULL)
+    peak = 0  # sampled, because the peak that the system reports for a child is at least its parent's size
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
         raise RuntimeError(f"{arguments} failed")
-    return [f"{time.perf_counter() - start:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
+    return [f"{time.perf_counter() - start:.1f}", f"{peak / 2**20:.0f}"]
 
 
 def rows(data: Path, folder: Path, size: int) -> list[list[object]]:
