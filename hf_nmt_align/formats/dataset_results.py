@@ -1,16 +1,20 @@
 """Give a job's results back to `datasets`: as columns of a dataset, or as what a function in `map` returns."""
 
+from __future__ import annotations
+
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import datasets
 import pyarrow as pa
 from datasets.formatting.formatting import LazyBatch, LazyDict
 
 from ..core.errors import AlignmentError
-from .results import Columnar, Run
+
+if TYPE_CHECKING:
+    from .results import Columnar, Run
 
 
 class ResultDataset(datasets.Dataset):
