@@ -1,10 +1,12 @@
 """Coordinate the processes that `accelerate launch` or `torchrun` started for one command."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -13,6 +15,7 @@ from ..core.errors import AlignmentError
 T = TypeVar("T")
 
 _PATIENCE = timedelta(hours=12)  # one process may still be downloading the model, or reading a huge corpus
+_CONNECTIONS = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,11 @@ class Processes:
             yield
             return
         try:
-            distributed.init_process_group("gloo", timeout=_PATIENCE)
+            # The store outlasts a group, so without new keys a process could read another's address from the last one.
+            store = distributed.PrefixStore(f"hf-nmt-align-{next(_CONNECTIONS)}", _store())
+            distributed.init_process_group(
+                "gloo", store=store, rank=self.index, world_size=self.count, timeout=_PATIENCE
+            )
         except (ValueError, RuntimeError) as error:
             raise AlignmentError(f"Process {self.index} of {self.count} cannot join the others: {error}") from error
         try:
@@ -61,6 +68,14 @@ class Processes:
         except RuntimeError as error:
             raise AlignmentError(f"Process {self.index} stops, because another process has stopped.") from error
         return values
+
+
+@cache
+def _store() -> Any:
+    """Return the launcher's key-value store, through which the processes find each other."""
+    from torch.distributed import rendezvous
+
+    return next(rendezvous("env://", timeout=_PATIENCE))[0]
 
 
 def _rank_is_inherited() -> bool:

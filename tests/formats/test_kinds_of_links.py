@@ -6,6 +6,8 @@ import pytest
 
 from hf_nmt_align import Corpus, build_lexicon, draw_pairs, filter_pairs, load_corpus, project_bio, score_files
 
+from ..reports.pages import linked_words
+
 ROW = {"source": ["a", "b", "c"], "target": ["x", "y", "z"], "tags": ["B-X", "O", "O"]}
 KINDS = {"links": "0-2", "gold_links": "0-1", "silver_links": "0-0"}
 
@@ -18,9 +20,10 @@ def sure(links):
 def test_every_job_prefers_links_then_gold_then_silver(cli, write, first, word):
     row = ROW | dict(list(KINDS.items())[first:])
     assert project_bio(row)["spans"][0]["text"] == build_lexicon(row)[0]["target"] == word
-    assert f"a: linked to {word}" in draw_pairs(row)
+    assert linked_words(draw_pairs(row)) == [["a", word]]
     file = write("a.jsonl", json.dumps(row))
-    assert cli("lexicon", file).lines[1].startswith(f"a\t{word}\t") and f"a: linked to {word}" in cli("view", file).out
+    assert cli("lexicon", file).lines[1].startswith(f"a\t{word}\t")
+    assert linked_words(cli("view", file).out) == [["a", word]]
     assert build_lexicon(load_corpus(file))[0]["target"] == word
 
 
@@ -75,7 +78,7 @@ def test_a_link_file_is_utf_8_or_else_in_the_texts_encoding(cli, write, links_en
     pairs, links = write("pairs", "é ||| x y\n".encode("utf-16")), write("links", "0-1\n".encode(links_encoding))
     options = "--links", links, "--encoding", "utf-16"
     assert cli("lexicon", pairs, *options).lines[1].startswith("é\ty\t")
-    assert "é: linked to y" in cli("view", pairs, *options).out
+    assert linked_words(cli("view", pairs, *options).out) == [["é", "y"]]
     sides = write("source", "<b>é</b> b\n".encode("utf-16")), write("target", "x y\n".encode("utf-16"))
     assert cli("project", *sides, "--kind", "markup", *options).out == "x <b>y</b>\n"
     assert load_corpus(pairs, gold_links=links, encoding="utf-16")[0]["gold_links"] == [[0, 1]]

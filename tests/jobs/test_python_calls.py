@@ -166,7 +166,7 @@ def test_other_jobs_leave_a_bad_pair_out(marian, caplog):
     align = pipeline("word-alignment", model=marian)
     jobs = [
         lambda **strict: len(package.build_lexicon([BAD, GOOD], **strict)),
-        lambda **strict: package.draw_pairs([BAD, GOOD], **strict).count("<figure"),
+        lambda **strict: package.draw_pairs([BAD, GOOD], **strict).count('"sides"'),
         lambda **strict: align.calibrate([BAD, GOOD], **strict).pairs,
         lambda **strict: align.fit([BAD, GOOD], "explicit", epochs=1, **strict)["pairs"],
     ]

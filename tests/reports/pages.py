@@ -1,7 +1,22 @@
 """Ways to look at the page as a user does."""
 
+import json
+import re
+
 ATTACK = "</script><script>document.title='run'</script>"
 DOOR = "the green door ||| la porte verte"
+
+
+def data_of(html):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', html)[1])
+
+
+def linked_words(html):
+    """The words that the first pair's links join."""
+    pair = data_of(html)["pairs"][0]
+    return [
+        [side["words"][k] for side, k in zip(pair["sides"], link["ends"], strict=True)] for link in pair["links"]["own"]
+    ]
 
 
 def word(page, text):

@@ -1,17 +1,12 @@
 """What `view` puts on its page, and what it refuses. These need no browser."""
 
 import json
-import re
 
 import pytest
 
 from hf_nmt_align import draw_pairs
 
-from .pages import ATTACK, DOOR
-
-
-def data_of(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+from .pages import ATTACK, DOOR, data_of
 
 
 def test_saved_results_draw_as_the_model_does(cli, marian, write, tmp_path):
