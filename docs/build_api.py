@@ -18,7 +18,8 @@ TOPICS = {
         Alignment Alignment.to_dict align_file""",
     "The pipelines": """WordAlignmentPipeline WordAlignmentPipeline.__call__ WordAlignmentPipeline.fit
         WordAlignmentPipeline.calibrate WordAlignmentPipeline.save_pretrained WordAlignmentPipeline.push_to_hub
-        WordContributionPipeline""",
+        WordContributionPipeline TranslationCheckPipeline""",
+    "Checking translations, and pairing sentences": "check_file pair_sentences pair_files",
     "Reading corpora": "Corpus load_corpus",
     "Scoring, combining and drawing links": "alignment_error_rate score_files symmetrize_files draw_pairs",
     "Putting links to work": """project_markup project_bio project_spans project_squad project_file build_lexicon

@@ -58,7 +58,7 @@ def test_a_page(page, cli, capsys, tmp_path, in_a_clone):
         for command in line.removeprefix("./in-venv ").split(" | ") if "nmt-align " in line else ():
             (tmp_path / "piped").write_text(piped)
             run = cli(*("piped" if word == "-" else word for word in shlex.split(command, comments=True)[1:]))
-            assert run.code == 0, run.err
+            assert run.code == int("pairs have findings:" in run.err), run.err
             piped = run.out
 
 

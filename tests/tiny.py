@@ -20,6 +20,7 @@ GERMAN = [
 ]
 FAMILIES = ["marian", "marian-multi", "bart", "mbart", "mbart50", "m2m100", "nllb", "t5", "mt5"]
 ENCODERS = ["bert", "xlm-roberta"]
+DECODERS = ["llama", "qwen2", "qwen3", "gemma", "gemma2", "gemma3_text", "mistral", "gpt2"]
 LANGUAGES = {"src_lang": "en", "tgt_lang": "de"}
 
 
@@ -107,6 +108,8 @@ def _config(family, tokenizer):
 def save_tiny_model(family, folder):
     if family in ENCODERS:
         return save_tiny_encoder(family, folder)
+    if family in DECODERS:
+        return save_tiny_decoder(family, folder)
     tokenizer = _tokenizer(family, folder)
     torch.manual_seed(0)
     model = hf.AutoModelForSeq2SeqLM.from_config(_config(family, tokenizer))
@@ -159,5 +162,33 @@ def save_tiny_encoder(kind, folder):
     )
     torch.manual_seed(0)
     hf.AutoModel.from_config(config).save_pretrained(folder / "model")
+    tokenizer.save_pretrained(folder / "model")
+    return str(folder / "model")
+
+
+def save_tiny_decoder(kind, folder):
+    """Each has grouped keys and a window shorter than a pair, where its shape allows them."""
+    if kind in ("mistral", "gemma2"):  # SentencePiece's way of marking words
+        tokenizer = hf.LlamaTokenizer(**_bpe(SentencePieceBPETokenizer(), ["<unk>", "<s>", "</s>", "\n", "☃"]))
+        tokenizer.add_bos_token = True
+    else:
+        tokenizer = hf.GPT2Tokenizer(**_bpe(ByteLevelBPETokenizer(), ["<|endoftext|>"]))
+    if kind != "gpt2":
+        tokenizer.add_special_tokens({"extra_special_tokens": ["<|user|>", "<|assistant|>", "<|end|>"]})
+        tokenizer.chat_template = "{% for m in messages %}<|{{ m.role }}|>\n{{ m.content }}<|end|>{% endfor %}"
+    shape = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 4, "max_position_embeddings": 512}
+    shape |= {"vocab_size": len(tokenizer), "initializer_range": 0.4, "pad_token_id": None}
+    shape |= dict.fromkeys(("bos_token_id", "eos_token_id"), tokenizer.eos_token_id)
+    if kind != "gpt2":
+        shape |= {"intermediate_size": 32, "num_key_value_heads": 2, "head_dim": 8}
+    if kind in ("mistral", "gemma2", "gemma3_text"):
+        shape |= {"sliding_window": 40}
+    if kind == "gemma2":
+        shape |= {"attn_logit_softcapping": 1.0, "final_logit_softcapping": 2.0, "query_pre_attn_scalar": 4}
+    torch.manual_seed(0)
+    model = hf.AutoModelForCausalLM.from_config(hf.AutoConfig.for_model(kind, **shape))
+    for name, weights in model.named_parameters():
+        weights.data += 0.3 * torch.randn_like(weights) * ("norm" in name)
+    model.save_pretrained(folder / "model")
     tokenizer.save_pretrained(folder / "model")
     return str(folder / "model")

@@ -12,10 +12,10 @@ from ..training.options import GuidanceOptions, Recipe
 COMMON = "Common options"  # all that are in no other section, and any that name this as their `rich_help_panel`
 
 _SECTIONS = {
-    "Reading the input": "encoding input_format source_column target_column header split dataset_config",
+    "Reading the input": "encoding input_format source_column target_column header split dataset_config whole_files",
     "Reading links": "links_base gold_base predicted_base links_encoding",
     "Bad pairs and long runs": "strict restart device max_tokens",
-    "Loading the model": "prefix translator encoder",
+    "Loading the model": "precision prefix translator encoder",
     "Choosing links": "decoder threshold symmetrize reverse_model unlink_cft margin corpus",
     **{f"For --method {name}": " ".join(method.options) for name, method in METHODS.items()},
 }

@@ -23,6 +23,8 @@ from .options import InputOptions, LinkOptions, MethodOptions, ModelOptions, wit
 
 logger = logging.getLogger(__name__)
 
+_DROP_HELP = "Drop pairs with these findings of `check`, or all or none. [default: number,placeholder,copy,language]"
+
 
 @with_option_groups
 def project(
@@ -45,12 +47,15 @@ def project(
     span_column: Annotated[str | None, Option(help="For spans: the key that holds them. [default: spans]")] = None,
     raw: Annotated[bool, Option("--raw", help="For bio: TARGET is not tokenised.")] = False,
     trim_suffixes: Annotated[bool, Option("--trim-suffixes", help="For spans: leave out Korean particles.")] = False,
+    whole_files: flags.WholeFiles = False,
     strict: flags.Strict = False,
     encoding: flags.Encoding = "utf-8",
     restart: flags.Restart = False,
 ) -> None:
     """Carry tags or labels into a translation."""
-    text = InputOptions(source, target, src_lang, tgt_lang, raw=kind != "bio", encoding=encoding)
+    text = InputOptions(
+        source, target, src_lang, tgt_lang, raw=kind != "bio", encoding=encoding, whole_files=whole_files
+    )
     options = asdict(given)
     options.update(kind=kind, format=format, placeholders=placeholders, encoding=encoding, strict=strict)
     options.update(word_column=word_column, tag_column=tag_column, span_column=span_column, restart=restart)
@@ -99,11 +104,12 @@ def filter_(
     method: MethodOptions,
     output: flags.Output = None,
     dropped: Annotated[Path | None, Option(help="Write the dropped pairs here, bad ones included.")] = None,
-    scores: Annotated[Path | None, Option(help="Write each pair's score and coverage here, as JSON lines.")] = None,
+    scores: Annotated[Path | None, Option(help="Write each pair's score and reason here, as JSON lines.")] = None,
     min_score: Annotated[
         float | None, Option(help="The lowest mean link score of a side. [default: 0.5 or 0.3, by the method]")
     ] = None,
     min_coverage: Annotated[float, Option(help="The lowest share of linked words, on either side.")] = 0.0,
+    drop: Annotated[str | None, Option(help=_DROP_HELP)] = None,
     strict: flags.Strict = False,
     restart: flags.Restart = False,
 ) -> None:
@@ -113,7 +119,9 @@ def filter_(
     They are printed as they were read.
     """
     corpus = text.corpus(**asdict(given))
-    run = partial(filter_file, dropped=dropped, scores=scores, min_score=min_score, min_coverage=min_coverage)
+    run = partial(
+        filter_file, dropped=dropped, scores=scores, min_score=min_score, min_coverage=min_coverage, drop=drop
+    )
     counts = run(corpus, output, align=given.loader(corpus, text, model, method), strict=strict, restart=restart)
     advice = " To see the others, add --dropped FILE." if counts["kept"] < counts["pairs"] and not dropped else ""
     logger.info("Kept %d of %d pairs.%s", counts["kept"], counts["pairs"], advice)

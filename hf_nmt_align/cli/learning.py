@@ -93,7 +93,8 @@ def calibrate(
     with progress_bar(min(corpus.total, max_pairs), "Calibrating") as bar:
         aligner, result = calibrate_heads(aligner, corpus, max_pairs, strict, bar.update)
     aligner.save(output)
-    print(f"--heads {','.join(':'.join(map(str, unit)) for unit in result.heads)} --threshold {result.threshold}")
+    threshold = f" --threshold {result.threshold}" * (aligner.settings.decoder == "two-way")
+    print(f"--heads {','.join(':'.join(map(str, unit)) for unit in result.heads)}{threshold}")
     if held_out := result.held_out_pairs:
         logger.info("AER on %d held-out pairs: %.1f before, %.1f after.", held_out, result.aer_before, result.aer_after)
     logger.info("Chosen on %d pairs. Saved with the model: use --model %s", result.pairs, output)

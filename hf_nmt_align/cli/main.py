@@ -17,16 +17,18 @@ from .. import __version__
 from ..core.errors import AlignmentError
 from ..runner.processes import Processes
 from .aligning import align, explain, score, symmetrize, view
+from .checking import check
 from .help import GroupedCommand, TrainCommand
 from .jobs import filter_, lexicon, project
 from .learning import calibrate, fit, silver, train
+from .sentences import sentences
 from .study import study
 
-_SHARED_COMMANDS = ("align", "explain", "filter", "project", "train")
+_SHARED_COMMANDS = ("align", "check", "explain", "filter", "project", "sentences", "train")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-_COMMANDS = align, view, score, project, lexicon, filter_, explain, fit, calibrate, silver, train, symmetrize, study
-for command in _COMMANDS:
+_USING = align, view, score, check, sentences, project, lexicon, filter_, explain
+for command in (*_USING, fit, calibrate, silver, train, symmetrize, study):
     name = command.__name__.rstrip("_")
     takes_any_option = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is train)
     kind = TrainCommand if command is train else GroupedCommand

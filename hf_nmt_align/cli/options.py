@@ -20,6 +20,7 @@ from ..formats.corpus import Corpus
 from ..formats.table import FORMATS
 from ..methods.settings import AlignmentSettings
 from ..methods.table import EXPLAINING_METHOD, METHODS, needs_model
+from ..models.loading import PRECISIONS
 from . import flags
 
 logger = logging.getLogger(__name__)
@@ -78,6 +79,7 @@ class InputOptions:
     header: Annotated[bool | None, Option(help="Whether a table's first row is a header. [default: guessed]")] = None
     split: Annotated[str | None, Option(help="Read INPUT as a dataset, and take this split.")] = None
     dataset_config: Annotated[str | None, Option(help="The dataset's configuration, such as de-en.")] = None
+    whole_files: flags.WholeFiles = False
 
     def corpus(self, **options: Any) -> Corpus:
         self._corpus = Corpus(**asdict(self), **options)
@@ -93,7 +95,9 @@ class InputOptions:
 
     def beside(self, path: str | None, target: str | None = None, **options: Any) -> Corpus | None:
         """Return another corpus, which is read with the same encoding, columns and word splitting."""
-        other = replace(self, data=path or "", target=target, input_format=None, split=None, dataset_config=None)
+        other = replace(
+            self, data=path or "", target=target, input_format=None, split=None, dataset_config=None, whole_files=False
+        )
         return other.corpus(**options) if path else None
 
 
@@ -122,12 +126,13 @@ class MethodOptions(ExplainOptions):
 
 @dataclass
 class ModelOptions:
-    model: Annotated[str | None, Option(help="A model's name on the Hub, or its folder. [default: LaBSE]")] = None
+    model: Annotated[str | None, Option(help="A name on the Hub, a folder, or `fast`. [default: LaBSE]")] = None
     device: flags.Device = None
     prefix: flags.Prefix = None
     translator: Annotated[str | None, Option(help="Where a fitted head's translation model is, if it moved.")] = None
     encoder: Annotated[str | None, Option(help="The same for its encoder. Or one to use beside --model.")] = None
     max_tokens: flags.MaxTokens = None
+    precision: Annotated[str | None, Option(help=f"{', '.join(PRECISIONS)}. [default: chosen for the model]")] = None
 
     def loader(self, text: InputOptions, given: ExplainOptions | None = None, **settings: Any) -> Callable[[], Aligner]:
         """Return a function that loads the aligner. A job calls it once its input has been checked."""

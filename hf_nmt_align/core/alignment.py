@@ -1,6 +1,6 @@
 """One pair's result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 
 from .contribution import RELEVANCE, Contribution
 from .decode import pair_score
+from .findings import Doubts
 from .links import Link
 from .sentences import SentencePair
 
@@ -25,6 +26,7 @@ class Alignment:
         source_words: The words that the first index of a link counts.
         target_words: The words that the second index counts.
         matrix: The method's raw scores, as an array of (target words, source words). NaN marks words that cannot link.
+        unknown_words: The words, of either side, that the model can see only as unknown. Their links are guesses.
 
     Example:
         >>> (result,) = Aligner.load().align([("green door", "porte verte")])
@@ -34,11 +36,14 @@ class Alignment:
 
     pair: SentencePair
     scored_links: Mapping[Link, float]
-    matrix: np.ndarray | None = None  # ready-made links have none
+    matrix: np.ndarray | None = None  # ready-made links have none, nor has a pair that was aligned in parts
     prefix_words: int = 0  # how many of the source's first words are a task prefix, not text
     contribution: Contribution | None = None
     margin: float = 0.0
     criterion: str = RELEVANCE
+    unknown_words: Sequence[str] = ()
+    doubts: Doubts | None = None
+    groups: Sequence[tuple[range, range]] = ()  # the words of each group of sentences, if the pair was too long
 
     @cached_property
     def links(self) -> list[Link]:
@@ -90,6 +95,7 @@ class Alignment:
             "links": list(map(list, self.links)),
             "scores": self.scores,
             "score": self.score,
+            "unknown_words": len(self.unknown_words),
         }
         if self.contribution:
             result |= self.contribution.to_dict(self.criterion, self.margin)

@@ -48,6 +48,10 @@ class EmptyPairError(BadPairError):
     """A pair with no words on one side or both."""
 
 
+class TooLongPairError(BadPairError):
+    """A pair that the model cannot take in one piece."""
+
+
 class OutOfMemoryPairError(BadPairError):
     """A pair that is too big for the device just now, and may fit another time."""
 

@@ -13,7 +13,7 @@ from icu4py.breakers import WordBreaker
 from .errors import BadPairError
 from .links import NO_LINKS, Link, LinkSet, Span, swap
 
-MAX_CHARACTERS = 100_000
+MAX_CHARACTERS = 5_000_000  # "War and Peace" has 3.2 million
 MAX_WORDS = 2048  # applies where no model sets a limit, because a score matrix grows with the square of the length
 
 _TOKEN = re.compile(r"[^ \t]+")
@@ -113,6 +113,12 @@ class Sentence:
     def text_of(self, start: int, end: int) -> str:
         """Return the text of the words from `start` up to `end`, with its original spacing."""
         return self.text[self.offsets[start][0] : self.offsets[end - 1][1]]
+
+    def part(self, words: range) -> "Sentence":
+        """Return a run of the words as a sentence of its own. Its text starts at the first of them."""
+        offsets = self.offsets[words.start : words.stop]
+        text = self.text_of(words.start, words.stop) if words else ""
+        return Sentence(text, tuple((start - offsets[0][0], end - offsets[0][0]) for start, end in offsets), self.raw)
 
     def __len__(self) -> int:
         return len(self.offsets)

@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from ..core.alignment import Alignment
-from ..core.bad_pairs import caught
+from ..core.bad_pairs import Warnings, caught
 from ..core.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW
 from ..core.contribution import CFT, RELEVANCE
-from ..core.errors import AlignmentError, BadPairError, require_count
+from ..core.errors import AlignmentError, BadPairError, TooLongPairError, require_choice, require_count
+from ..core.lazy import imported
 from ..core.progress import Progress
 from ..core.sentences import Item
 from ..core.units import Unit
+from ..documents.slips import SlipWatch
 from ..files.text_file import StrPath
 from ..formats.columns import Columns
 from ..formats.inputs import ReferenceCorpus
 from ..methods.settings import SETTING_NAMES, AlignmentSettings
 from ..methods.table import EXPLAINING_METHOD, METHODS, UNIT_METHOD, needs_model
 from ..models.bundle import NEEDS_TRANSLATOR
-from ..models.loading import Access
+from ..models.loading import PRECISIONS, Access
 from .checkpoint import Checkpoint, open_checkpoint
 from .direction import Direction
 from .hashing import hash_for_datasets
@@ -61,6 +63,7 @@ class Aligner(Linker):
     corpus: Any = None
     generate_kwargs: Mapping[str, Any] = field(default_factory=dict)
     reverse_aligners: dict[str, "Aligner"] = field(default_factory=dict)  # by `reverse_model`, so each loads once
+    judges: bool = False
 
     def __post_init__(self) -> None:
         self.models = self.checkpoint.models(self.settings)
@@ -71,8 +74,11 @@ class Aligner(Linker):
         self.columns = Columns(src_lang=self.src_lang, tgt_lang=self.tgt_lang)
         corpus = None if self.corpus is None else ReferenceCorpus(self.corpus, self.columns)
         self.paths = corpus.paths if corpus else ()
-        self.forward = Direction(self.models, self.settings, tokens, corpus, self.explains, self.generate_kwargs)
+        self.forward = Direction(
+            self.models, self.settings, tokens, corpus, self.explains, self.generate_kwargs, self.judges
+        )
         self.reverse = self._reverse_direction(tokens, corpus) if self.settings.symmetrize else None
+        self._warnings, self._slips = Warnings(), SlipWatch()
         self.gives_scores = self.forward.method.gives_scores
         self.window = 32 if self.forward.budget.many_rows_a_pair else WINDOW  # slow work is saved more often
 
@@ -109,6 +115,7 @@ class Aligner(Linker):
         tokenizer: Any = None,
         device: Any = None,
         dtype: Any = "auto",
+        precision: str | None = None,
         revision: str | None = None,
         translator: StrPath | None = None,
         encoder: StrPath | None = None,
@@ -123,10 +130,13 @@ class Aligner(Linker):
         Args:
             model: A translation model, a multilingual encoder or a fitted head: its name on the Hub, its folder, or
                 the model object. The default is LaBSE with our link head, or no model for a method that needs none.
+                `fast` is a smaller and quicker aligner.
             tokenizer: The tokenizer of a model object that was not loaded from a name or a folder.
             device: Where to run. By default a GPU is used if there is one, and a model object stays where it is.
             dtype: The precision to load the weights in. By default their own, except that a CPU gets float32. For a
                 fitted head it applies to the models that the head reads.
+            precision: The arithmetic of the linear layers: `float32`, `bfloat16` or `int8`. By default, the encoder
+                of a link head gets the fastest that is sound on the device, and any other model that of its weights.
             revision: The branch, tag or commit on the Hub.
             translator: Where a fitted head's translation model is, if it has moved.
             encoder: The same for a head's encoder. Or an encoder to use beside a translation model.
@@ -144,6 +154,7 @@ class Aligner(Linker):
             ['La', 'porte', 'est', 'verte', '.']
         """
         method = AlignmentSettings(method=settings.get("method") or "auto").method
+        require_choice("precision", precision or PRECISIONS[0], PRECISIONS)
         needs = METHODS[method].needs if method in METHODS else ()
         if model is None and (explain or settings.get("unlink_cft") or "translator" in needs):
             raise AlignmentError(f"This {NEEDS_TRANSLATOR}")
@@ -151,6 +162,9 @@ class Aligner(Linker):
             model = DEFAULT_MODEL
         places = {"translator": translator, "encoder": encoder}
         checkpoint = open_checkpoint(model, tokenizer, device, dtype, revision, places, Access(token, local_files_only))
+        if precision and checkpoint.backbones:
+            usable = imported("models.precision:usable_precision")(precision, checkpoint.main.model.device)
+            checkpoint = replace(checkpoint, precision=usable)
         stored = checkpoint.stored[0]
         if explain:
             settings["criterion"] = settings.get("criterion") or stored.criterion
@@ -179,10 +193,33 @@ class Aligner(Linker):
         return replace(self, **changes)
 
     def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
+        results = self._align_short(items, progress)
+        for k, (item, result) in enumerate(zip(items, results, strict=True)):
+            # A word's label depends on all the text before it, so a pair that is explained cannot be cut up.
+            if isinstance(result, TooLongPairError) and getattr(item, "target", None) and not self.forward.explains:
+                languages = self.src_lang, self.tgt_lang
+                results[k] = caught(
+                    imported("documents.long_pairs:align_in_parts"), item, self.models, languages, self._align_short
+                )
+        self._warn_of_unknown_words([one for one in results if isinstance(one, Alignment) and one.unknown_words])
+        if self.gives_scores and (slip := self._slips.first_in(results, self._align_short)):
+            self._warnings.add(slip)
+        return results
+
+    def _align_short(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         results = self.forward.align(items, progress)
         if self.reverse and self.settings.symmetrize:
             results = symmetrized(results, self.reverse, self.settings.symmetrize)
         return [caught(_without_cft, result) for result in results] if self.settings.unlink_cft else results
+
+    def _warn_of_unknown_words(self, results: Sequence[Alignment]) -> None:
+        if words := [word for result in results for word in result.unknown_words]:
+            place = f"{results[0].pair.origin}: " if results[0].pair.origin else ""
+            examples = ", ".join(f"{word!r:.30}" for word in list(dict.fromkeys(words))[:3])
+            self._warnings.add(
+                f"{place}{len(words)} word(s) in {len(results)} pair(s) are unknown to the model, so their links are "
+                f"missing or guessed: {examples}."
+            )
 
     def identity(self) -> dict[str, object]:
         return self.forward.identity() | {"reverse direction": self.reverse and self.reverse.identity()}

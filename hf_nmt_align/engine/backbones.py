@@ -15,7 +15,8 @@ from .saving import save_trained_weights, share_weights
 
 logger = logging.getLogger(__name__)
 
-SHIPPED_HEAD = Path(__file__).parent / "default_head"  # its README gives the credits
+FAST, FAST_MODEL = "fast", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SHIPPED_HEADS = [Path(__file__).parent / name for name in ("default_head", "fast_head")]  # each has its credits
 SHIPPED_LICENCE = "cc-by-sa-4.0"
 
 
@@ -88,17 +89,23 @@ def load_recorded(head: Any, role: str, moved_to: str | None, dtype: Any, access
     return backbone
 
 
-def suits_shipped_head(encoder: Any) -> bool:
-    """Return True if `encoder` has the weights that the default link head was fitted on, under any name."""
-    return is_described(encoder, json.loads((SHIPPED_HEAD / "config.json").read_bytes())["backbones"]["encoder"])
+def shipped_folder_for(encoder: Any) -> Path | None:
+    """Return the folder of the shipped link head that was fitted on the weights of `encoder`, under any name."""
+    for folder in SHIPPED_HEADS:
+        config = json.loads((folder / "config.json").read_bytes())
+        if config["shape"]["width"] == encoder.config.hidden_size and is_described(
+            encoder, config["backbones"]["encoder"]
+        ):
+            return folder
+    return None
 
 
 def shipped_head_for(encoder: Any) -> Any:
-    """Return the default link head, or None if it does not suit `encoder`."""
+    """Return the shipped link head that suits `encoder`, or None."""
     from ..methods.stored_head import AlignmentHead
 
-    if not suits_shipped_head(encoder):
+    if not (folder := shipped_folder_for(encoder)):
         return None
-    head = AlignmentHead.from_pretrained(SHIPPED_HEAD)
+    head = AlignmentHead.from_pretrained(folder)
     head.require_sound()
     return head.to(encoder.device)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..methods.table import best_method
 from ..models.bundle import Models
 from ..models.checksums import checksum
 from ..models.families import family_of
-from ..models.interfaces import Translator
+from ..models.interfaces import Encoder, Translator
 from ..models.loading import (
     Access,
     Backbone,
@@ -24,7 +25,16 @@ from ..models.loading import (
     load_model,
     load_tokenizer,
 )
-from .backbones import SHIPPED_LICENCE, describe, load_recorded, save_copies, shipped_head_for, suits_shipped_head
+from .backbones import (
+    FAST,
+    FAST_MODEL,
+    SHIPPED_LICENCE,
+    describe,
+    load_recorded,
+    save_copies,
+    shipped_folder_for,
+    shipped_head_for,
+)
 from .bundled_head import load_bundled_head, save_bundled_head
 from .card import write_card
 from .saving import adapters_of, refuse_other_kind, require_room_for_shim, save_model, staged, stored_settings
@@ -41,6 +51,7 @@ class Checkpoint:
         head: A fitted head, if there is one.
         head_is_bundled: Whether the head is saved in the model's folder. Otherwise it is saved without the model.
         scores: For the model card.
+        precision: The arithmetic that the user chose for the linear layers, if any.
     """
 
     backbones: dict[str, Backbone] = field(default_factory=dict)
@@ -48,11 +59,38 @@ class Checkpoint:
     head: Any = None
     head_is_bundled: bool = False
     scores: Mapping[str, float] = field(default_factory=dict)
+    precision: str | None = None
 
     def __post_init__(self) -> None:
         self._translators: dict[tuple[str | None, ...], Translator] = {}
-        encoder = self.backbones.get("encoder")
-        self._encoder = encoder and imported("models.encoder:TorchEncoder")(*encoder)
+        self._views: dict[str, Backbone] = {}
+        self._sentence_encoder: Encoder | None = None
+
+    def in_precision(self, role: str) -> Backbone:
+        """Return a backbone as it is to be run. It shares the weights of the one that is saved."""
+        model, tokenizer = self.backbones[role]
+        if role not in self._views:
+            self._views[role] = Backbone(imported("models.precision:converted")(model, self.precision), tokenizer)
+        return self._views[role]
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return imported("models.encoder:TorchEncoder")(*self.in_precision("encoder"))
+
+    def sentence_encoder(self) -> Encoder:
+        """Return the encoder without any adapters. Sentence vectors lose nothing in the fastest arithmetic."""
+        if not self._sentence_encoder:
+            from ..models.encoder import TorchEncoder
+            from ..models.precision import converted, usable_precision
+
+            model, tokenizer = self.backbones["encoder"]
+            precision = self.precision or usable_precision("fastest", model.device)
+            self._sentence_encoder = TorchEncoder(converted(model, precision), tokenizer)
+        return self._sentence_encoder
+
+    @cached_property
+    def _encoder_of_head(self) -> Encoder:
+        return self.head.network.encoder_for(self.backbones["encoder"], self.precision)
 
     @property
     def main(self) -> Backbone:
@@ -75,8 +113,12 @@ class Checkpoint:
         if key not in self._translators and (backbone := self.backbones.get("translator")):
             if (kind := family_of(backbone.model).translator) is None:
                 raise AlignmentError(f"{backbone.model.name_or_path} is an encoder, not a translation model.")
-            self._translators[key] = imported(kind)(*backbone, *key)
-        return Models(self._translators.get(key), self._encoder, self.head)
+            self._translators[key] = imported(kind)(*self.in_precision("translator"), *key)
+        encoder = None
+        if "encoder" in self.backbones:
+            is_for_head = self.head and self.head.config.method == settings.method and "models" in settings.needs
+            encoder = self._encoder_of_head if is_for_head else self._encoder
+        return Models(self._translators.get(key), encoder, self.head, self.sentence_encoder if encoder else None)
 
     def with_head(self, head: Any) -> "Checkpoint":
         """Return a copy with a head that has just been fitted on these backbones."""
@@ -133,7 +175,7 @@ class Checkpoint:
     def write_card(self, folder: Path, name: str, settings: AlignmentSettings, **facts: Any) -> None:
         own: dict[str, Any] = {"base_model": self.main.model.name_or_path, "scores": self.scores}
         encoder = self.backbones.get("encoder")
-        if self.head and encoder and suits_shipped_head(encoder.model):  # any head over it starts from the shipped one
+        if self.head and encoder and shipped_folder_for(encoder.model):  # any head over it starts from the shipped one
             own["usual_licence"] = SHIPPED_LICENCE
         write_card(folder, name, settings, **own | facts)
 
@@ -168,6 +210,8 @@ def open_checkpoint(
 
     if isinstance(model, os.PathLike) and not Path(model).is_dir():
         raise AlignmentError(f"There is no folder {model}.")
+    if model == FAST and not Path(FAST).is_dir():
+        model = FAST_MODEL
     if isinstance(model, str | os.PathLike):
         model = load_model(os.fspath(model), choose_device(device), dtype, revision, access=access)
     elif not hasattr(model, "config"):

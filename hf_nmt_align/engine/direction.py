@@ -36,6 +36,7 @@ class Direction:
     corpus: Iterable[SentencePair] | None = None
     explains: bool = False
     generate_kwargs: Mapping[str, Any] = field(default_factory=dict)
+    judges: bool = False  # whether to ask the head's judge, if it has one
 
     def __post_init__(self) -> None:
         self.method, self._purpose = METHODS[self.settings.method], f"The method {self.settings.method}"
@@ -116,6 +117,14 @@ class Direction:
         return [done.get(index, item) for index, item in enumerate(items)]
 
     def _align_batch(self, pairs: list[EncodedPair]) -> list[Alignment]:
+        if (
+            self.judges
+            and not self.explains
+            and hasattr(self.scorer, "with_doubts")
+            and getattr(self.scorer.head, "judge", None)
+        ):
+            judged = zip(pairs, self.scorer.with_doubts(pairs), strict=True)
+            return [replace(self._choose_links(pair, matrix), doubts=doubts) for pair, (matrix, doubts) in judged]
         if not self.explains:
             return list(map(self._choose_links, pairs, self.scorer(pairs)))
         from ..methods.source_gain import source_gains
@@ -132,4 +141,4 @@ class Direction:
         scores = self.link_scores(matrix)
         links = {(i, j): float(scores[j, i]) for i, j in decode(matrix, *self.resolved.decoding, scores)}
         labelling = self.settings.margin, self.settings.criterion
-        return Alignment(encoded.pair, links, matrix, encoded.prefix_words, found, *labelling)
+        return Alignment(encoded.pair, links, matrix, encoded.prefix_words, found, *labelling, encoded.unknown_words)

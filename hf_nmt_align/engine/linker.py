@@ -14,7 +14,7 @@ from ..core.batching import WINDOW, windows
 from ..core.errors import BadPairError
 from ..core.links import Link
 from ..core.progress import Progress
-from ..core.sentences import MAX_WORDS, Item, SentencePair
+from ..core.sentences import Item, SentencePair
 from ..formats.columns import Columns
 from ..formats.corpus import Corpus
 from ..formats.inputs import read_pairs
@@ -78,8 +78,6 @@ class GivenLinks(Linker):
     def _alignment(self, pair: SentencePair) -> Alignment:
         if not (pair.has_links or self.may_be_missing):
             raise BadPairError("the pair has no `links`, and no model was named to align it", pair.origin)
-        if (words := max(len(pair.source), len(pair.translation))) > MAX_WORDS:
-            raise BadPairError(f"a side has {words} words; the limit is {MAX_WORDS}", pair.origin)
         require_fitting_links(pair)
         return Alignment(pair, _stored_scores(pair) or dict.fromkeys(pair.ready_links.possible, 1.0))
 

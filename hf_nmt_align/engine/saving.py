@@ -12,6 +12,7 @@ from typing import Any
 from ..core.errors import AlignmentError
 from ..files.cache import move_into_place
 from ..methods.settings import AlignmentSettings
+from ..models.families import is_decoder_only
 from ..models.loading import Backbone
 
 SHIM_FILE = "word_alignment_shim.py"
@@ -125,7 +126,9 @@ def write_settings(folder: Path, model: Any, settings: AlignmentSettings, shim: 
         setattr(config, HEAD_KEY, head)
     (folder / SHIM_FILE).unlink(missing_ok=True)
     if shim:
-        config.custom_pipelines = {"word-alignment": _SHIM_ENTRY}
+        config.custom_pipelines = {
+            "word-alignment": _SHIM_ENTRY | ({"pt": ["AutoModelForCausalLM"]} if is_decoder_only(config) else {})
+        }
         (folder / SHIM_FILE).write_text(_SHIM)
     config.save_pretrained(folder)
     share_weights(folder)

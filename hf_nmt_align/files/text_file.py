@@ -1,5 +1,6 @@
 """Read text more than once, whether it comes from a plain file, a compressed file, a pipe or standard input."""
 
+import codecs
 import errno
 import hashlib
 import logging
@@ -95,10 +96,17 @@ class TextFile:
         except READ_ERRORS as error:
             raise self._read_error(error) from error
 
-    def text(self) -> str:
-        """Return the whole content, however long its lines are."""
+    def text(self, limit: int | None = None) -> str:
+        """Return the whole content, however long its lines are. Stop reading, and raise, past `limit` characters."""
+        parts, length = [], 0
         try:
-            return b"".join(self.chunks()).decode(self.encoding).lstrip("\ufeff")
+            for part in codecs.iterdecode(self.chunks(), self.encoding):
+                parts.append(part)
+                if limit and (length := length + len(part)) > limit:
+                    raise AlignmentError(f"{self.name} has more than {limit:,} characters, which is the limit.")
+            if limit and _UNDECODED_BYTE.search("".join(parts[:1])):
+                raise self._encoding_error(self.name)
+            return "".join(parts).lstrip("\ufeff")
         except UnicodeError as error:
             raise self._encoding_error(self.name) from error
 

@@ -19,12 +19,13 @@ from ..engine.aligner import Aligner
 from ..formats.inputs import read_pairs
 from ..methods.attention import matrices_by_unit
 from ..methods.probe import convincing_heads
+from ..methods.sentence_probe import complementary_heads
 from ..methods.settings import AlignmentSettings
 from ..methods.table import UNIT_METHOD
 from ..metrics.aer import AlignmentScore
 from ..models.budget import TokenBudget
 from ..models.interfaces import all_units
-from .head_search import Calibration, calibrate_by_agreement, calibrate_on_gold
+from .head_search import MIN_PAIRS_TO_HOLD_OUT, Calibration, calibrate_by_agreement, calibrate_on_gold
 
 logger = logging.getLogger(__name__)
 
@@ -62,11 +63,13 @@ def calibrate_heads(
         # The current heads may be poor ones, so the probe's are a second place to start from.
         if probed := convincing_heads(translator):
             starts.append(starts[0].override(heads="auto").changed(heads=probed))
-        start, result = _best_calibration(starts, units, matrices, gold)
+        choose = _best_of_prompted if translator.is_prompted else _best_calibration
+        start, result = choose(starts, units, matrices, gold)
     if head := aligner.checkpoint.head:
         logger.warning("The method is now %s. For the fitted head, ask for %s.", UNIT_METHOD, head.config.method)
     scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
-    settings = start.changed(heads=result.heads, decoder="two-way", threshold=result.threshold)
+    decoder = "mutual-best" if translator.is_prompted else "two-way"
+    settings = start.changed(heads=result.heads, decoder=decoder, threshold=result.threshold)
     return replace(aligner, checkpoint=replace(aligner.checkpoint, scores=scores), settings=settings), result
 
 
@@ -92,3 +95,25 @@ def _best_calibration(
     found = [(start, calibrate_on_gold(matrices(start["full_context"]), gold, *choice(start))) for start in starts]
     start, result = min(found, key=lambda one: (one[1].aer_after or 0, AlignmentScore.of(links(one[0]), gold).aer))
     return start, replace(result, aer_before=found[0][1].aer_before)
+
+
+def _best_of_prompted(
+    starts: Sequence[AlignmentSettings],
+    units: Sequence[Unit],
+    matrices: Callable[[bool], list[np.ndarray]],
+    gold: Sequence[LinkSet],
+) -> tuple[AlignmentSettings, Calibration]:
+    """Do the same for a decoder-only model. Its best heads disagree with each other, so only gold can choose them."""
+    if not gold:
+        raise AlignmentError("A decoder-only model is calibrated only on gold links. For text alone, use `fit`.")
+    found, held_out = matrices(False), range(2, len(gold), 3) if len(gold) >= MIN_PAIRS_TO_HOLD_OUT else range(0)
+    kept = [k for k in range(len(gold)) if k not in held_out]
+
+    def aer(heads: Sequence[int]) -> float:
+        links = (decode(found[k][list(heads)].mean(0), "mutual-best", 0) for k in held_out or kept)
+        return AlignmentScore.of(links, (gold[k] for k in held_out or kept)).aer
+
+    choices = [list(map(units.index, start["heads"])) for start in starts]
+    best = min(*choices, complementary_heads([found[k] for k in kept], [gold[k] for k in kept])[0], key=aer)
+    heads, errors = tuple(sorted(units[k] for k in best)), (aer(choices[0]), aer(best)) if held_out else ()
+    return starts[0], Calibration(heads, starts[0].decoding[1], len(gold), len(held_out), *errors)

@@ -36,7 +36,9 @@ def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, E
     examples = Examples(items, aligner.models, links_from_statistics, plan)
     total = examples.count
     epochs = plan.epochs or min(MAX_EPOCHS, math.ceil(PAIRS_TO_SEE / total))
-    head = AlignmentHead(AlignmentHeadConfig("explicit", {"width": translator.model.config.hidden_size}))
+    head = AlignmentHead(
+        AlignmentHeadConfig("explicit", {"width": translator.model.config.get_text_config().hidden_size})
+    )
     head.to(translator.model.device)
     optimizer = torch.optim.Adam(head.parameters(), LEARNING_RATE)
     scales: tuple[Tensor, ...] = ()

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..core.errors import require_choice
 from ..core.lazy import imported
 from ..engine.aligner import Aligner
-from ..engine.backbones import SHIPPED_HEAD
+from ..engine.backbones import SHIPPED_HEADS
 from ..formats.inputs import read_pairs
 from ..methods.table import FITTED_METHODS, METHODS
 from .examples import FitPlan
@@ -20,7 +21,7 @@ logger = logging.getLogger(__name__)
 def fit_head(aligner: Aligner, pairs: Any, method: str, plan: FitPlan) -> Aligner:
     """Return an aligner that uses a new head. Its checkpoint's `scores` are the head's, on held-out pairs."""
     require_choice("method", method, FITTED_METHODS)
-    if aligner.checkpoint.saves_head_alone and aligner.checkpoint.head.name_or_path != str(SHIPPED_HEAD):
+    if aligner.checkpoint.saves_head_alone and Path(aligner.checkpoint.head.name_or_path) not in SHIPPED_HEADS:
         logger.warning("A fit does not go on from an earlier one. To keep what that learnt, give its pairs too.")
     pairs = list(pairs) if isinstance(pairs, Iterator) else pairs  # they are read more than once
     items = partial(read_pairs, pairs, aligner.columns, use_links=True)

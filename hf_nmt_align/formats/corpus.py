@@ -13,7 +13,7 @@ from ..core.bad_pairs import SAMPLE_SIZE, check_items
 from ..core.errors import AlignmentError, BadPairError, require_choice
 from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
-from ..core.sentences import Item, SentencePair, looks_unsegmented
+from ..core.sentences import MAX_CHARACTERS, Item, SentencePair, looks_unsegmented
 from ..files.cache import digest
 from ..files.text_file import OVERLONG, StrPath, TextFile
 from . import arrow, lines
@@ -60,6 +60,7 @@ class Corpus:
         dataset_config: The dataset's configuration, such as `de-en`.
         split: The dataset's split. Giving one says that `data` names a dataset.
         need_target: False if the pairs may lack a target, which a translation model then supplies.
+        whole_files: Take `data` and `target` each as one document of raw text, so that there is one pair.
 
     Example:
         >>> corpus = Corpus("examples/en-fr.txt", links="examples/en-fr.links")
@@ -87,10 +88,14 @@ class Corpus:
     dataset_config: str | None = None
     split: str | None = None
     need_target: bool = True
+    whole_files: bool = False
 
     def __post_init__(self) -> None:
         if self.input_format is not None:
             require_choice("input format", self.input_format, [*FORMATS, "dataset"])
+        if self.whole_files and not self.target:
+            raise AlignmentError("To take whole files as documents, give two: the source and its translation.")
+        self.raw |= self.whole_files
         given = self.data, self.target, self.links, self.gold_links, self.silver_links
         self.paths = [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
         self.files: list[TextFile] = []  # the text: no file for a dataset, one for pairs, or one for each side
@@ -132,6 +137,10 @@ class Corpus:
         """Yield each pair's line or row number, and its record as the format's reader gives it."""
         if self.bilingual:
             return self.bilingual.rows()
+        if self.whole_files:
+            return iter(
+                [(1, {"source": self.files[0].text(MAX_CHARACTERS), "target": self.files[1].text(MAX_CHARACTERS)})]
+            )
         if self.format:
             return FORMATS[self.format].rows(self.files[0], self.columns)
         return lines.read_parallel(*self.files) if self.files else enumerate(self._dataset, 1)
@@ -184,7 +193,15 @@ class Corpus:
     def digest(self) -> str:
         """Return a hash of the content, and of how it is read."""
         files = [*self.files, *(links.file for links in self.link_files.values())]
-        options = self.format, self.encoding, self.columns, self.raw, self.need_target, self.links_base, self.gold_base
+        options = (
+            self.whole_files or self.format,
+            self.encoding,
+            self.columns,
+            self.raw,
+            self.need_target,
+            self.links_base,
+            self.gold_base,
+        )
         return digest(chain((file.digest() for file in files), () if self.files else self.rows(), options))
 
     def check(self, strict: bool = False, inspect: Inspect | None = None) -> None:

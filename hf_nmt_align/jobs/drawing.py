@@ -14,6 +14,7 @@ from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs, caught
 from ..core.contribution import LABELS
 from ..core.errors import AlignmentError, BadPairError, require_count
+from ..core.findings import KINDS, SIDES, Finding
 from ..core.links import LinkSet
 from ..core.sentences import SentencePair
 from ..engine.aligner import Aligner
@@ -120,7 +121,7 @@ def _drawables(
     alignments: Iterable[Alignment | BadPairError], files: dict[str, LinkFile], tally: Tally
 ) -> Iterator[_Result | BadPairError]:
     def drawable(alignment: Alignment, number: int, other: LinkSet | None) -> _Result:
-        pair, is_given = alignment.pair, alignment.matrix is None
+        pair, is_given = alignment.pair, alignment.matrix is None and not alignment.groups
         sets = {"own": pair.ready_links if is_given else LinkSet.of(alignment.links)}
         if "gold" in files or (pair.gold and pair.gold.possible and (pair.links or not is_given)):
             sets["gold"] = pair.gold_links
@@ -159,4 +160,16 @@ def _stored(pair: SentencePair, alignment: Alignment) -> _Result:
     labels = found["labels"] = record.get("labels")
     if labels and not (isinstance(labels, list) and len(labels) == targets and all(x in LABELS for x in labels)):
         raise BadPairError(f"`labels` must hold one of {', '.join(LABELS)} for each target word", pair.origin)
-    return found
+    if findings := record.get("findings"):
+        if not (isinstance(findings, list) and all(map(_is_finding, findings))):
+            raise BadPairError("`findings` must be as `check` wrote them", pair.origin)
+        found["findings"] = findings
+    return found | {"cannot_judge": why if isinstance(why := record.get("cannot_judge"), str) else None}
+
+
+def _is_finding(value: Any) -> bool:
+    types = dict(zip(Finding._fields, (str, str, int, int, str, int | float), strict=True))
+    fits = (
+        isinstance(value, dict) and value.keys() == types.keys() and all(isinstance(value[k], types[k]) for k in types)
+    )
+    return fits and value["kind"] in KINDS and value["side"] in SIDES

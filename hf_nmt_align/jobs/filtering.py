@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress, repeat
@@ -13,7 +13,9 @@ from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs
 from ..core.decode import best_link_scores
 from ..core.errors import AlignmentError, BadPairError
+from ..core.findings import KINDS, Finding, parse_kinds
 from ..core.progress import Progress
+from ..engine.aligner import Aligner
 from ..engine.linker import Linker
 from ..files.json_lines import json_line
 from ..files.text_file import StrPath
@@ -23,20 +25,26 @@ from ..formats.results import Columnar, in_kind
 from ..formats.verbatim import copied_format, document_writer, header_of, verbatim_pairs
 from ..runner.assembly import run_and_assemble
 from ..runner.job import Job, Written
+from .checking.checker import EXAMPLES, Checker, judging
 from .linking import alignments_of, with_linker
 
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
 _MIN_SCORE = 0.5
 _MIN_SHARE = 0.3
+_BY_RULE = frozenset({"number", "placeholder", "copy", "language"})
+_FEW_WORDS = 3
 
 
 @dataclass(frozen=True)
 class Filter:
     min_score: float | None
     min_coverage: float
+    drop: str | Collection[str] | None = None
+    languages: tuple[str | None, str | None] = (None, None)
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
+        parse_kinds(self.drop or ())
+        for name, value in (("min_score", self.min_score), ("min_coverage", self.min_coverage)):
             if not (isinstance(value, Real) and 0 <= float(value) <= 1) and (name, value) != ("min_score", None):
                 raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
 
@@ -44,22 +52,50 @@ class Filter:
         usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
         return usual if self.min_score is None else self.min_score
 
+    def kinds(self, linker: Linker) -> frozenset[str]:
+        """Return the kinds of finding that drop a pair. Ready-made links are filtered by their scores alone."""
+        usual = _BY_RULE if isinstance(linker, Aligner) else frozenset()
+        return usual if self.drop is None else parse_kinds(self.drop)
+
+    def _findings(self, alignment: Alignment, linker: Linker) -> tuple[list[Finding], list[Finding]]:
+        """Return all findings, and those that drop the pair."""
+        if not (kinds := self.kinds(linker)):
+            return [], []
+        found = Checker(linker, KINDS, self.languages).findings(alignment)[0]
+        # A term or a heading has too few words for its score to show a wrong one.
+        is_short = self.drop is None and max(len(alignment.pair.source), len(alignment.pair.translation)) <= _FEW_WORDS
+        return found, [one for one in found if one.kind in kinds or (is_short and alignment.doubts)]
+
     def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
         sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
         sides = best_link_scores(alignment.links, alignment.scores)
         scores = [math.fsum(best.values()) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
         coverages = [len(best) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
+        findings, fatal = self._findings(alignment, linker)
+        reasons = list(map(str, fatal))
+        if min(scores) < self.least_score(linker):
+            reasons.append(f"the score {min(scores):.2f} is below {self.least_score(linker)}")
+        if min(coverages) < self.min_coverage:
+            reasons.append(f"the coverage {min(coverages):.2f} is below {self.min_coverage}")
         return {
-            "keep": min(scores) >= self.least_score(linker) and min(coverages) >= self.min_coverage,
+            "keep": not reasons,
             "score": min(scores),
             "source_coverage": coverages[0],
             "target_coverage": coverages[1],
+            "reason": "; ".join(reasons) or None,
+            "findings": [one._asdict() for one in findings],
         }
 
 
 def filter_pairs(
-    pairs: Any, *, align: Any = None, min_score: float | None = None, min_coverage: float = 0.0, strict: bool = True
+    pairs: Any,
+    *,
+    align: Any = None,
+    min_score: float | None = None,
+    min_coverage: float = 0.0,
+    drop: str | Collection[str] | None = None,
+    strict: bool = True,
 ) -> Any:
     """
     Judge whether the two sides of each pair translate each other, by how well their words link.
@@ -70,18 +106,24 @@ def filter_pairs(
         min_score: Keep a pair only if, on each side, the words' best link scores average at least this. The default
             is 0.5, or 0.3 for the methods whose scores are lower, such as `attention`.
         min_coverage: Keep a pair only if, on each side, at least this share of the words is linked.
+        drop: The kinds of finding that drop a pair, as docs/check.md lists them, or `all` or `none`. With an aligner
+            the default is `number`, `placeholder`, `copy` and `language`. Without one it is `none`.
         strict: Raise a bad pair, such as one with an empty side. If False, warn, give it a score of 0 and an `error`.
 
     Returns:
-        For each pair a dict of `keep`, `score`, `source_coverage` and `target_coverage`. As from the pipeline, one
-        pair gives one dict, a list a list, a dataset a dataset with those columns, and anything else an iterator.
+        For each pair a dict of `keep`, `score`, `source_coverage`, `target_coverage`, the `reason` for which it is
+        dropped, and any `findings`. As from the pipeline, one pair gives one dict, a list a list, a dataset a dataset
+        with those columns, and anything else an iterator.
 
     Example:
-        >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})
-        {'keep': False, 'score': 0.4, 'source_coverage': 0.4, 'target_coverage': 1.0}
+        >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})["reason"]
+        'the score 0.40 is below 0.5'
     """
-    rule, (pairs, linker) = Filter(min_score, min_coverage), with_linker(pairs, align, strict)
-    bad = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
+    languages = (pairs.src_lang, pairs.tgt_lang) if isinstance(pairs, Corpus) else (None, None)
+    rule, (pairs, linker) = Filter(min_score, min_coverage, drop, languages), with_linker(pairs, align, strict)
+    linker = judging(linker)
+    bad: dict[str, Any] = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
+    bad |= {"reason": "the pair is bad", "findings": []}
 
     def run(pairs: Any, features: Any) -> Iterator[dict[str, Any]]:
         found = alignments_of(pairs, linker)
@@ -89,7 +131,7 @@ def filter_pairs(
             (rule.judge(one, linker) if isinstance(one, Alignment) else one for one in found), bad
         )
 
-    return in_kind(pairs, run, lambda features: Columnar({"error": ""}))
+    return in_kind(pairs, run, lambda features: Columnar({"error": "", "reason": "", "findings": EXAMPLES["findings"]}))
 
 
 def filter_file(
@@ -99,6 +141,7 @@ def filter_file(
     align: Any = None,
     min_score: float | None = None,
     min_coverage: float = 0.0,
+    drop: str | Collection[str] | None = None,
     dropped: StrPath | None = None,
     scores: StrPath | None = None,
     strict: bool = True,
@@ -113,8 +156,9 @@ def filter_file(
         align: An `Aligner` or a pipeline, or a function that loads one. Without it, the corpus's own links are used.
         min_score: As for `filter_pairs`.
         min_coverage: As for `filter_pairs`.
+        drop: As for `filter_pairs`.
         dropped: A file for the other pairs.
-        scores: A file for each pair's verdict, as JSON lines.
+        scores: A file for each pair's verdict and its reason, as JSON lines.
         strict: Raise a bad pair. If False, warn and drop it.
         restart: Throw away the work of a stopped run.
 
@@ -125,7 +169,8 @@ def filter_file(
         >>> filter_file(Corpus("examples/en-fr.txt", links="examples/en-fr.links"), "kept.txt")
         {'pairs': 6, 'bad': 0, 'kept': 6}
     """
-    corpus, rule = copy.copy(as_corpus(pairs)), Filter(min_score, min_coverage)
+    corpus = copy.copy(as_corpus(pairs))
+    rule = Filter(min_score, min_coverage, drop, (corpus.src_lang, corpus.tgt_lang))
     wanted = [True, dropped is not None, scores is not None]
 
     def per_output(*values: Any) -> list[Any]:
@@ -146,7 +191,12 @@ def filter_file(
             else:
                 keep = (verdict := rule.judge(result, linker))["keep"]
                 score = json_line({**pair.unit, **verdict}) + "\n" if scores else ""
-                written.append(Written(per_output(*copies(line, keep), score), counts={"kept": keep}))
+                notes = (
+                    []
+                    if keep or scores or not verdict["findings"]
+                    else [f"{pair.origin}: dropped: {verdict['reason']}"]
+                )
+                written.append(Written(per_output(*copies(line, keep), score), None, notes, {"kept": keep}))
         return written
 
     def prepare() -> Job:
@@ -155,8 +205,13 @@ def filter_file(
         refuse_misleading_name(scores, "jsonl")
         checked, linker = with_linker(corpus, align, strict)
         vars(corpus).update(vars(checked))  # the writers too need any languages that the model supplied
-        header = header_of(corpus)
-        options = {"min_score": rule.least_score(linker), "min_coverage": min_coverage, "output files": wanted}
+        header, linker = header_of(corpus), judging(linker)
+        options: dict[str, Any] = {
+            "min_score": rule.least_score(linker),
+            "min_coverage": min_coverage,
+            "output files": wanted,
+        }
+        options["kinds"] = sorted(rule.kinds(linker))
         items = zip(corpus, repeat("") if corpus.bilingual else verbatim_pairs(corpus), strict=False)
         return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
 

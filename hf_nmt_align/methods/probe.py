@@ -16,6 +16,7 @@ from ..files.cache import cached_json
 from ..models.checksums import fingerprint
 from ..models.interfaces import Translator, all_units
 from .attention import matrices_by_unit
+from .sentence_probe import complementary_heads, probe_sentences
 from .settings import AlignmentSettings
 
 logger = logging.getLogger(__name__)
@@ -54,6 +55,13 @@ def probe_pairs() -> list[tuple[SentencePair, list[int]]]:
 
 def run_probe(translator: Translator) -> ProbeResult:
     heads = all_units(translator)
+    if translator.is_prompted:
+        fitting = [
+            one for one in map(translator.encode, probe_sentences()) if max(one.lengths) <= translator.max_pieces
+        ]
+        by_unit = [matrices_by_unit(translator, [one], heads)[0] for one in fitting]
+        chosen, share = complementary_heads(by_unit, [one.pair.gold_links for one in fitting]) if fitting else ([], 0)
+        return ProbeResult(sorted(heads[k] for k in chosen), share)
     encoded = [(translator.encode(pair), order) for pair, order in probe_pairs()]
     encoded = [(pair, order) for pair, order in encoded if max(pair.lengths) <= translator.max_pieces]
     if not encoded:
@@ -87,6 +95,8 @@ def convincing_heads(translator: Translator) -> list[Unit]:
 
 def with_probed_heads(translator: Translator, settings: AlignmentSettings) -> AlignmentSettings:
     """Fill in the probe's heads if the settings name none."""
+    if translator.is_prompted and settings.decoder is None and settings.threshold is None:
+        settings = settings.changed(decoder="mutual-best")  # its attention is too flat for a threshold
     if settings["heads"]:
         return settings
     if heads := convincing_heads(translator):

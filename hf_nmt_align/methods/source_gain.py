@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..models.batch import membership
 from ..models.interfaces import Translator
 from ..models.pieces import NO_WORD, EncodedPair, Pieces
 
@@ -19,7 +18,7 @@ def source_gains(translator: Translator, pairs: Sequence[EncodedPair]) -> list[n
     batch = translator.batch(pairs)
     blind = translator.batch([replace(pair, source=_without_words(pair.source)) for pair in pairs])
     by_piece = translator.target_log_probs(batch) - translator.target_log_probs(blind)
-    words = membership(batch.target_words, max(pair.target.word_count for pair in pairs))
+    words = batch.target_members
     gains = (words * by_piece[:, None]).sum(-1).masked_fill(~words.any(-1), np.nan).cpu().numpy()
     return [row[: pair.target.word_count] for row, pair in zip(gains, pairs, strict=True)]
 

@@ -67,7 +67,7 @@ METHODS = {
         needs=("head", "models"),
         decoding=("threshold", 0.45),
         gives_scores=True,
-        networks={1: "methods.learned:LinkHead"},
+        networks={1: "methods.learned:LinkHead", 2: "methods.adapted_head:AdaptedLinkHead"},
         fit="fitting.learned:fit",
     ),
     "similarity": Method(

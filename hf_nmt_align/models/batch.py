@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -35,14 +36,28 @@ class Batch:
             target_words=pad([pair.target.words for pair in pairs], NO_WORD, device),
         )
 
+    @cached_property
+    def source_members(self) -> Tensor:
+        """(batch, source words, source pieces), 1 where the piece belongs to the word."""
+        return membership(self.source_words, max(pair.source.word_count for pair in self.pairs))
+
+    @cached_property
+    def target_members(self) -> Tensor:
+        """The same for the target."""
+        return membership(self.target_words, max(pair.target.word_count for pair in self.pairs))
+
+    @property
+    def linkable(self) -> Tensor:
+        """(batch, target words, source words), true where both words have pieces."""
+        return self.target_members.any(-1)[:, :, None] & self.source_members.any(-1)[:, None]
+
     def to_words(self, scores: Tensor) -> Tensor:
         """
         Merge piece scores into word scores, by averaging over a target word's pieces and summing over a source word's.
 
         (batch, target pieces, source pieces) -> (batch, target words, source words)
         """
-        sources = membership(self.source_words, max(pair.source.word_count for pair in self.pairs))
-        targets = membership(self.target_words, max(pair.target.word_count for pair in self.pairs))
+        sources, targets = self.source_members, self.target_members
         return (targets / targets.sum(-1, keepdim=True).clamp(min=1)) @ scores @ sources.mT
 
     def piece_links(self, links: Sequence[Iterable[Link]]) -> Tensor:

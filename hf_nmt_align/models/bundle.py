@@ -1,11 +1,13 @@
 """The models that one aligner works with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.errors import AlignmentError, BadPairError
+import numpy as np
+
+from ..core.errors import AlignmentError, TooLongPairError
 from ..core.sentences import MAX_WORDS, SentencePair
 from .checksums import fingerprint
 from .interfaces import Encoder, Translator
@@ -16,11 +18,12 @@ NEEDS_TRANSLATOR = "needs a translation model. Name one with --model (`model=` i
 
 @dataclass(frozen=True)
 class Models:
-    """Any of the three may be missing, and PMI needs none."""
+    """Any may be missing, and PMI needs none."""
 
     translator: Translator | None = None
     encoder: Encoder | None = None
     head: Any = None
+    sentence_encoder: Callable[[], Encoder] | None = None  # gives the encoder as it was trained, when it is needed
 
     @property
     def device(self) -> Any:
@@ -34,23 +37,52 @@ class Models:
             raise AlignmentError(f"{purpose} {NEEDS_TRANSLATOR}")
         return self.translator
 
+    @property
+    def word_layer(self) -> int:
+        """The encoder's best layer to compare words in."""
+        encoder = self.need_encoder("Comparing words")
+        return (
+            max(self.head.network.layers)
+            if getattr(self.head and self.head.network, "adapters", ())
+            else encoder.matching[0]
+        )
+
     def encode(self, pair: SentencePair) -> EncodedPair:
-        """Split the pair into the first model's pieces. Raise `BadPairError` if it is too long for any model."""
+        """Split the pair into the first model's pieces. Raise `TooLongPairError` if it is too long for any model."""
+        first, *_ = [_within(encoded, limit) for encoded, limit in self._encodings(pair)]
+        return first
+
+    def piece_counts(self, pair: SentencePair) -> tuple[EncodedPair, list[np.ndarray], int]:
+        """Return the pair at any length, the most pieces that each word of each side makes, and the room for those."""
+        encodings, counts, room = list(self._encodings(pair)), list[np.ndarray](), MAX_WORDS
+        for side in ("source", "target"):
+            found = [(getattr(encoded, side), limit) for encoded, limit in encodings]
+            each = [np.bincount(np.add(one.words, 1, dtype=int), minlength=one.word_count + 1) for one, _ in found]
+            counts.append(np.max(each, 0)[1:].clip(1))
+            # A word at the start of a part may be split differently.
+            room = min(room, *(limit - int(own[0]) - 4 for own, (_, limit) in zip(each, found, strict=True)))
+        return encodings[0][0], counts, max(room, 1)
+
+    def _encodings(self, pair: SentencePair) -> Iterator[tuple[EncodedPair, int]]:
+        """Yield the pair in each model's pieces, with that model's limit."""
         first = self.translator or self.encoder
         if first is None:
             source, target = (Pieces([0] * n, list(range(n)), n) for n in (len(pair.source), len(pair.translation)))
-            return _within(EncodedPair(pair, source, target), MAX_WORDS)
-        encoded = first.encode(pair)
+            yield EncodedPair(pair, source, target), MAX_WORDS
+            return
+        yield (encoded := first.encode(pair)), first.max_pieces
         if self.translator and self.encoder:
-            _within(self.encoder.encode(encoded.pair, encoded.prefix_words), self.encoder.max_pieces)
-        return _within(encoded, first.max_pieces)
+            yield self.encoder.encode(encoded.pair, encoded.prefix_words), self.encoder.max_pieces
 
     def modules(self) -> list[Any]:
         models = self.translator and self.translator.model, self.encoder and self.encoder.model, self.head
         return [model for model in models if model is not None]
 
     def fingerprint(self) -> list[str]:
-        return list(map(fingerprint, self.modules()))
+        """Return a hash of each model's weights, and any arithmetic that is not the model's own."""
+        parts = (part for model in self.modules() for part in model.modules())
+        precisions = {part.precision for part in parts if getattr(part, "precision", None)}
+        return [*map(fingerprint, self.modules()), *sorted(precisions)]
 
     @contextmanager
     def inference(self) -> Iterator[None]:
@@ -68,9 +100,11 @@ class Models:
 def _within(encoded: EncodedPair, limit: int) -> EncodedPair:
     for side, pieces in (("source", encoded.source), ("target", encoded.target)):
         if len(pieces) <= limit < pieces.word_count:  # invisible words make no tokens, yet each has its row of scores
-            raise BadPairError(f"the {side} has {pieces.word_count} words; the limit is {limit}", encoded.pair.origin)
+            raise TooLongPairError(
+                f"the {side} has {pieces.word_count} words; the limit is {limit}", encoded.pair.origin
+            )
         if len(pieces) > limit:
-            raise BadPairError(
+            raise TooLongPairError(
                 f"the {side} has {pieces.word_count} words, which make {len(pieces)} tokens; "
                 f"the limit for this model is {limit} tokens",
                 encoded.pair.origin,

@@ -3,6 +3,8 @@
 import hashlib
 from typing import Any
 
+from .paging import release_read_pages
+
 
 def fingerprint(model: Any) -> str:
     """Return a hash that any training changes. It keys caches and resumed runs, and is never stored for long."""
@@ -31,5 +33,6 @@ def rounded_checksums(model: Any) -> list[str]:
 def _sample(weights: Any, rounded_to: str = "float32") -> bytes:
     import torch
 
-    sample = weights.detach().flatten()[:: weights.numel() // 256 + 1].cpu()
+    sample = weights.detach().flatten()[:: weights.numel() // 256 + 1].cpu().clone()
+    release_read_pages(weights)
     return sample.to(getattr(torch, rounded_to)).float().numpy().astype("<f4").tobytes()

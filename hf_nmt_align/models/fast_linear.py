@@ -5,7 +5,6 @@ torch sends float32 matrix products to MKL, which leaves much of an AMD core idl
 the same products in the same precision. Nothing about the model is changed, and other threads are not affected.
 """
 
-import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -18,6 +17,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode, wrap_torch_function
 
 from .hooks import is_untouched
+from .int8 import limit_kernel_cache
 
 _LEAST_PRODUCT = 1 << 24  # multiplications; below this, setting up a kernel costs more than it saves
 _MOST_COPIED = 1 << 27  # weights, or 512 MB: enough for LaBSE's eight layers and for t5-small
@@ -107,8 +107,5 @@ def fast_linear(device: torch.device) -> AbstractContextManager[Any]:
     usable = device.type == "cpu" and torch.backends.mkldnn.enabled and not torch.is_autocast_enabled("cpu")
     if not (usable and _is_faster_here()):
         return nullcontext()
-    # oneDNN keeps a kernel for each of the last 1,024 shapes, which is 600 MB over a long corpus. A batch needs only a
-    # few, and these variables, read at its first use, are the only way to say so.
-    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "16")
+    limit_kernel_cache()
     return _OneDnnLinear()

@@ -37,10 +37,14 @@ def is_untouched(module: nn.Module) -> bool:
 
 @contextmanager
 def recording(
-    modules: Mapping[K, nn.Module], seen: dict[K, Tensor], stop_early: bool = False, inputs_of: Collection[K] = ()
+    modules: Mapping[K, nn.Module],
+    seen: dict[K, Tensor],
+    stop_early: bool = False,
+    inputs_of: Collection[K] = (),
+    part: int = 0,
 ) -> Iterator[None]:
     """
-    Record each module's output in `seen`, or its input if its key is in `inputs_of`.
+    Record each module's output in `seen`, or its input if its key is in `inputs_of`. Of a tuple, one `part` is kept.
 
     With `stop_early`, the block is cut short as soon as all of them are recorded.
     """
@@ -51,7 +55,7 @@ def recording(
         if not torch.compiler.is_compiling() and threading.get_ident() != thread:
             return
         value = inputs_and_output[-1]
-        seen[name] = value[0] if isinstance(value, tuple) else value  # under checkpointing, a hook must do no math
+        seen[name] = value[part] if isinstance(value, tuple) else value  # under checkpointing, a hook must do no math
         if stop_early and len(seen) == len(modules):
             raise _Finished
 

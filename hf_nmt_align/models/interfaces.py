@@ -1,8 +1,7 @@
 """
 What a method may ask of a model.
 
-Nothing here supposes an encoder and a decoder, or a number format. So a decoder-only translator, or a quantised
-encoder, needs a class of its own and no change to any method. T and S count target and source pieces.
+Nothing here supposes an encoder and a decoder, or a number format. T and S count target and source pieces.
 """
 
 from __future__ import annotations
@@ -12,9 +11,9 @@ from itertools import product, starmap
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..core.errors import AlignmentError
-from ..core.sentences import SentencePair
+from ..core.sentences import Sentence, SentencePair
 from ..core.units import Unit
-from .pieces import EncodedPair
+from .pieces import EncodedPair, Pieces
 from .prompts import Prompt
 
 if TYPE_CHECKING:
@@ -43,8 +42,26 @@ class Encoder(Protocol):
     def encode(self, pair: SentencePair, prefix_words: int = 0) -> EncodedPair:
         """Split both sides into pieces, leaving out the source's first `prefix_words` words."""
 
-    def states(self, pairs: Sequence[EncodedPair], layers: Sequence[int]) -> list[tuple[Tensor, Tensor]]:
-        """Return each pair's source and target states in float32, (layers, pieces, width)."""
+    def spelled(self, word: str) -> str:
+        """Return the word as the model is shown it."""
+
+    def states(self, batch: Batch, layers: Sequence[int]) -> tuple[Tensor, Tensor]:
+        """Return the states in float32, (batch, layers, S, width) and (batch, layers, T, width)."""
+
+    def batch(self, pairs: Sequence[EncodedPair]) -> Batch:
+        """Pad the pairs, on the model's device."""
+
+    def pieces(self, sentence: Sentence) -> Pieces:
+        """Split one sentence, and cut it off at the model's limit."""
+
+    def piece_states(self, sentences: Sequence[Pieces], layer: int) -> list[Tensor]:
+        """Return the states of the pieces of each sentence's words, (pieces, width)."""
+
+    def text_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """Tokenise whole texts as the model was trained to read them, and cut each off at its limit."""
+
+    def sentence_vectors(self, ids: Sequence[list[int]]) -> Tensor:
+        """Return a unit vector for each text, (texts, width)."""
 
 
 class Translator(Protocol):
@@ -56,6 +73,7 @@ class Translator(Protocol):
     depth: int  # the number of layers that attend to the source
     heads: int  # in each of those
     max_pieces: int
+    is_prompted: bool  # whether it reads the source as part of a prompt, with the attention that also serves the target
 
     def encode(self, pair: SentencePair) -> EncodedPair:
         """Split both sides into pieces, with the prompt around them."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from ..core.errors import AlignmentError
+from .families import is_decoder_only
 
 
 class Backbone(NamedTuple):
@@ -22,6 +23,7 @@ class Access(NamedTuple):
 
 
 DEFAULT_ACCESS = Access()
+PRECISIONS = ("float32", "bfloat16", "int8")
 
 
 @contextmanager
@@ -35,6 +37,18 @@ def loading(name: str) -> Iterator[None]:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         advice = " If it is private, set HF_TOKEN or log in." if "private" in str(error) + str(error.__cause__) else ""
         raise AlignmentError(f"Cannot load the model {name}: {cause}{advice}") from error
+
+
+class AutoDecoderOnly:
+    """Loads as `AutoModelForCausalLM` does, but only our decoder-only families. That class would also take BERT."""
+
+    @staticmethod
+    def from_pretrained(name: str, **options: Any) -> Any:
+        from transformers import AutoConfig, AutoModelForCausalLM
+
+        if not is_decoder_only(options.get("config") or AutoConfig.from_pretrained(name, **options)):
+            raise ValueError(f"{name} is not of a decoder-only family.")
+        return AutoModelForCausalLM.from_pretrained(name, **options)
 
 
 def load_model(
@@ -51,8 +65,9 @@ def load_model(
     options = {"dtype": dtype, "revision": revision, "trust_remote_code": False, **access._asdict()}
     with loading(name):
         if role != "encoder":
-            with suppress(ValueError):  # it is no translation model
-                return AutoModelForSeq2SeqLM.from_pretrained(name, **options).to(device)
+            for kind in (AutoModelForSeq2SeqLM, AutoDecoderOnly):
+                with suppress(ValueError):  # it is of another kind
+                    return kind.from_pretrained(name, **options).to(device)
         return AutoModel.from_pretrained(name, **options).to(device)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from torch import Tensor
 from transformers import DynamicCache, EncoderDecoderCache
 
 from .interfaces import Occlusion
+from .logits import log_probabilities
 from .pieces import NO_WORD, EncodedPair
 
 if TYPE_CHECKING:
@@ -73,7 +76,7 @@ class OccludedPair:
             group, hide = hide[:size], hide[size:]
             zeroed = mask.new_tensor([[step - 1 in one.target for step in range(start, steps)] for one in group])
             own, source = cache.self_attention_cache, cache.cross_attention_cache
-            past = EncoderDecoderCache(_shared(own, len(group), start), _shared(source, len(group)))
+            past = EncoderDecoderCache(shared_cache(own, len(group), start), shared_cache(source, len(group)))
             inputs = self._inputs[:, start:].masked_fill(zeroed[..., None], 0)
             memory = encoded.expand(len(group), -1, -1), mask.expand(len(group), -1)
             states = run(inputs, *memory, cache=past)
@@ -87,13 +90,19 @@ class OccludedPair:
         """
         variant, step = wanted.nonzero(as_tuple=True)
         scores, ids = others.repeat(len(states), 1), self._batch.target_ids[0, step + first_step]
-        scores[variant, step + first_step] = self._translator.log_probabilities(states[variant, step], ids)
+        scores[variant, step + first_step] = log_probabilities(self._translator.model, states[variant, step], ids)
         return scores
 
 
-def _shared(cache: Any, variants: int, steps: int | None = None) -> Any:
+def shared_cache(cache: Any, variants: int, steps: int | None = None) -> Any:
     """Return the first `steps` of one pair's keys and values, as a cache for so many variants."""
     copy = DynamicCache()
     for index, layer in enumerate(cache.layers):
         copy.update(*(kept[:, :, :steps].expand(variants, -1, -1, -1) for kept in (layer.keys, layer.values)), index)
     return copy
+
+
+@lru_cache
+def cache_argument(decoder: Any) -> str:
+    """Return the name by which a decoder class takes its cache. transformers renamed it, and ignores a wrong one."""
+    return "cache" if "cache" in signature(decoder.forward).parameters else "past_key_values"

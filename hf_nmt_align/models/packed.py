@@ -1,8 +1,9 @@
 """Run a model's own layers faster by leaving out the padding, and putting it back only for attention."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -36,10 +37,10 @@ class _Padding:
 
 
 def can_pack(stack: Any) -> bool:
-    """Return True if `packed_states` is safe: in float32 inference, if no code that it skips is hooked or replaced."""
+    """Return True if `packed_states` is safe: in float32 and eval mode, if none of the code it skips was changed."""
     config = stack.config
     return (
-        not (torch.is_grad_enabled() or stack.training or torch.is_autocast_enabled(stack.device.type))
+        not (stack.training or torch.is_autocast_enabled(stack.device.type))
         and stack.dtype == torch.float32
         and config._attn_implementation in ("sdpa", "eager")
         and (family_named(config.model_type).translator is not None or not config.is_decoder)  # no causal BERT
@@ -59,12 +60,16 @@ def packed_states(
     mask: Tensor,
     memory: tuple[Tensor, Tensor] | None = None,
     causal: bool = False,
+    lengths: Sequence[int] = (),
 ) -> Iterator[Tensor]:
     """
     Yield the first block's input and then each block's output, computing each only when it is asked for.
 
     `library_call` is the model's normal forward pass. It is stopped at the first block, so the embeddings and positions
     come from transformers itself. For a decoder, `memory` is the encoder's padded states and their mask.
+
+    Given an encoder's sorted `lengths`, sentences of one length attend together, with no padding. Then a sentence
+    gets the same states to the last bit in any batch, which matters where they are rounded to int8.
 
     (sentences, pieces) bool mask -> (all real pieces, width) each
     """
@@ -75,16 +80,27 @@ def packed_states(
     visible = mask[:, None, None, :]
     if causal:  # a causal mask also hides the padding, which is on the right
         visible = mask.new_ones(mask.shape[1], mask.shape[1]).tril()
-    bias = _hiding(visible) + family.position_bias(stack, mask.shape[1])
+    positions = family.position_bias(stack, mask.shape[1])
+    bias, runs = _hiding(visible) + positions, [(len(list(equal)), length) for length, equal in groupby(lengths)]
 
     def attend_to_self(layer: Attention, states: Tensor) -> Tensor:
-        query, key, value = (padding.restore(project(states)) for project in (layer.query, layer.key, layer.value))
-        return layer.output(padding.remove(_attend(layer, query, key, value, bias)))
+        parts = [project(states) for project in (layer.query, layer.key, layer.value)]
+        if not runs:
+            return layer.output(padding.remove(_attend(layer, *map(padding.restore, parts), bias=bias)))
+        mixed, groups = (
+            [],
+            zip(*(part.split([count * length for count, length in runs]) for part in parts), strict=True),
+        )
+        for (count, length), group in zip(runs, groups, strict=True):
+            own_bias = positions[..., :length, :length] if torch.is_tensor(positions) else None
+            found = _attend(layer, *(part.view(count, length, -1) for part in group), bias=own_bias)
+            mixed.append(found.reshape(count * length, -1))
+        return layer.output(torch.cat(mixed))
 
     def attend_to_source(source: Tensor, source_mask: Tensor, layer: Attention, states: Tensor) -> Tensor:
         # Project with the padding, so that an `AttentionRecorder` sees the shapes that the library would give it.
         query, key, value = layer.query(padding.restore(states)), layer.key(source), layer.value(source)
-        return layer.output(padding.remove(_attend(layer, query, key, value, _hiding(source_mask[:, None, None, :]))))
+        return layer.output(padding.remove(_attend(layer, query, key, value, bias=_hiding(source_mask[:, None, None]))))
 
     def add(part: Callable[[Any, Tensor], Tensor], layer: Attention | FeedForward, states: Tensor) -> Tensor:
         return part(layer, layer.norm(states)) + states if norms_first else layer.norm(part(layer, states) + states)
@@ -113,9 +129,9 @@ def _hiding(visible: Tensor) -> Tensor:
     return torch.zeros(visible.shape, device=visible.device).masked_fill(~visible, -torch.inf)
 
 
-def _attend(layer: Attention, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-    """(sentences, pieces, width) each -> (sentences, the query's pieces, heads, width of a head)"""
-    query, key, value = (part.unflatten(-1, (layer.heads, -1)).transpose(1, 2) for part in (query, key, value))
+def _attend(layer: Attention, *parts: Tensor, bias: Tensor | None) -> Tensor:
+    """Query, key and value, (sentences, pieces, width) -> (sentences, the query's pieces, heads, width of a head)"""
+    query, key, value = (part.unflatten(-1, (layer.heads, -1)).transpose(1, 2) for part in parts)
     return scaled_dot_product_attention(query, key, value, bias, scale=layer.scaling).transpose(1, 2)
 
 

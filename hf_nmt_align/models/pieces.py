@@ -6,7 +6,7 @@ Words are tokenised one at a time, because Marian's and M2M100's tokenizers give
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..core.sentences import Sentence, SentencePair
 
 NO_WORD = -1
 
-_UNMERGEABLE = "\N{SNOWMAN}"
+UNMERGEABLE = "\N{SNOWMAN}"
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,12 @@ class Pieces:
     ids: list[int]
     words: list[int]
     word_count: int
+    unknown_words: Sequence[int] = field(default=(), repr=False)  # those of which the model sees only its unknown piece
 
     def framed(self, before: Sequence[int], after: Sequence[int]) -> "Pieces":
         """Return a copy with the token ids `before` and `after` added at its ends, as pieces of no word."""
         words = [NO_WORD] * len(before) + self.words + [NO_WORD] * len(after)
-        return Pieces([*before, *self.ids, *after], words, self.word_count)
+        return Pieces([*before, *self.ids, *after], words, self.word_count, self.unknown_words)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -47,9 +48,16 @@ class EncodedPair:
     def lengths(self) -> tuple[int, int]:
         return len(self.source), len(self.target)
 
+    @property
+    def unknown_words(self) -> list[str]:
+        sides = (self.pair.source, self.source), (self.pair.translation, self.target)
+        return [sentence.text_of(k, k + 1) for sentence, pieces in sides for k in pieces.unknown_words]
+
 
 class WordTokenizer:
     """Splits one side's words into pieces. `target` picks the target vocabulary of a tokenizer that has two."""
+
+    follows_text = False  # whether a first word with no space before it is attached to a prompt
 
     def __init__(self, tokenizer: Any, target: bool = False) -> None:
         self._tokenizer = tokenizer
@@ -66,23 +74,30 @@ class WordTokenizer:
         self.prefix_ids = lru_cache(maxsize=256)(self._with_special_tokens)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return WordTokenizer, (self._tokenizer, self._argument == "text_target")  # the cache cannot be pickled
+        return type(self), (self._tokenizer, self._argument == "text_target")  # the cache cannot be pickled
 
     def __call__(self, sentence: Sentence, first_word: int = 0, space_before: bool = False) -> Pieces:
         """Tokenise the words from `first_word` on. Set `space_before` if other text will precede the sentence."""
         ids: list[int] = []
         words: list[int] = []
+        unknown = []
         previous, previous_end = "", -1
         for index, (start, end) in enumerate(sentence.offsets[first_word:], first_word):
-            word = sentence.text[start:end]
-            if start == previous_end:
+            word = self.spelled(sentence.text[start:end])
+            if start == previous_end or (index == 0 and self.follows_text and not space_before):
                 pieces = self._attached(word, previous)
             else:
                 pieces = self._ids(f" {word}" if space_before or index > first_word else word)
             ids += pieces
             words += [index] * len(pieces)
+            if self._unknown in pieces and not self.text_of(set(pieces) - {self._unknown}):  # a word-start mark is none
+                unknown.append(index)
             previous, previous_end = word, end
-        return Pieces(ids, words, len(sentence))
+        return Pieces(ids, words, len(sentence), unknown)
+
+    def spelled(self, word: str) -> str:
+        """Return the word as the model is to see it."""
+        return word
 
     def _attached(self, word: str, previous: str) -> tuple[int, ...]:
         """
@@ -91,7 +106,7 @@ class WordTokenizer:
         It is tokenised after the previous word, whose pieces are then dropped. If the two merge, a symbol that merges
         with nothing takes that word's place.
         """
-        for context in (f" {previous}", _UNMERGEABLE):
+        for context in (f" {previous}", UNMERGEABLE):
             before, together = self._ids(context), self._ids(context + word)
             if len(together) > len(before) > 0 and together[: len(before)] == before:
                 return together[len(before) :]
@@ -99,9 +114,10 @@ class WordTokenizer:
 
     def _with_special_tokens(self, text: str) -> tuple[int, ...]:
         """Tokenise text in which a special token means what it says, as it does in a task prefix."""
-        if not text.strip():
-            return ()
-        arguments: dict[str, Any] = {self._argument: unicodedata.normalize("NFC", text)} | self._options
+        return self._encoded(text) if text.strip() else ()
+
+    def _encoded(self, text: str, **options: Any) -> tuple[int, ...]:
+        arguments: dict[str, Any] = {self._argument: unicodedata.normalize("NFC", text)} | self._options | options
         return tuple(self._tokenizer(**arguments, add_special_tokens=False, verbose=False)["input_ids"])
 
     def _tokenize(self, text: str) -> tuple[int, ...]:

@@ -1,10 +1,9 @@
 """The `Translator` for models with an encoder and a decoder."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
-from inspect import signature
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -18,8 +17,10 @@ from .batch import Batch, pad
 from .cross_attention import AttentionRecorder
 from .encoder import TorchEncoder
 from .families import family_of
+from .families.family import Attention, Family
 from .interfaces import Encoder, Occlusion
-from .occlusion import OccludedPair
+from .logits import log_probabilities
+from .occlusion import OccludedPair, cache_argument
 from .packed import can_pack, last_states
 from .pieces import NO_WORD, EncodedPair, Pieces, WordTokenizer
 from .prompts import NAME_THE_LANGUAGES
@@ -28,9 +29,6 @@ logger = logging.getLogger(__name__)
 
 _Text = str | None
 
-_LOGITS_AT_ONCE = 1 << 23  # 32 MB, unless the vocabulary is so large that this is under `_LEAST_ROWS`
-_LEAST_ROWS = 128  # with fewer, the time goes on reading the vocabulary's weights again and again
-
 
 def full_context_mask(real_steps: Tensor, model: Any) -> Tensor:
     """Return a decoder mask that lets every step see the whole target. (batch, steps) -> (batch, 1, steps, steps)"""
@@ -38,18 +36,27 @@ def full_context_mask(real_steps: Tensor, model: Any) -> Tensor:
     return torch.zeros_like(visible, dtype=model.dtype).masked_fill(~visible, torch.finfo(model.dtype).min)
 
 
+def require_both_stacks(family: Family) -> Callable[[Any], Attention]:
+    """Return the family's `cross_attention`, or raise if it has none."""
+    if family.cross_attention is None:
+        kind = "a decoder" if family.translator else "an encoder"
+        raise AlignmentError(f"{family.name} is {kind} alone. Training needs a translation model that has both.")
+    return family.cross_attention
+
+
 class Seq2SeqTranslator:
     """Implements `Translator`, which documents the methods that they share. Training uses the others too."""
+
+    is_prompted = False
 
     def __init__(
         self, model: Any, tokenizer: Any, src_lang: _Text = None, tgt_lang: _Text = None, prefix: _Text = None
     ) -> None:
         family, config = family_of(model), model.config
-        if family.cross_attention is None:
-            raise AlignmentError(f"{family.name} is an encoder alone. This needs a translation model.")
+        cross_attention = require_both_stacks(family)
         self.model, self.tokenizer, self.given_prefix, self.pad_id = model, tokenizer, prefix, config.pad_token_id
         self.prompt = family.prompt(config, tokenizer, src_lang, tgt_lang, prefix is None).with_prefix(prefix)
-        self.layers = list(map(family.cross_attention, family.layers(model.get_decoder())))
+        self.layers = list(map(cross_attention, family.layers(model.get_decoder())))
         self.depth, self.heads, self.max_pieces = len(self.layers), self.layers[0].heads, family.max_pieces(config)
         start = getattr(config, "decoder_start_token_id", None)
         if family.starts_with_last_label:  # which is the language code in mBART-25, and the end token in mBART-50
@@ -92,7 +99,7 @@ class Seq2SeqTranslator:
 
     def target_log_probs(self, batch: Batch) -> Tensor:
         states, in_word = self.run(batch)[1], batch.target_words != NO_WORD
-        found = self.log_probabilities(states[in_word], batch.target_ids[in_word])
+        found = log_probabilities(self.model, states[in_word], batch.target_ids[in_word])
         return found.new_zeros(in_word.shape).masked_scatter(in_word, found)
 
     def log_probs(self, pair: EncodedPair, hide: Sequence[Occlusion], max_tokens: int) -> Tensor:
@@ -155,7 +162,7 @@ class Seq2SeqTranslator:
             encoder_hidden_states=encoded,
             encoder_attention_mask=source_mask,
             use_cache=cache is not None,
-            **{_cache_argument(stack.__class__): cache},
+            **{cache_argument(stack.__class__): cache},
         )
         if cache is None and can_pack(stack):
             return last_states(stack, run, real_steps, (encoded, source_mask), not full_context)
@@ -166,20 +173,6 @@ class Seq2SeqTranslator:
         encoded = self.run_encoder(self.embed_source(batch.source_ids), batch.source_mask)
         inputs = self.embed_target(self.decoder_inputs(batch.target_ids))
         return encoded, self.run_decoder(inputs, encoded, batch.source_mask, batch.target_mask, full_context)
-
-    def log_probabilities(self, states: Tensor, ids: Tensor) -> Tensor:
-        """Return log P(id) under each decoder state, in bounded memory. (n, width), (n,) -> (n,)"""
-        head = self.model.get_output_embeddings()
-        if getattr(self.model.config, "scale_decoder_outputs", False):
-            states = states * states.shape[-1] ** -0.5
-        rows = max(_LEAST_ROWS, _LOGITS_AT_ONCE // head.out_features)
-        parts = []
-        for some_states, some_ids in zip(states.split(rows), ids.split(rows), strict=True):
-            logits = head(some_states).float()
-            if hasattr(self.model, "final_logits_bias"):
-                logits += self.model.final_logits_bias
-            parts.append(logits.log_softmax(-1).gather(-1, some_ids[:, None])[:, 0])
-        return torch.cat(parts)
 
     def generate(self, sources: Sequence[Pieces], **options: Any) -> Tensor:
         """Return the model's own translations, (batch, pieces), without the decoder's start or the language code."""
@@ -207,9 +200,3 @@ class Seq2SeqTranslator:
     def decode(self, ids: Tensor) -> list[str]:
         """Turn each row of generated ids into text, up to its end token."""
         return [self._target_words.text_of(takewhile(lambda piece: piece != self._end, row)) for row in ids.tolist()]
-
-
-@lru_cache
-def _cache_argument(decoder: Any) -> str:
-    """Return the name by which a decoder class takes its cache. transformers renamed it, and ignores a wrong one."""
-    return "cache" if "cache" in signature(decoder.forward).parameters else "past_key_values"

@@ -7,18 +7,21 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from ..engine.aligner import DEFAULT_MODEL
 from ..methods import stored_head  # noqa: F401 (lets `pipeline` load a fitted head)
+from ..models.loading import AutoDecoderOnly
+from .translation_check import TranslationCheckPipeline
 from .word_alignment import WordAlignmentPipeline
 from .word_contribution import WordContributionPipeline
 
 for task, pipeline_class, default in (
     ("word-alignment", WordAlignmentPipeline, DEFAULT_MODEL),
+    ("translation-check", TranslationCheckPipeline, DEFAULT_MODEL),
     ("word-contribution", WordContributionPipeline, "google-t5/t5-small"),
 ):
     PIPELINE_REGISTRY.register_pipeline(
         task,
         pipeline_class=pipeline_class,
         # The order matters: AutoModel would load a translation model without its output layer.
-        pt_model=(AutoModelForSeq2SeqLM, AutoModel),
+        pt_model=(AutoModelForSeq2SeqLM, AutoDecoderOnly, AutoModel),
         default={"model": (default, "main")},
         type="text",
     )

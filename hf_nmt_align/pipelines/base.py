@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from transformers import Pipeline
@@ -29,6 +29,7 @@ class PairPipeline(Pipeline):
     """A pipeline over sentence pairs. Its aligner sorts and batches them, so `batch_size` has no effect."""
 
     explains = False
+    column_examples: ClassVar[dict[str, Any]] = {"links": [[0]], "scores": [0.0], "error": ""}
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
@@ -96,7 +97,7 @@ class PairPipeline(Pipeline):
             found = self._forward(self.preprocess(pairs, aligner, own["strict"]), aligner)
             return (self.postprocess(result, aligner, **own) for result in BadPairs(own["strict"]).reported(found))
 
-        results = in_kind(inputs, run, lambda features: Columnar({"links": [[0]], "scores": [0.0], "error": ""}))
+        results = in_kind(inputs, run, lambda features: Columnar(self.column_examples))
         return Results(results) if isinstance(results, list) else results
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..core.contribution import CFS, CFT, UNDECIDED
+from ..core.findings import KINDS, SIDES
 from ..core.links import Link, LinkSet
 from .html import render
 
@@ -21,6 +22,12 @@ MAX_HEAT_MAP_CELLS = 10_000
 _PLAIN_PAIRS = 20
 _MODULES = "dom links sentence lines heatmap corrections captions card toolbar legend reader"  # each after its imports
 _MODULE_SYNTAX = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
+_FINDING_NAMES = {
+    "number": "a wrong number",
+    "placeholder": "a broken placeholder",
+    "copy": "untranslated",
+    "language": "in the wrong language",
+}
 _KINDS = {
     CFS: {"name": "led by the source (CFS)", "meaning": "the model relied on the source to predict them."},
     CFT: {
@@ -28,6 +35,10 @@ _KINDS = {
         "meaning": "the model relied on the translation so far. That is no error, and is usual for articles.",
     },
     UNDECIDED: {"name": "too close to call", "meaning": "the evidence is within the margin."},
+    **{
+        kind: {"name": _FINDING_NAMES.get(kind, kind), "meaning": meaning, "is_finding": True}
+        for kind, meaning in KINDS.items()
+    },
 }
 _EVIDENCE = {
     "source_relevance": "The most relevant source word scores {:.2f}.",
@@ -69,13 +80,15 @@ def _pair(result: _Result, position: int) -> dict[str, Any]:
     sets = result.get("link_sets") or {"own": LinkSet.of(own)}
     sides = [_side(result[side], result[f"{side}_offsets"]) for side in ("source", "target")]
     links = {name: _links(links, scores if name == "own" else {}) for name, links in sets.items()}
+    labels = [_mark(result, index, label) for index, label in enumerate(result.get("labels") or ())]
     return {
         "number": number,
         "sides": sides,
         "links": links,
         "score": result.get("score"),
         "errors": result.get("errors", {}),
-        "marks": [_mark(result, index, label) for index, label in enumerate(result.get("labels") or ())],
+        "marks": labels + [_finding(result, **finding) for finding in result.get("findings") or ()],
+        "unjudged": result.get("cannot_judge"),
         "matrix": _matrix(result.get("matrix")),
     }
 
@@ -104,6 +117,12 @@ def _links(links: LinkSet, scores: Mapping[Link, float]) -> list[dict[str, Any]]
 def _mark(result: _Result, index: int, label: str) -> dict[str, Any]:
     note = " ".join(text.format(result[key][index]) for key, text in _EVIDENCE.items() if result.get(key))
     return {"kind": label, "side": 1, "words": [index], "note": note}
+
+
+def _finding(result: _Result, kind: str, side: str, start: int, end: int, text: str, score: float) -> dict[str, Any]:
+    words = [k for k, (first, last) in enumerate(result[f"{side}_offsets"]) if first < end and start < last]
+    note = f"Its score is {score:.2f}." * (score < 1)
+    return {"kind": kind, "side": SIDES.index(side), "words": words, "note": note, "text": text}
 
 
 def _matrix(matrix: Any) -> list[list[float | None]] | None:

@@ -58,10 +58,13 @@ class Job:
     work: Callable[[list[Any], Progress], list[Written]]
     options: Mapping[str, object]  # all else that decides the text
     headers: Sequence[str] = ()
+    unit: str = "pairs"  # any larger unit is saved one at a time
 
     @property
     def window(self) -> int:
         """The same for any number of processes, so that the batches are too, and with them every last digit."""
+        if self.unit != "pairs":
+            return 1
         return min(max(_MIN_WINDOW, math.ceil(self.source.total / _MIN_WINDOWS)), self.linker.window)
 
     def made_from(self) -> dict[str, str]:
@@ -174,7 +177,8 @@ def _work_through(
     done = processes.share(output.counts["pairs"])[0]
     items, size = islice(job.items, done, None), job.window
     bad_pairs, warnings, headers = BadPairs(strict), Warnings(), () if done else job.headers
-    with progress_bar(job.source.total, "Aligning", done, hidden=not processes.is_main) as bar:
+    is_hidden = not processes.is_main or (job.source.total == 1 and job.unit != "pairs")
+    with progress_bar(job.source.total, "Aligning", done, is_hidden, job.unit) as bar:
         while turn := list(islice(items, size * processes.count)):
             inputs.require_unchanged()
             own = turn[size * processes.index :][:size]

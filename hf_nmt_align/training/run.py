@@ -13,7 +13,9 @@ from ..core.errors import AlignmentError
 from ..engine.aligner import Aligner
 from ..files.text_file import StrPath
 from ..methods.table import UNIT_METHOD
+from ..models.families import family_of
 from ..models.loading import load_backbone, load_tokenizer, loading
+from ..models.seq2seq import require_both_stacks
 from .checkpoints import last_complete_checkpoint
 from .data import CheckedRows
 from .options import Recipe
@@ -63,6 +65,7 @@ def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[s
     transformers.set_seed(args.seed)
     model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint, args.device)
     if recipe.model:  # before the slow priors, so that a wrong model or a missing language fails at once
+        require_both_stacks(family_of(model))
         as_it_came = Aligner.load(
             model, tokenizer=tokenizer, src_lang=args.src_lang, tgt_lang=args.tgt_lang, prefix=args.prefix
         )

@@ -25,7 +25,7 @@ def test_the_readme_command_from_standard_input():
     assert (len(lines), lines[0]) == (6, "0-0 1-2 2-1 3-3 4-4 5-5")
 
 
-@pytest.mark.parametrize("bad", [" ||| leer", "", "a ||| b ||| c", "door " * 600 + "||| Tür"], ids=range(4))
+@pytest.mark.parametrize("bad", [" ||| leer", "", "a ||| b ||| c", "door" * 600 + " ||| Tür"], ids=range(4))
 def test_a_bad_pair_gives_an_empty_line_and_one_warning(align, write, bad):
     path = write("a.txt", f"{GOOD}{bad}\n{GOOD}")
     run = align(path)
@@ -71,7 +71,7 @@ def test_unsegmented_text_gets_a_warning_that_names_raw(align, write):
 
 
 def test_a_failed_run_loses_nothing(align, write, tmp_path):
-    output, corpus = write("out", "precious"), write("a.txt", GOOD + "door " * 600 + "||| Tür\n")
+    output, corpus = write("out", "precious"), write("a.txt", GOOD + "door" * 600 + " ||| Tür\n")
     assert align(corpus, "--strict", "-o", output).code == 1
     assert align(corpus, "-o", corpus).code == 1
     assert (tmp_path / "out").read_text() == "precious" and sorted(path.name for path in tmp_path.iterdir()) == [

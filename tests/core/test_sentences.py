@@ -54,7 +54,7 @@ def test_raw_words_are_in_order_and_lose_no_letter(text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a" * (MAX_CHARACTERS + 1), "limit is 100,000"), ("\ud83d", "surrogate")],
+    [("a" * (MAX_CHARACTERS + 1), "limit is 5,000,000"), ("\ud83d", "surrogate")],
     ids=["long", "surrogate"],
 )
 def test_impossible_text_is_refused(text, cause):

@@ -31,7 +31,7 @@ def test_it_gives_what_the_pipeline_does(tiny_folder, name, as_object):
 
 
 def test_a_bad_pair_takes_its_place_and_says_why_it_has_no_links(aligner):
-    empty, good, long = aligner.align([("a", ""), PAIR, ("door " * 600, "Tür")])
+    empty, good, long = aligner.align([("a", ""), PAIR, ("door" * 600, "Tür")])
     assert (empty.origin, len(good.links), long.origin) == ("item 0", 3, "item 2")
     assert isinstance(long, BadPairError) and not hasattr(long, "links")
     with pytest.raises(AttributeError, match="the target is empty"):

@@ -150,8 +150,8 @@ def test_the_attention_channels_of_a_version_1_head(marian):
     weights = torch.tensor([align(*sides, heads=[unit], return_matrix=True)["matrix"] for unit in units])
     two_way = 2 * weights / (weights.sum(1, keepdim=True) + weights.sum(2, keepdim=True))
     with models.inference():
-        (features,) = link_features(models, [models.encode(SentencePair(*map(Sentence.from_raw, sides)))], [], True)
-    torch.testing.assert_close(features.attention, torch.cat([weights.sqrt(), two_way]))
+        features = link_features(models, [models.encode(SentencePair(*map(Sentence.from_raw, sides)))], [], True)
+    torch.testing.assert_close(features.attention[0], torch.cat([weights.sqrt(), two_way]))
 
 
 def test_unlinked_pairs_are_reported(tiny_folder, caplog):

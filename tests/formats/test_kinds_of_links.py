@@ -29,7 +29,10 @@ def test_every_job_prefers_links_then_gold_then_silver(cli, write, first, word):
 
 def test_scores_go_with_the_links_and_not_with_the_gold():
     row = {"source": "a", "target": "x y", "links": "0-0", "scores": [0.5], "gold_links": "0-0 0-1"}
-    assert filter_pairs(row) == {"keep": False, "score": 0.25, "source_coverage": 1, "target_coverage": 0.5}
+    assert (
+        filter_pairs(row).items()
+        >= {"keep": False, "score": 0.25, "source_coverage": 1, "target_coverage": 0.5}.items()
+    )
 
 
 def test_learning_prefers_gold_and_never_fills_its_gaps_with_predictions(write):

@@ -121,7 +121,7 @@ def test_a_tag_without_an_anchor_is_reported():
         ("&#" + "1" * 5000 + ";", "character reference"),
         ('<!DOCTYPE a [<!ENTITY e SYSTEM "secret.txt">]><b>&e;</b>', "never loaded or expanded"),
         ("<b>" * (MAX_DEPTH + 1) + "a" + "</b>" * (MAX_DEPTH + 1), f"more than {MAX_DEPTH} deep"),
-        ("<b>a</b> " * 20_000, "limit is 100,000"),
+        ("a" * 5_000_001, "limit is 5,000,000"),
     ],
     ids=lambda value: value[:20],
 )

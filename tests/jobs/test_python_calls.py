@@ -48,7 +48,20 @@ LINE, TOO_LONG = "a b ||| x y ||| 0-1\n", "a " * 5000 + "||| x ||| 0-0\n"
 
 
 @pytest.fixture
-def stopped_at_a_long_pair(write, tmp_path):
+def short_limit(monkeypatch):
+    """Makes ready-made links refuse a long pair only when they meet it, as a model does."""
+    alignment = GivenLinks._alignment
+
+    def within_limit(self, pair):
+        if len(pair.source) > 100:
+            raise BadPairError("too long", pair.origin)
+        return alignment(self, pair)
+
+    monkeypatch.setattr(GivenLinks, "_alignment", within_limit)
+
+
+@pytest.fixture
+def stopped_at_a_long_pair(write, tmp_path, short_limit):
     """The first pass over a file does not look at lengths, so 64 pairs have been written when this one is met."""
     pairs = write("pairs", LINE * 70 + TOO_LONG + LINE * 40)
     with pytest.raises(BadPairError, match="line 71"):
@@ -68,7 +81,7 @@ def test_a_mended_input_starts_again_without_being_told(stopped_at_a_long_pair, 
     assert (tmp_path / "out").read_text() == "c ||| z ||| 0-0\n"
 
 
-def test_a_strict_call_does_not_take_over_skipped_pairs(write, tmp_path, monkeypatch):
+def test_a_strict_call_does_not_take_over_skipped_pairs(write, tmp_path, monkeypatch, short_limit):
     pairs, align_window = write("pairs", TOO_LONG + LINE * 40), GivenLinks.align_window
 
     def first_window_only(self, items, progress):

@@ -3,7 +3,7 @@ import pytest
 import torch
 import transformers as hf
 
-from hf_nmt_align import AlignmentError, BadPairError
+from hf_nmt_align import AlignmentError
 
 from .. import tiny
 
@@ -51,9 +51,8 @@ def test_an_encoder_needs_no_flags_and_runs_only_the_layers_needed(tiny_folder, 
         part.forward = None
         assert align("the door", "the door")["links"] == [[0, 0], [1, 1]]
     assert align({"source": [""], "target": ["door"]})["links"] == []
-    limit = 128 if name == "bert" else 126
-    with pytest.raises(BadPairError, match=f"limit for this model is {limit}"):
-        align("door " * 600, "Tür")
+    encoder = align.aligner.models.encoder
+    assert encoder.max_pieces == (128 if name == "bert" else 126)
 
 
 def test_what_a_model_cannot_do_is_refused(tiny_folder, marian):

@@ -36,9 +36,9 @@ def test_an_encoders_states(tiny_folder, kind, packs, monkeypatch):
     monkeypatch.setattr(encoder, "can_pack", lambda _: packs)
     own = encoder.TorchEncoder(model, AutoTokenizer.from_pretrained(tiny_folder(kind)))
     pairs = list(map(own.encode, PAIRS))
-    for pair, (states, _) in zip(pairs, own.states(pairs, range(own.depth + 1)), strict=True):
+    for pair, states in zip(pairs, own.states(own.batch(pairs), range(own.depth + 1))[0], strict=True):
         expected = model(input_ids=torch.tensor([pair.source.ids]), output_hidden_states=True).hidden_states
-        torch.testing.assert_close(states, torch.cat(expected))
+        torch.testing.assert_close(states[:, : len(pair.source)], torch.cat(expected))
 
 
 @pytest.mark.parametrize("full_context", [False, True])

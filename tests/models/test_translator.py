@@ -12,6 +12,7 @@ from hf_nmt_align.core.units import Unit
 from hf_nmt_align.models.checksums import fingerprint
 from hf_nmt_align.models.hooks import inference
 from hf_nmt_align.models.interfaces import Occlusion, all_units
+from hf_nmt_align.models.logits import log_probabilities
 from hf_nmt_align.models.pieces import NO_WORD
 from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 
@@ -67,7 +68,7 @@ def test_attention_and_logits_equal_the_librarys_in_a_padded_batch(family, tiny_
                     weights[..., :sources], expected.cross_attentions[layer][0], atol=1e-4, rtol=0
                 )
             torch.testing.assert_close(
-                translator.log_probabilities(states[row, : len(labels)], labels),
+                log_probabilities(translator.model, states[row, : len(labels)], labels),
                 expected.logits[0].log_softmax(-1)[range(len(labels)), labels],
                 atol=1e-4,
                 rtol=1e-4,

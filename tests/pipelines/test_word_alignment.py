@@ -79,11 +79,11 @@ def test_decomposed_accents_link_as_composed_ones(t5_french):
     assert decomposed["target_offsets"][0] == [0, 7]
 
 
-def test_600_words_are_aligned_whole_or_refused(t5_french, align):
+def test_600_words_are_aligned_whole_unless_they_lack_a_target(t5_french, align):
     words = [f"{k}" for k in range(599)]
     assert [599, 599] in t5_french({"source": [*words, "door"], "target": [*words, "porte"]})["links"]
     with pytest.raises(BadPairError, match=r"600 words, which make \d+ tokens; the limit for this model is 128"):
-        align({"source": [*words, "door"], "target": "Tür"})
+        align({"source": [*words, "door"]})
 
 
 def test_input_forms(align):
@@ -178,13 +178,13 @@ def test_half_precision_is_not_used_on_a_cpu_unless_asked_for(marian):
     assert asked.dtype == torch.bfloat16 and asked(PAIR)["links"]
 
 
-@pytest.mark.parametrize("kind", ["gpt2", "t5-encoder"])
+@pytest.mark.parametrize("kind", ["opt", "t5-encoder"])
 def test_an_unsupported_model_gets_the_list_of_supported_ones(tiny_folder, tmp_path, kind):
     model, tokenizer = tiny.load(tiny_folder("t5"))
     other = (
         hf.T5EncoderModel(model.config)
         if kind == "t5-encoder"
-        else hf.GPT2Model(hf.GPT2Config(n_layer=1, n_embd=12, vocab_size=9))
+        else hf.OPTModel(hf.OPTConfig(num_hidden_layers=1, hidden_size=12, ffn_dim=12, vocab_size=9))
     )
     other.save_pretrained(tmp_path)
     with pytest.raises(AlignmentError, match=r"not supported.*Marian.*BART.*mBART.*NLLB.*mT5"):

@@ -146,7 +146,8 @@ class BilingualFile(ABC):
                 record |= {side: sentence.words, f"raw_{side}": sentence.text}
         languages = unit.languages[::step] if unit.languages and not self._is_overruled else self.languages
         about = {"id": unit.id, "plural_form": unit.plural_form, "src_lang": languages[0], "tgt_lang": languages[1]}
-        return record | {"unit": about}
+        typed = tuple(_sides(unit))[::step], self.dialect, unit.placeholders, unit.may_lack
+        return record | {"unit": about, "unit_markup": typed}
 
     def write_targets(self, targets: Iterable[str | None], stream: BinaryIO) -> None:
         """Write the file with a new target for each translated unit. None leaves one as it is."""

@@ -63,9 +63,14 @@ def find_again(placeholders: Sequence[str], target: str) -> list[Span | None]:
         return found[text].popleft() if found[text] else None
 
     places = list(map(take, placeholders))
-    unnumbered = [k for k, text in enumerate(placeholders) if _UNNUMBERED.fullmatch(text)]
+    unnumbered = [k for k, text in enumerate(placeholders) if is_unnumbered(text)]
     for number, k in enumerate(unnumbered):
         mark, rest = placeholders[k][0], placeholders[k][1:]
         places[k] = places[k] or take(f"%{number + 1}${rest}" if mark == "%" else f"{{{number}{rest}")
     renamed = iter(sorted(span for text in found.keys() - wanted for span in found[text]))
     return [place or next(renamed, None) for place in places]
+
+
+def is_unnumbered(placeholder: str) -> bool:
+    """Whether it takes the next value in turn, as `%s` does, and so cannot be moved past another."""
+    return bool(_UNNUMBERED.fullmatch(placeholder))

@@ -25,7 +25,7 @@ from ...runner.assembly import run_and_assemble
 from ...runner.job import EMPTY_LINE, Job, Written
 from ..linking import as_aligner
 from .documents import Document, MarkdownFiles, SquadFiles, UnitFiles
-from .kinds import BioFiles, MarkupFiles, MarkupRecords, ProjectionFiles, SpansFiles
+from .kinds import BioFiles, MarkupFiles, MarkupRecords, ProjectionFiles, SpansFiles, WholeMarkupFiles
 from .task import Task, run_tasks, warn_if_unsegmented
 
 logger = logging.getLogger(__name__)
@@ -60,7 +60,8 @@ def project_file(
 
     Args:
         source: Tagged segments, a Markdown document, a CoNLL file, JSON lines with spans, or SQuAD data. With no
-            `target`, an XLIFF, TMX or PO file, or JSON lines with both sides. A `Corpus` can choose a TMX's languages.
+            `target`, an XLIFF, TMX or PO file, or JSON lines with both sides. A `Corpus` can choose a TMX's languages,
+            or take `whole_files`.
         target: The translations, in the same order or, for `squad`, with the same question ids.
         output: The file to write, or None for standard output. If an earlier run on it was stopped, this one goes on.
         kind: `markup`, `markdown`, `bio`, `spans` or `squad`, which says what `source` holds. With no `target`, the
@@ -107,7 +108,10 @@ def project_file(
     both = [TextFile(path, corpus.encoding) for path in corpus.paths[:2]] if corpus.target else corpus.files
     sides = both[0], both[-1]
     files: ProjectionFiles
-    if kind == "bio":
+    if corpus.whole_files:
+        require_choice("kind for whole files", kind, ("markup", "markdown"))
+        files = WholeMarkupFiles(*sides, placeholders, "markdown" if kind == "markdown" else dialect)
+    elif kind == "bio":
         files = BioFiles(*sides, word_column and word_column - 1, tag_column and tag_column - 1, raw)
     elif kind in ("spans", "squad"):
         files = SpansFiles(*sides, span_column, trim_suffixes) if kind == "spans" else SquadFiles(*sides)
@@ -123,7 +127,7 @@ def project_file(
         linker = as_aligner(align, tasks.pairs()) if needs_model else GivenLinks()
         options = {"kind": kind, "format": format, "placeholders": placeholders, "encoding": encoding}
         options |= {"columns": repr((word_column, tag_column, span_column)), "links_base": links_base}
-        options["reading"] = repr((dialect, raw, trim_suffixes, corpus.src_lang, corpus.tgt_lang))
+        options["reading"] = repr((corpus.whole_files, dialect, raw, trim_suffixes, corpus.src_lang, corpus.tgt_lang))
         return Job(tasks, tasks, linker, partial(_work, files, linker, format), options)
 
     paths = [os.fspath(path) for path in (*corpus.paths, links) if path]

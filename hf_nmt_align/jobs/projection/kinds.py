@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from ...core.errors import AlignmentError, BadPairError
+from ...core.sentences import MAX_CHARACTERS
 from ...files.json_lines import json_line
 from ...files.text_file import TextFile
 from ...formats.conll import ConllFile, ConllSentence, SentenceLines
@@ -60,6 +61,16 @@ class MarkupFiles(ProjectionFiles):
 
     def text(self, target: Any, result: Result | None) -> str:
         return f"{result['target']}\n" if result else "\n"
+
+
+class WholeMarkupFiles(MarkupFiles):
+    """One tagged document, and its plain translation."""
+
+    def count(self) -> int:
+        return 1
+
+    def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
+        yield "line 1", self.source.text(MAX_CHARACTERS).rstrip(), self.target.text(MAX_CHARACTERS).rstrip()
 
 
 class MarkupRecords(MarkupFiles):

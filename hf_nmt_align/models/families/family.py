@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from ..prompts import Prompt, plain_prompt
 
@@ -29,6 +29,10 @@ class FeedForward(NamedTuple):
     norm: Any
 
 
+def _not_described(layer: Any) -> NoReturn:
+    raise TypeError(f"The family of {type(layer).__name__} does not describe the parts of a layer.")
+
+
 class Family(NamedTuple):
     """
     All that sets one kind of model apart. No code outside this package may ask which family it is dealing with.
@@ -50,12 +54,14 @@ class Family(NamedTuple):
         has_target_vocabulary: Whether the tokenizer splits a target in another way than a source.
         starts_with_last_label: Whether the decoder's first input is the target's last token.
         depth_keys: The config's keys for the number of layers.
+        causal_attention: Gives the attention module of a decoder-only model's layer. Such a family needs no
+            `self_attention` or `feed_forward`, as its layers are always run by the library.
     """
 
     name: str
     layers: Callable[[Any], Sequence[Any]]
-    self_attention: Callable[[Any], Attention]
-    feed_forward: Callable[[Any], FeedForward]
+    self_attention: Callable[[Any], Attention] = _not_described
+    feed_forward: Callable[[Any], FeedForward] = _not_described
     cross_attention: Callable[[Any], Attention] | None = None
     translator: str | None = None
     encoder: Callable[[Any], Any] = lambda model: model.get_encoder()
@@ -66,3 +72,4 @@ class Family(NamedTuple):
     has_target_vocabulary: bool = False
     starts_with_last_label: bool = False
     depth_keys: tuple[str, ...] = ("encoder_layers", "decoder_layers")
+    causal_attention: Callable[[Any], Any] | None = None

@@ -6,10 +6,11 @@ import { linksOf, partnerIn } from "./links.js";
 const spelling = (pair, { side, index }) => quoted(pair.sides[side].words[index]);
 
 export function figuresOf(pair, comparison, kinds) {
-  const marks = Object.entries(kinds).map(([kind, { name }]) => [countOf(pair, kind), name]);
+  const marks = Object.entries(kinds).map(([kind, { name, is_finding }]) => [!is_finding && countOf(pair, kind), name]);
   return [
     comparison && `${comparison.measure} ${pair.errors[comparison.id].toFixed(1)}`,
     pair.score !== null && `score ${pair.score.toFixed(2)}`,
+    findingsOf(pair).length > 0 && counted(findingsOf(pair).length, "finding"),
     ...marks.map(([count, name]) => count > 0 && `${count} ${name}`),
   ]
     .filter(Boolean)
@@ -17,6 +18,16 @@ export function figuresOf(pair, comparison, kinds) {
 }
 
 export const countOf = (pair, kind) => pair.marks.filter((mark) => mark.kind === kind).length;
+
+export const findingsOf = (pair) => pair.marks.filter((mark) => "text" in mark);
+
+/** List a pair's findings in words, so that none depends on colour or on pointing. */
+export function describeFindings(pair, kinds) {
+  const findings = findingsOf(pair).map(({ kind, side, text }) =>
+    element("p", {}, element("b", {}, `In the ${side ? "target" : "source"}, ${kinds[kind].name}:`), " ", quoted(text)),
+  );
+  return [findings, pair.unjudged && element("p", {}, `The words cannot be judged, as ${pair.unjudged}.`)];
+}
 
 /** Name a word's partners and marks. If there is a `toggle(ends, sure)`, each link gets buttons that call it. */
 export function describeWord(pair, word, links, { comparison, kinds, toggle }) {

@@ -1,6 +1,6 @@
 // One pair on the page. A word is lit while it is pointed at or focused, and stays lit once it is pinned.
 
-import { describeErrors, describeLinks, describeWord, figuresOf } from "./captions.js";
+import { describeErrors, describeFindings, describeLinks, describeWord, figuresOf } from "./captions.js";
 import { element, fill } from "./dom.js";
 import { heatMap } from "./heatmap.js";
 import { drawLines, lineLayer } from "./lines.js";
@@ -51,7 +51,10 @@ export class Card {
     });
     this.done.checked = corrections.of(pair).done;
     fill(this.figures, figuresOf(pair, comparison, reader.kinds));
-    fill(this.errors, comparison && describeErrors(pair, this.links, comparison));
+    fill(this.errors, [
+      comparison && describeErrors(pair, this.links, comparison),
+      describeFindings(pair, reader.kinds),
+    ]);
     if (reader.isCorrecting && !this.isLong) fill(this.errors, describeLinks(pair, this.links));
     this.light();
   }

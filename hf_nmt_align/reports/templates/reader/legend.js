@@ -16,9 +16,15 @@ export function legend({ pairs, comparison, kinds, isCorrecting }) {
   const verdicts = Object.entries(comparison?.verdicts ?? {}).map(([verdict, name]) =>
     element("li", {}, element("span", { class: `stroke ${verdict}` }), sample(verdict, name)),
   );
-  const marks = Object.entries(kinds).map(([kind, { name, meaning }]) => {
+  const marks = Object.entries(kinds).map(([kind, { name, meaning, is_finding }]) => {
     const total = pairs.reduce((sum, pair) => sum + countOf(pair, kind), 0);
-    return element("li", { class: "kind" }, `${counted(total, "word")} `, sample(kind, name), `: ${meaning}`);
+    return element(
+      "li",
+      { class: "kind" },
+      `${counted(total, is_finding ? "finding" : "word")}${is_finding ? ":" : ""} `,
+      sample(kind, name),
+      `${is_finding ? "." : ":"} ${meaning}`,
+    );
   });
   const unlinked = element("li", {}, element("span", { class: "word" }, "A dotted word"), " has no link");
   const possible = element("li", {}, element("span", { class: "stroke possible" }), "a possible link");

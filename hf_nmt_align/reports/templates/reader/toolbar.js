@@ -1,6 +1,6 @@
 // The controls above the pairs: what to compare, the order, a filter, and the buttons for correcting.
 
-import { countOf } from "./captions.js";
+import { countOf, findingsOf } from "./captions.js";
 import { button, counted, element, fill } from "./dom.js";
 
 export class Toolbar {
@@ -39,12 +39,17 @@ export const WORST_FIRST = "Worst first";
 export const LEAST_CERTAIN_FIRST = "Least certain first";
 export const ALL_PAIRS = "All pairs";
 
+const hasFindings = (kinds) => Object.values(kinds).some((kind) => kind.is_finding);
+
 /** Return the orders that suit these pairs, each as a function that gives a pair's rank. */
 export function orders({ pairs, chosenComparison, kinds }) {
   const found = { [IN_ORDER]: () => 0 };
   if (chosenComparison) found[WORST_FIRST] = (pair) => -(pair.errors[chosenComparison.id] ?? -1);
   if (pairs.some((pair) => pair.score !== null)) found[LEAST_CERTAIN_FIRST] = (pair) => pair.score ?? 1;
-  for (const [kind, { name }] of Object.entries(kinds)) found[`Most words ${name}`] = (pair) => -countOf(pair, kind);
+  if (hasFindings(kinds)) found["Most findings"] = (pair) => -findingsOf(pair).length;
+  for (const [kind, { name, is_finding }] of Object.entries(kinds)) {
+    found[is_finding ? `Most findings: ${name}` : `Most words ${name}`] = (pair) => -countOf(pair, kind);
+  }
   return found;
 }
 
@@ -52,7 +57,10 @@ export function orders({ pairs, chosenComparison, kinds }) {
 export function filters({ comparison, kinds, isCorrecting, corrections }) {
   const found = { [ALL_PAIRS]: () => true };
   if (comparison) found["Pairs that differ"] = (pair) => pair.errors[comparison.id] > 0;
-  for (const [kind, { name }] of Object.entries(kinds)) found[`With a word ${name}`] = (pair) => countOf(pair, kind);
+  if (hasFindings(kinds)) found["With any finding"] = (pair) => findingsOf(pair).length;
+  for (const [kind, { name, is_finding }] of Object.entries(kinds)) {
+    found[is_finding ? `With a finding: ${name}` : `With a word ${name}`] = (pair) => countOf(pair, kind);
+  }
   if (isCorrecting) found["Not done"] = (pair) => !corrections.of(pair).done;
   return found;
 }

@@ -1,0 +1,1 @@
+"""Whole documents: split them into sentences, pair those, and link the words of each group."""

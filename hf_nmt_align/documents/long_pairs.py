@@ -1,0 +1,147 @@
+"""Align a pair that is too long for the model in parts, and give the links in terms of the whole."""
+
+import logging
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from ..core.alignment import Alignment
+from ..core.batching import windows
+from ..core.errors import BadPairError
+from ..core.findings import Doubts
+from ..core.links import Link
+from ..core.sentences import Item, Sentence, SentencePair
+from ..models.bundle import Models
+from .pairing import UNRELATED, Group, pair_passages, seem_unrelated
+from .splitting import Passage, on_one_line, split_sentences
+
+logger = logging.getLogger(__name__)
+
+_FULL_STOP = regex.compile(r"\p{Sentence_Terminal}+")
+_CLOSING = regex.compile(r"[\p{Pe}\p{Pf}]")
+_CHUNKS_A_WINDOW = 8
+_MOST_PIECES = 512
+_EASY_PIECES = 150  # links are still good in a part of this length
+_MISSING = 0.95  # the probability given to the words of a sentence that has no counterpart
+
+AlignParts = Callable[[Sequence[Item]], list[Alignment | BadPairError]]
+
+
+class _Part(NamedTuple):
+    """The words that are aligned together, and those of them that this part answers for."""
+
+    words: tuple[range, range]
+    own: tuple[range, range]
+
+
+def align_in_parts(pair: SentencePair, models: Models, languages: Sequence[str | None], align: AlignParts) -> Alignment:
+    """Pair the sentences, and align each group. A group that is still too long goes through overlapping windows."""
+    whole, costs, room = models.piece_counts(pair)
+    pair, room = whole.pair, min(room, _MOST_PIECES)
+    sides, firsts = (pair.source, pair.translation), (whole.prefix_words, 0)
+    spans = [_sentences(*arguments) for arguments in zip(sides, languages, firsts, strict=True)]
+    groups = pair_passages(list(map(_passages, sides, spans)), models)
+    if seem_unrelated(groups, models):
+        logger.warning("%s", BadPairError(f"{UNRELATED}.", pair.origin))
+    runs = _joined([_words_of(group, spans) for group in groups], costs, min(room, _EASY_PIECES))
+    parts = [part for run in runs if all(run) for part in _parts(run, sides, costs, room, models)]
+
+    links: dict[Link, float] = {}
+    doubts, is_judged = [np.tile([_MISSING, 0], (len(side), 1)) for side in sides], False
+    for some in windows(parts):
+        pairs = [SentencePair(sides[0].part(words[0]), sides[1].part(words[1]), pair.origin) for words, _ in some]
+        for (words, own), found in zip(some, align(pairs), strict=True):
+            if isinstance(found, BadPairError):
+                raise found
+            links |= {
+                (words[0][i], words[1][j]): score
+                for (i, j), score in found.scored_links.items()
+                if words[0][i] in own[0]
+            }
+            for k, values in enumerate(found.doubts or ()):
+                is_judged, doubts[k][own[k].start : own[k].stop] = (
+                    True,
+                    values[own[k].start - words[k].start :][: len(own[k])],
+                )
+    judged = Doubts(*doubts) if is_judged else None
+    return Alignment(
+        pair, links, None, whole.prefix_words, unknown_words=whole.unknown_words, doubts=judged, groups=runs
+    )
+
+
+def _sentences(side: Sentence, language: str | None, first: int) -> list[range]:
+    """Return the words of each sentence. Tokenised text may be lowercased, so there every lone full stop ends one."""
+    if side.raw:
+        passages = split_sentences(side.text, language)
+        cuts = {bisect_left(side.offsets, one.start, key=itemgetter(0)) for one in passages}
+    else:
+        words = [*side.words, ""]
+        stops = (k + 1 for k, word in enumerate(words) if _FULL_STOP.fullmatch(word))
+        cuts = {k + bool(_CLOSING.fullmatch(words[k])) for k in stops}
+    edges = sorted({first, len(side), *(cut for cut in cuts if cut > first)})
+    return [range(start, end) for start, end in pairwise(edges)]
+
+
+def _passages(side: Sentence, spans: Sequence[range]) -> list[Passage]:
+    texts = (on_one_line(side.text_of(span.start, span.stop)) or "." for span in spans)
+    return [Passage(0, 0, text) for text in texts]
+
+
+def _words_of(group: Group, spans: Sequence[Sequence[range]]) -> tuple[range, range]:
+    def words(indices: range, own: Sequence[range]) -> range:
+        edge = own[indices.start].start if indices.start < len(own) else own[-1].stop
+        return range(edge, own[indices[-1]].stop if indices else edge)
+
+    return words(group.source, spans[0]), words(group.target, spans[1])
+
+
+def _spanning(first: tuple[range, range], last: tuple[range, range]) -> tuple[range, range]:
+    return range(first[0].start, last[0].stop), range(first[1].start, last[1].stop)
+
+
+def _cost(run: tuple[range, range], costs: Sequence[np.ndarray]) -> int:
+    return max(own[words.start : words.stop].sum() for words, own in zip(run, costs, strict=True))
+
+
+def _joined(runs: list[tuple[range, range]], costs: Sequence[np.ndarray], room: int) -> list[tuple[range, range]]:
+    """Join a short sentence that has no counterpart with both its neighbours, in case it has one there after all."""
+    joined: list[tuple[range, range]] = []
+    for before, run in pairwise([(range(1), range(1)), *runs]):
+        if joined and not (all(before) and all(run)) and _cost(both := _spanning(joined[-1], run), costs) <= room:
+            joined[-1] = both
+        else:
+            joined.append(run)
+    return joined
+
+
+def _parts(
+    run: tuple[range, range], sides: Sequence[Sentence], costs: Sequence[np.ndarray], room: int, models: Models
+) -> Iterator[_Part]:
+    if _cost(run, costs) <= room:
+        yield _Part(run, run)
+        return
+    # Cut both sides into as many chunks and pair those, since a fixed ratio would drift.
+    count = 2 * _CHUNKS_A_WINDOW * _cost(run, costs) // room + 1
+    chunks = [_chunks(words, own, count) for words, own in zip(run, costs, strict=True)]
+    groups = pair_passages(list(map(_passages, sides, chunks)), models, by_words=False)
+    for own in (_words_of(group, chunks) for group in groups):
+        spare = max(0, min(room - _cost(own, costs), room // 3)) // 2
+        source, target = (_widened(*arguments, spare) for arguments in zip(own, run, costs, strict=True))
+        if source and target:
+            yield _Part((source, target), own)
+
+
+def _chunks(words: range, costs: np.ndarray, count: int) -> list[range]:
+    ends = costs[words.start : words.stop].cumsum()
+    edges = sorted({0, len(words), *np.searchsorted(ends, np.linspace(0, ends[-1], count + 1)[1:-1]).tolist()})
+    return [words[start:end] for start, end in pairwise(edges)]
+
+
+def _widened(own: range, limits: range, costs: np.ndarray, spare: int) -> range:
+    before, after = costs[max(limits.start, own.start - spare) : own.start][::-1], costs[own.stop : limits.stop][:spare]
+    return range(own.start - int((before.cumsum() <= spare).sum()), own.stop + int((after.cumsum() <= spare).sum()))

@@ -1,0 +1,71 @@
+"""Find omitted, invented and mistranslated words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.alignment import Alignment
+from ...core.decode import best_link_scores
+from ...core.findings import Doubts, Finding
+from ...core.sentences import Sentence
+
+# Chosen on two directions of HalOmi and on NTREX; see docs/check.md.
+SURE_MISSING = 0.65
+SURE_WRONG = 0.7
+_LIKELY = 0.4  # a finding spreads over the neighbours that are above this
+_SHORT_WORD = 4  # in bytes, so that one ideograph is short too
+
+
+def doubts_of(alignment: Alignment) -> Doubts:
+    """Return the judge's probabilities or, for an aligner that has no judge, an estimate from its links."""
+    if alignment.doubts:
+        return alignment.doubts
+    sides = []
+    best_scores = best_link_scores(alignment.links, alignment.scores)
+    for words, best in zip((alignment.source_words, alignment.target_words), best_scores, strict=True):
+        is_short = np.array([len(word.encode()) <= _SHORT_WORD for word in words])  # and so may need no counterpart
+        missing = np.array([(1 - best[k]) / 3 if k in best else 0.9 for k in range(len(words))]) * (1 - is_short / 2)
+        sides.append(np.stack([missing, 0 * missing], 1))
+    sides[0][: alignment.prefix_words] = 0
+    return Doubts(*sides)
+
+
+def unaccounted(doubts: np.ndarray) -> np.ndarray:
+    """Return each word's probability that its meaning is not on the other side, whether or not its slot is filled."""
+    return 1 - (1 - doubts.astype(float)).prod(1)
+
+
+def of_whole_side(probabilities: np.ndarray) -> float:
+    """Return the probability that a side has a fault. Its worst word counts most, but many doubts add up."""
+    return float(probabilities.max() * (0.7 + 0.3 * np.sqrt(probabilities.mean()))) if len(probabilities) else 0.0
+
+
+def word_findings(alignment: Alignment, doubts: Doubts) -> list[Finding]:
+    source, target = alignment.pair.source, alignment.pair.translation
+    invented = list(_spans("invented", "target", target, doubts.target[:, 0], SURE_MISSING))
+    # Both words of a wrong translation are in doubt, and two opinions are steadier than one.
+    partners = doubts.target[:, 1] / 2
+    for i, j in alignment.links:
+        partners[j] = max(partners[j], doubts.source[i, 1])
+    wrong = _spans("mistranslated", "target", target, (doubts.target[:, 1] + partners) / 2, SURE_WRONG)
+    omitted = _spans("omitted", "source", source, doubts.source[:, 0], SURE_MISSING)
+    return [*omitted, *invented, *apart_from(invented, list(wrong))]
+
+
+def apart_from(others: list[Finding], findings: list[Finding]) -> list[Finding]:
+    """Return the findings that lie within none of the `others`."""
+    return [
+        one
+        for one in findings
+        if not any(other.side == one.side and other.start <= one.start and one.end <= other.end for other in others)
+    ]
+
+
+def _spans(kind: str, side: str, sentence: Sentence, probabilities: np.ndarray, sure: float) -> Iterator[Finding]:
+    """Yield each run of likely words that holds a sure one. Punctuation neither starts a run nor ends it."""
+    words = [k for k, word in enumerate(sentence.words) if any(map(str.isalnum, word))]
+    likely = np.r_[False, probabilities[words] > _LIKELY, False]
+    for first, last in np.flatnonzero(likely[1:] != likely[:-1]).reshape(-1, 2):
+        if (score := float(probabilities[words[first:last]].max())) > sure:
+            start, end = sentence.offsets[words[first]][0], sentence.offsets[words[last - 1]][1]
+            yield Finding(kind, side, start, end, sentence.text[start:end], score)

@@ -1,0 +1,55 @@
+"""`pipeline("translation-check")`"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from ..core.alignment import Alignment
+from ..core.bad_pairs import Warnings
+from ..core.errors import BadPairError
+from ..core.findings import KINDS
+from ..engine.aligner import Aligner
+from ..jobs.checking.checker import EXAMPLES, Checker, empty_report, judging
+from ..reports.notebook import Result
+from .base import PairPipeline
+
+
+class TranslationCheckPipeline(PairPipeline):
+    """
+    Finds what a translation left out, made up or got wrong. It needs no reference.
+
+    `pipeline("translation-check")` makes one. It is called as `WordAlignmentPipeline` is, on a `Dataset` too. A result
+    has that pipeline's keys, and also `omitted`, `invented`, `omission`, `invention`, `findings` and `cannot_judge`,
+    which docs/check.md describes.
+
+    Args:
+        model: The aligner's model. The default is the most accurate.
+        tokenizer: Its tokenizer. A fitted head has none.
+        task: The task's name, which `pipeline` fills in.
+        device: Where to run. By default a GPU is used if there is one.
+        dtype: Unless this is given, a half-precision model on a CPU is copied to float32.
+        **options: Any that docs/pipeline.md lists. Give `src_lang` and `tgt_lang` to have the languages checked.
+
+    Example:
+        >>> check = pipeline("translation-check", src_lang="en", tgt_lang="de")
+        >>> result = check("It is not safe for children.", "Es ist für Kinder sicher.")
+        >>> [(finding["kind"], finding["text"]) for finding in result["findings"]]
+        [('omitted', 'not')]
+    """
+
+    column_examples = PairPipeline.column_examples | EXAMPLES
+
+    @cached_property
+    def _warnings(self) -> Warnings:
+        return Warnings()
+
+    def _forward(self, pairs: Any, aligner: Aligner) -> Iterator[Alignment | BadPairError]:
+        return judging(aligner).align(pairs)
+
+    def postprocess(
+        self, result: Alignment | BadPairError, aligner: Aligner, return_matrix: bool, strict: bool
+    ) -> Result:
+        report = Checker(aligner, KINDS).report(result) if isinstance(result, Alignment) else empty_report()
+        if report["cannot_judge"]:
+            self._warnings.add(f"Cannot judge a pair, as {report['cannot_judge']}.")
+        return Result(super().postprocess(result, aligner, return_matrix, strict) | report)

@@ -1,0 +1,93 @@
+"""Rebuild both shipped link heads from NTREX and `links.tsv`. README.md beside this file says more."""
+
+import argparse
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from joint_training import train
+from lessons import Lesson, Teacher
+from ntrex import LANGUAGES, Linked, Ntrex
+
+from hf_nmt_align import Aligner
+from hf_nmt_align.engine.aligner import DEFAULT_MODEL
+from hf_nmt_align.engine.backbones import FAST_MODEL, SHIPPED_HEADS
+from hf_nmt_align.engine.checkpoint import Checkpoint
+from hf_nmt_align.engine.saving import save_model
+from hf_nmt_align.methods.settings import AlignmentSettings
+from hf_nmt_align.methods.stored_head import AlignmentHead, AlignmentHeadConfig
+from hf_nmt_align.models.loading import Backbone, choose_device, load_backbone
+
+TAUGHT_PAIRS = 12_000
+# From the encoders' model cards.
+LABSE_LANGUAGES = """
+    af am ar as az be bg bn bo bs ca ceb co cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha haw he hi hmn
+    hr ht hu hy id ig is it ja jv ka kk km kn ko ku ky la lb lo lt lv mg mi mk ml mn mr ms mt my ne nl no ny or pa
+    pl pt ro ru rw si sk sl sm sn so sq sr st su sv sw ta te tg th tk tl tr tt ug uk ur uz vi wo xh yi yo zh zu
+"""
+MINILM_LANGUAGES = """
+    ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl pl pt
+    ro ru sk sl sq sr sv th tr uk ur vi zh
+"""
+
+
+def new_head(backbone: Backbone, layers: list[int], channels: int, rank: int, languages: str) -> AlignmentHead:
+    config = backbone.model.config
+    shape = {"layers": layers, "width": config.hidden_size, "heads": 0, "channels": channels, "rank": rank}
+    shape |= {"inner_width": config.intermediate_size, "languages": languages.split()}
+    return AlignmentHead(AlignmentHeadConfig("learned", shape, head_format_version=2)).to(backbone.model.device)
+
+
+def aligner_of(backbone: Backbone, head: AlignmentHead) -> Aligner:
+    return Aligner(Checkpoint({"encoder": backbone}).with_head(head), AlignmentSettings(method="learned"))
+
+
+def taught_by(aligner: Aligner, ntrex: Ntrex) -> list[Linked]:
+    """Have an aligner link random pairs of languages. Those that are least like English are drawn more often."""
+    generator, chosen = random.Random(0), set()
+    weights = [{"eng": 12, "jpn": 3, "zho-CN": 3, "ron": 1.5}.get(language, 1) for language in LANGUAGES]
+    while len(chosen) < TAUGHT_PAIRS:
+        line, languages = generator.choice(ntrex.usable_lines), sorted(set(generator.choices(LANGUAGES, weights, k=2)))
+        if len(languages) == 2 and all(0 < len(ntrex.words(language, line)) <= 45 for language in languages):
+            chosen.add((line, *languages))
+    rows = sorted(chosen)
+    results = aligner.align([(ntrex.words(first, line), ntrex.words(second, line)) for line, first, second in rows])
+    return [
+        Linked((first, second), (one.source_words, one.target_words), np.nan_to_num(one.matrix.T), line)
+        for (line, first, second), one in zip(rows, results, strict=True)
+        if one.score > 0.6  # a few lines of NTREX do not translate each other
+    ]
+
+
+def lessons_of(teacher: Teacher, pairs: Sequence[Linked], epochs: int = 1) -> list[Lesson]:
+    return [lesson for _ in range(epochs) for lesson in teacher.lessons(random.sample(pairs, len(pairs)))]
+
+
+def build(ntrex: Ntrex) -> Iterator[Aligner]:
+    """Yield the default aligner, and then the fast one, which learns mostly from the default's links."""
+    teacher, labelled, device = Teacher(ntrex, 0), list(ntrex.labelled()), choose_device(None)
+    labse = load_backbone(DEFAULT_MODEL, "encoder", device)
+    head = new_head(labse, [0, 3, 5, 7], 48, 8, LABSE_LANGUAGES)
+    first = [pair for pair in labelled if pair.line % 20]  # the others were held out while settings were chosen
+    train(labse, head.network, lessons_of(teacher, first), 3e-3, 0)
+    train(labse, head.network, lessons_of(teacher, first, epochs=4), 2e-3, 1e-3)
+    taught = taught_by(aligner_of(labse, head), ntrex)
+    train(labse, head.network, lessons_of(teacher, 3 * labelled + taught), 1.5e-3, 1e-3)
+    yield aligner_of(labse, head)
+
+    small = load_backbone(FAST_MODEL, "encoder", device)
+    head = new_head(small, [0, 3, 6], 40, 32, MINILM_LANGUAGES)
+    train(small, head.network, lessons_of(teacher, 2 * labelled + taught, epochs=2), 3e-3, 1.5e-3)
+    yield aligner_of(small, head)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ntrex", type=Path, help="a folder with eng.txt, spa.txt, zho-CN.txt and so on")
+    options = parser.parse_args()
+    random.seed(0)
+    torch.manual_seed(0)
+    for folder, aligner in zip(SHIPPED_HEADS, build(Ntrex(options.ntrex)), strict=True):
+        save_model(folder, Backbone(aligner.checkpoint.head, None), aligner.settings)
