@@ -14,9 +14,11 @@ from transformers import pipeline
 
 from hf_nmt_align import add_silver_links, alignment_error_rate, load_corpus
 from hf_nmt_align.engine.aligner import DEFAULT_MODEL
+from hf_nmt_align.engine.backbones import FAST_MODEL
 
 XL_WA = ("es", "it", "nl", "ru", "bg", "da", "et")
 MAIN_SETS = ("en-fr", "ro-en", "zh-en", "ja-en", "es", "it")
+MORE_SETS = ("es-fr", "de-rm", "en-tr", "en-fa", "fi-grc")
 BITEXT = {"en-fr": ("fr", "hansards"), "ro-en": ("ro", "mlqe")}
 TEXT_PAIRS = 1000
 
@@ -94,7 +96,9 @@ def peer(name: str, system: Callable[[], Any]) -> Links:
 
 
 SYSTEMS: dict[str, tuple[Callable[[str], Links], tuple[str, ...]]] = {
-    "The default": (partial(encoder, model=DEFAULT_MODEL), (*MAIN_SETS, *XL_WA[2:])),
+    "The default": (partial(encoder, model=DEFAULT_MODEL), (*MAIN_SETS, *MORE_SETS, *XL_WA[2:])),
+    "The default in float32": (partial(encoder, model=DEFAULT_MODEL, precision="float32"), ("en-fr", "zh-en", "es")),
+    "The fast one": (partial(encoder, model=FAST_MODEL), (*MAIN_SETS, *MORE_SETS)),
     "learned, LaBSE, XL-WA dev": (supervised, MAIN_SETS),
     "learned, t5-small": (partial(t5, fit="learned"), tuple(BITEXT)),
     "learned, t5-small with LaBSE": (partial(t5, fit="learned", encoder=DEFAULT_MODEL), tuple(BITEXT)),
@@ -132,7 +136,7 @@ if __name__ == "__main__":
     chosen = arguments.parse_args()
     DATA = chosen.data
     chosen.output.mkdir(parents=True, exist_ok=True)
-    columns = (*MAIN_SETS, *XL_WA[2:])
+    columns = (*MAIN_SETS, *MORE_SETS, *XL_WA[2:])
     print_table(
         ["AER", *columns],
         (

@@ -34,6 +34,8 @@ def gold_set(data: Path, name: str) -> datasets.Dataset:
     """`en-fr`, `en-fr-dev`, `ro-en`, `zh-en`, `ja-en`; `en-ro` is `ro-en` swapped; `xl-wa/es/test` and the like."""
     if name.startswith("xl-wa"):
         return load_corpus(data / f"{name}.tsv")
+    if (path := data / f"gold-more/{name}.test.tsv").exists():
+        return load_corpus(path)
     if name == "en-ro":
         return gold_set(data, "ro-en").map(_swap)
     return load_corpus(data / "gold" / f"{name}.txt", gold_links=data / "gold" / f"{name}.gold", gold_base=1)

@@ -17,7 +17,10 @@ import hf_nmt_align
 from hf_nmt_align import load_corpus
 
 ROOT = Path(__file__).resolve().parent.parent
-SYSTEMS = {"The default": lambda: pipeline("word-alignment", device="cpu"), "t5-small": t5_french}
+SYSTEMS = {
+    "Its default": lambda: pipeline("word-alignment", model=os.environ["EARLIER_HEAD"], device="cpu"),
+    "t5-small": t5_french,
+}
 ROUNDS = 5
 
 
@@ -106,6 +109,7 @@ if __name__ == "__main__":
             ["git", "archive", chosen.commit, "hf_nmt_align"], cwd=ROOT, stdout=subprocess.PIPE, check=True
         )
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        os.environ["EARLIER_HEAD"] = str(next(Path(folder).rglob("default_head")))  # as if a user had saved it then
         same = chosen.only == "speed" or compare_links(
             Path(folder), chosen.data, chosen.output / f"{chosen.commit}.json"
         )

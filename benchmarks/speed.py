@@ -1,5 +1,6 @@
-"""Every speed figure on the CPU, beside awesome-align, SimAlign, Inseq and the machine's fastest matrix product."""
+"""Every speed figure on the CPU, beside awesome-align, Inseq and the machine's fastest matrix product."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from statistics import median
@@ -9,11 +10,13 @@ import torch
 from command_speed import compare_sizes, time_commands
 from common import gold_set, hardware, parser, print_table, t5_french, timed
 from occlusion_speed import compare_explain, compare_occlusion
-from peers import AwesomeAlign, SimAlign
+from peers import AwesomeAlign
 from transformers import pipeline
 
 from hf_nmt_align import alignment_error_rate
+from hf_nmt_align.engine.backbones import FAST_MODEL
 from hf_nmt_align.models.fast_linear import fast_linear
+from hf_nmt_align.models.int8 import Int8Product, in_int8, sound_levels
 
 ROUNDS = 3
 PARTS = ("aligners", "peak", "occlusion", "explain", "commands", "sizes")
@@ -33,43 +36,54 @@ def compare_aligners(warm_up: Pairs, test: Pairs) -> None:
     # A new pipeline each round, so that it never meets words that it has already split.
     systems = {
         "awesome-align": AwesomeAlign,
-        "SimAlign": SimAlign,
         "t5-small, attention": lambda: links_of(t5_french()),
+        "t5-small, attention, int8": lambda: links_of(t5_french(precision="int8")),
+        "The default, float32": lambda: links_of(default(precision="float32")),
         "The default": lambda: links_of(default()),
+        "fast": lambda: links_of(default(model=FAST_MODEL)),
     }
-    seconds: dict[str, list[float]] = {name: [] for name in systems}
-    errors = {}
+    seconds, latencies, errors = defaultdict(list), defaultdict(list), {}
     for _ in range(ROUNDS):
         for name, load in systems.items():
             align = load()
             align(warm_up)
+            latencies[name] += [timed(partial(align, [pair]))[1] for pair in warm_up[::4]]
             links, elapsed = timed(partial(align, test))
             seconds[name].append(elapsed)
-            errors[name] = alignment_error_rate(
-                links, *([row[c] for row in test] for c in ("gold_links", "possible_links"))
-            ).aer
+            gold = ([row[column] for row in test] for column in ("gold_links", "possible_links"))
+            errors[name] = alignment_error_rate(links, *gold).aer
     rates = {name: len(test) / median(times) for name, times in seconds.items()}
     print_table(
-        ["en-fr test", "Pairs/s", "Times awesome-align", "AER"],
+        ["en-fr test", "Pairs/s", "Times awesome-align", "One pair, ms", "AER"],
         (
-            [name, f"{rate:.1f}", f"{rate / rates['awesome-align']:.1f}", f"{errors[name]:.1f}"]
+            [
+                name,
+                f"{rate:.0f}",
+                f"{rate / rates['awesome-align']:.1f}",
+                f"{1000 * median(latencies[name]):.0f}",
+                f"{errors[name]:.1f}",
+            ]
             for name, rate in rates.items()
         ),
     )
 
 
 @torch.no_grad()
-def product_peak() -> float:
-    """GFLOP/s of the fastest of a few large float32 products, each the median of its runs."""
+def product_peak(precision: str) -> float:
+    """Billions of operations a second in the fastest of a few large products, with the fastest kernel that we have."""
     rates = []
-    for size in (1024, 2048, 3072):
-        layer, states = torch.nn.Linear(size, size, bias=False), torch.randn(size, size)
-        rates.append(2 * size**3 / median(timed(partial(layer, states))[1] for _ in range(7)) / 1e9)
+    for size in (1024, 2048):
+        layer, states = torch.nn.Linear(size, size), torch.randn(size, size)
+        product = partial(layer, states)
+        if precision == "int8":
+            product = partial(Int8Product(layer.weight, layer.bias, sound_levels()).of_rounded, *in_int8(states))
+        with fast_linear(states.device):
+            rates.append(2 * size**3 / median(timed(product)[1] for _ in range(7)) / 1e9)
     return max(rates)
 
 
-def needed_gflop(align: Any, pairs: Pairs) -> float:
-    """Of the linear layers alone, when each pair is run by itself and so has no padding."""
+def needed_operations(align: Any, pairs: Pairs) -> float:
+    """In billions, of the linear layers alone, when each pair is run by itself and so has no padding."""
     products = []
     align(pairs[0])  # the copy probe is no part of it
 
@@ -77,7 +91,7 @@ def needed_gflop(align: Any, pairs: Pairs) -> float:
         products.append(inputs[0].numel() * module.out_features)
 
     for model in align.aligner.models.modules():
-        for module in filter(lambda module: isinstance(module, torch.nn.Linear), model.modules()):
+        for module in filter(lambda module: hasattr(module, "out_features"), model.modules()):
             module.register_forward_hook(count)
     for pair in pairs:
         align(pair)
@@ -85,25 +99,22 @@ def needed_gflop(align: Any, pairs: Pairs) -> float:
 
 
 def compare_with_peak(warm_up: Pairs, test: Pairs) -> None:
-    systems: dict[str, tuple[Callable[[], Any], Pairs]] = {
-        "t5-small, attention": (t5_french, test),
-        "The default": (default, test),
-        "t5-small, prediction-difference": (partial(t5_french, method="prediction-difference"), test[::25]),
+    systems: dict[str, tuple[Callable[[], Any], str, Pairs]] = {
+        "t5-small, attention": (t5_french, "float32", test[::2]),
+        "The default": (default, "int8", test[::2]),
+        "fast": (partial(default, model=FAST_MODEL), "int8", test[::2]),
+        "t5-small, prediction-difference": (partial(t5_french, method="prediction-difference"), "float32", test[::50]),
     }
     rows = []
-    for name, (load, pairs) in systems.items():
-        rates, peaks, fast_peaks, gflop = [], [], [], needed_gflop(load(), pairs)
-        for _ in range(ROUNDS):  # in turn, so that all three meet the same machine
-            align = load()
-            align(warm_up[: len(pairs) // 6])
-            rates.append(gflop / timed(partial(align, pairs))[1])
-            peaks.append(product_peak())
-            with fast_linear(torch.device("cpu")):
-                fast_peaks.append(product_peak())
-        rate = median(rates)
-        shares = [f"{100 * rate / median(peak):.0f}% of {median(peak):.0f}" for peak in (peaks, fast_peaks)]
-        rows.append([name, f"{gflop / len(pairs):.2f}", f"{rate:.0f}", *shares])
-    print_table(["System", "GFLOP a pair", "GFLOP/s", "Of torch's own peak", "Of the fastest kernel's"], rows)
+    for name, (load, precision, pairs) in systems.items():
+        work, align = needed_operations(load(), pairs), load()
+        align(warm_up[: len(pairs) // 6])
+        rounds = [(work / timed(partial(align, pairs))[1], product_peak(precision)) for _ in range(ROUNDS)]
+        rate, peak = map(median, zip(*rounds, strict=True))
+        rows.append(
+            [name, precision, f"{work / len(pairs):.2f}", f"{rate:.0f}", f"{100 * rate / peak:.0f}% of {peak:.0f}"]
+        )
+    print_table(["System", "Arithmetic", "Billion operations a pair", "A second", "Of the peak"], rows)
 
 
 if __name__ == "__main__":

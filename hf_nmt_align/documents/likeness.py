@@ -13,7 +13,7 @@ from ..models.interfaces import Encoder
 
 _MOST_CHARACTERS = 1500  # the start of a longer sentence is enough to recognise it
 _SPELLING_WIDTH = 1024
-_BLOCK = 24
+_BLOCK_BYTES = 4000  # of source text whose words are compared at once
 _REACH = 3  # how many sentences away from its first partners a sentence's words may match
 _TEMPERATURE = 0.04
 
@@ -59,9 +59,10 @@ def word_matches(
     near = _windows(partners, len(sides[1]))
     counts = sparse.lil_array((len(sides[0]), len(sides[1])), dtype=np.float32)
     kept: list[dict[int, torch.Tensor]] = [{}, {}]
-    for first in range(0, len(near), _BLOCK):
+    block = int(np.clip(_BLOCK_BYTES / np.mean([len(text.encode()) for text in sides[0]]), 2, 24))
+    for first in range(0, len(near), block):
         # The sentences around a block compete for its words, so they are encoded with it.
-        rows = [k for k in range(max(0, first - _REACH), min(len(near), first + _BLOCK + _REACH)) if near[k]]
+        rows = [k for k in range(max(0, first - _REACH), min(len(near), first + block + _REACH)) if near[k]]
         columns = sorted({column for row in rows for column in near[row]})
         if not rows:
             continue
@@ -80,7 +81,7 @@ def word_matches(
         by_row = mutual.new_zeros(len(rows), len(target)).index_add_(0, owners[0], mutual)
         found = mutual.new_zeros(len(rows), len(columns)).index_add_(1, owners[1], by_row) * is_near
         for row, values in zip(rows, found.cpu().numpy(), strict=True):
-            if first <= row < first + _BLOCK:
+            if first <= row < first + block:
                 counts[[row], columns] = values
     return counts.tocsr()
 

@@ -12,7 +12,7 @@ import regex
 
 from ..core.alignment import Alignment
 from ..core.batching import windows
-from ..core.errors import BadPairError
+from ..core.errors import BadPairError, EmptyPairError
 from ..core.findings import Doubts
 from ..core.links import Link
 from ..core.sentences import Item, Sentence, SentencePair
@@ -45,6 +45,8 @@ def align_in_parts(pair: SentencePair, models: Models, languages: Sequence[str |
     pair, room = whole.pair, min(room, _MOST_PIECES)
     sides, firsts = (pair.source, pair.translation), (whole.prefix_words, 0)
     spans = [_sentences(*arguments) for arguments in zip(sides, languages, firsts, strict=True)]
+    if not all(spans):  # the source is only a task prefix
+        raise EmptyPairError("the source is empty", pair.origin)
     groups = pair_passages(list(map(_passages, sides, spans)), models)
     if seem_unrelated(groups, models):
         logger.warning("%s", BadPairError(f"{UNRELATED}.", pair.origin))

@@ -105,11 +105,20 @@ def _sentence_spans(paragraph: str, language: str | None, starters: Set[str]) ->
     start = end = 0
     for segment in SentenceBreaker(paragraph, "und"):  # ICU's own offsets count UTF-16 units
         end += len(segment)
-        word = found[1] if (found := _LAST_WORD.search(segment[-30:])) else ""
-        is_short_form = word in _abbreviations(language) or regex.fullmatch(r"\p{Lu}|(?:\p{L}\.)+\p{L}", word)
-        is_short_form = paragraph[end : end + 1].isdecimal() if word in _MONTHS else is_short_form
-        is_ordinal = word.isdecimal() and len(word) < 3 and (language in _DOTTED_ORDINALS or len(segment) < 5)
-        is_starter = (following := _WORD.match(paragraph, end)) and len(following[0]) > 1 and following[0] in starters
-        if end == len(paragraph) or is_starter or not (is_short_form or is_ordinal or paragraph[end].islower()):
+        if end == len(paragraph) or _ends_sentence(segment, paragraph[end : end + 40], language, starters):
             yield start, end
             start = end
+
+
+def _ends_sentence(segment: str, rest: str, language: str | None, starters: Set[str]) -> bool:
+    word = found[1] if (found := _LAST_WORD.search(segment[-30:])) else ""
+    if rest[0].islower():
+        return False
+    if word in _MONTHS:
+        return not rest[0].isdecimal()
+    if word in _abbreviations(language) and word.istitle() and len(word) > 1:  # a title, as in `Mr. Brown`
+        return False
+    is_short_form = word in _abbreviations(language) or regex.fullmatch(r"\p{Lu}|(?:\p{L}\.)+\p{L}", word)
+    is_ordinal = word.isdecimal() and len(word) < 3 and (language in _DOTTED_ORDINALS or len(segment) < 5)
+    following = found[0] if (found := _WORD.match(rest)) else ""
+    return not (is_short_form or is_ordinal) or (len(following) > 1 and following in starters and len(segment) > 4)

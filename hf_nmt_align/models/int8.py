@@ -26,13 +26,20 @@ class Int8Product:
         self._bias = torch.zeros(len(weight)) if bias is None else bias.clone()
 
     def __call__(self, states: Tensor) -> Tensor:
-        """(tokens, inputs) -> (tokens, outputs), both in float32"""
-        scales = _peaks(states) / 127
-        shifted = torch.addcmul(torch.tensor(_ROUNDING + _ZERO), states, 1 / scales)
-        rounded = shifted.view(torch.int32).to(torch.uint8)  # in half the time of `round` and a cast
+        """(tokens, inputs) -> (tokens, outputs), in float32"""
+        return self.of_rounded(*in_int8(states))
+
+    def of_rounded(self, rounded: Tensor, scales: Tensor) -> Tensor:
         weights = self._weight, self._scales, self._zeros, None
         sums = torch.ops.onednn.qlinear_pointwise(rounded, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], "")
         return torch.addcmul(self._bias, sums, scales, out=sums)
+
+
+def in_int8(states: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the states as bytes, and the scale of each token. (tokens, inputs) -> the same, and (tokens, 1)"""
+    scales = _peaks(states := states.float()) / 127
+    shifted = torch.addcmul(torch.tensor(_ROUNDING + _ZERO), states, 1 / scales)
+    return shifted.view(torch.int32).to(torch.uint8), scales  # in half the time of `round` and a cast
 
 
 def _peaks(rows: Tensor) -> Tensor:

@@ -14,8 +14,10 @@ from .families import family_named
 from .families.family import Attention, FeedForward
 from .fast_linear import activated
 from .hooks import is_untouched, recording
+from .precision import each_applied, is_int8
 
 _STOCK = "transformers.", "torch."
+_CACHED_ROWS = 256  # in int8 the time goes on moving the wide inner states, unless they fit the processor's cache
 
 
 class _Padding:
@@ -84,7 +86,7 @@ def packed_states(
     bias, runs = _hiding(visible) + positions, [(len(list(equal)), length) for length, equal in groupby(lengths)]
 
     def attend_to_self(layer: Attention, states: Tensor) -> Tensor:
-        parts = [project(states) for project in (layer.query, layer.key, layer.value)]
+        parts = each_applied([layer.query, layer.key, layer.value], states)
         if not runs:
             return layer.output(padding.remove(_attend(layer, *map(padding.restore, parts), bias=bias)))
         mixed, groups = (
@@ -136,5 +138,7 @@ def _attend(layer: Attention, *parts: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _feed_forward(layer: FeedForward, states: Tensor) -> Tensor:
+    if is_int8(layer.up) and len(states) > _CACHED_ROWS:
+        return torch.cat([_feed_forward(layer, some) for some in states.split(_CACHED_ROWS)])
     inner = activated(layer.up, layer.activation, states)
     return layer.down(inner * layer.gate(states) if layer.gate else inner)

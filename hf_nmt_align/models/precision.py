@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from .int8 import Int8Product, sound_levels
+from .hooks import is_untouched
+from .int8 import Int8Product, in_int8, sound_levels
 from .paging import release_read_pages
 
 logger = logging.getLogger(__name__)
@@ -35,14 +36,13 @@ class ConvertedLinear(nn.Module):
         self._factors = adapter and (adapter.up, adapter.down)
 
     @cached_property
-    def _product(self) -> Callable[[Tensor], Tensor]:
+    def product(self) -> Callable[[Tensor], Tensor]:
         weight, bias = self.weight.detach().float(), None if self.bias is None else self.bias.detach().float()
         if self._factors:
             weight = torch.addmm(weight, *(factor.detach().to(weight.device) for factor in self._factors))
         release_read_pages(self.weight)
         if self.precision == "int8":
-            product = Int8Product(weight, bias, sound_levels() or 0)
-            return lambda states: product(states.float())
+            return Int8Product(weight, bias, sound_levels() or 0)
         dtype = getattr(torch, self.precision) if self.precision else self.weight.dtype
         weight, bias = nn.Parameter(weight.to(dtype), requires_grad=False), None if bias is None else bias.to(dtype)
         return lambda states: linear(states.to(dtype), weight, bias)
@@ -50,10 +50,22 @@ class ConvertedLinear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         if not states.numel():
             return states.new_zeros(*states.shape[:-1], self.out_features)
-        return self._product(states.flatten(0, -2)).to(states.dtype).unflatten(0, states.shape[:-1])
+        return self.product(states.flatten(0, -2)).to(states.dtype).unflatten(0, states.shape[:-1])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_product"}  # it cannot be pickled
+        return {name: value for name, value in vars(self).items() if name != "product"}  # it cannot be pickled
+
+
+def is_int8(layer: Any) -> bool:
+    return type(layer) is ConvertedLinear and layer.precision == "int8"
+
+
+def each_applied(layers: Sequence[Any], states: Tensor) -> list[Tensor]:
+    """Apply several linear layers to the same (tokens, width) states. In int8, those are rounded only once."""
+    if not all(is_int8(layer) and is_untouched(layer) for layer in layers):
+        return [layer(states) for layer in layers]
+    rounded = in_int8(states)
+    return [layer.product.of_rounded(*rounded) for layer in layers]
 
 
 def usable_precision(wanted: str | None, device: torch.device) -> str | None:

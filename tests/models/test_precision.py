@@ -71,7 +71,7 @@ def test_an_adapter_is_merged_into_a_view_and_only_used_layers_are_converted(tin
     view = precision.converted(model, "bfloat16", {layer: adapter})
     expected = layer(states) + states @ adapter.down.T @ adapter.up.T
     torch.testing.assert_close(view.pooler.dense(states), expected, atol=0.1, rtol=0.02)
-    assert [name for name, part in view.named_modules() if "_product" in vars(part)] == ["pooler.dense"]
+    assert [name for name, part in view.named_modules() if "product" in vars(part)] == ["pooler.dense"]
     assert view.embeddings.word_embeddings.weight is model.embeddings.word_embeddings.weight
     assert pickle.loads(pickle.dumps(view)).pooler.dense(states).equal(view.pooler.dense(states))
 
