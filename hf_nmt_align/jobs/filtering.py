@@ -26,13 +26,13 @@ from ..formats.verbatim import copied_format, document_writer, header_of, verbat
 from ..runner.assembly import run_and_assemble
 from ..runner.job import Job, Written
 from .checking.checker import EXAMPLES, Checker, judging
+from .checking.words import FEW_WORDS
 from .linking import alignments_of, with_linker
 
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
 _MIN_SCORE = 0.5
 _MIN_SHARE = 0.3
 _BY_RULE = frozenset({"number", "placeholder", "copy", "language"})
-_FEW_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Filter:
         usual = _BY_RULE if isinstance(linker, Aligner) else frozenset()
         return usual if self.drop is None else parse_kinds(self.drop)
 
-    def _findings(self, alignment: Alignment, linker: Linker) -> tuple[list[Finding], list[Finding]]:
-        """Return all findings, and those that drop the pair."""
+    def _findings(self, alignment: Alignment, linker: Linker) -> tuple[list[Finding], list[Finding], str | None]:
+        """Return all findings, those that drop the pair, and why its words cannot be judged."""
         if not (kinds := self.kinds(linker)):
-            return [], []
-        found = Checker(linker, KINDS, self.languages).findings(alignment)[0]
+            return [], [], None
+        found, unjudged = Checker(linker, KINDS, self.languages).findings(alignment)
         # A term or a heading has too few words for its score to show a wrong one.
-        is_short = self.drop is None and max(len(alignment.pair.source), len(alignment.pair.translation)) <= _FEW_WORDS
-        return found, [one for one in found if one.kind in kinds or (is_short and alignment.doubts)]
+        is_short = self.drop is None and max(len(alignment.pair.source), len(alignment.pair.translation)) <= FEW_WORDS
+        return found, [one for one in found if one.kind in kinds or (is_short and alignment.doubts)], unjudged
 
     def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
@@ -72,7 +72,7 @@ class Filter:
         sides = best_link_scores(alignment.links, alignment.scores)
         scores = [math.fsum(best.values()) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
         coverages = [len(best) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
-        findings, fatal = self._findings(alignment, linker)
+        findings, fatal, unjudged = self._findings(alignment, linker)
         reasons = list(map(str, fatal))
         if min(scores) < self.least_score(linker):
             reasons.append(f"the score {min(scores):.2f} is below {self.least_score(linker)}")
@@ -85,6 +85,7 @@ class Filter:
             "target_coverage": coverages[1],
             "reason": "; ".join(reasons) or None,
             "findings": [one._asdict() for one in findings],
+            "cannot_judge": unjudged,
         }
 
 
@@ -112,8 +113,8 @@ def filter_pairs(
 
     Returns:
         For each pair a dict of `keep`, `score`, `source_coverage`, `target_coverage`, the `reason` for which it is
-        dropped, and any `findings`. As from the pipeline, one pair gives one dict, a list a list, a dataset a dataset
-        with those columns, and anything else an iterator.
+        dropped, any `findings`, and why the model `cannot_judge` it. As from the pipeline, one pair gives one dict, a
+        list a list, a dataset a dataset with those columns, and anything else an iterator.
 
     Example:
         >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})["reason"]
@@ -123,7 +124,7 @@ def filter_pairs(
     rule, (pairs, linker) = Filter(min_score, min_coverage, drop, languages), with_linker(pairs, align, strict)
     linker = judging(linker)
     bad: dict[str, Any] = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
-    bad |= {"reason": "the pair is bad", "findings": []}
+    bad |= {"reason": "the pair is bad", "findings": [], "cannot_judge": None}
 
     def run(pairs: Any, features: Any) -> Iterator[dict[str, Any]]:
         found = alignments_of(pairs, linker)
@@ -131,7 +132,11 @@ def filter_pairs(
             (rule.judge(one, linker) if isinstance(one, Alignment) else one for one in found), bad
         )
 
-    return in_kind(pairs, run, lambda features: Columnar({"error": "", "reason": "", "findings": EXAMPLES["findings"]}))
+    return in_kind(
+        pairs,
+        run,
+        lambda features: Columnar({"error": "", "reason": "", "findings": EXAMPLES["findings"], "cannot_judge": ""}),
+    )
 
 
 def filter_file(
@@ -191,11 +196,7 @@ def filter_file(
             else:
                 keep = (verdict := rule.judge(result, linker))["keep"]
                 score = json_line({**pair.unit, **verdict}) + "\n" if scores else ""
-                notes = (
-                    []
-                    if keep or scores or not verdict["findings"]
-                    else [f"{pair.origin}: dropped: {verdict['reason']}"]
-                )
+                notes = [] if scores else _notes(verdict, pair.origin)
                 written.append(Written(per_output(*copies(line, keep), score), None, notes, {"kept": keep}))
         return written
 
@@ -220,3 +221,10 @@ def filter_file(
         prepare, corpus.paths, outputs, per_output(*writers, None), **options, outcome="were dropped"
     )
     return counts | {"kept": counts.get("kept", 0)}
+
+
+def _notes(verdict: dict[str, Any], origin: str) -> list[str]:
+    """Say what a user who has not asked for the verdicts would otherwise miss."""
+    if verdict["keep"]:
+        return [f"{origin}: kept, but not judged, as {why}." for why in [verdict["cannot_judge"]] if why]
+    return [f"{origin}: dropped for {verdict['reason']}"] * bool(verdict["findings"])

@@ -114,7 +114,7 @@ def test_doubtful_words_merge_into_spans_around_a_sure_one():
     report = Checker(GivenLinks(), KINDS).report(alignment)
     assert [tuple(one.values()) for one in report["findings"]] == [
         ("omitted", "source", 2, 6, "b, c", 0.9),
-        ("mistranslated", "target", 2, 3, "y", pytest.approx(0.85)),
+        ("mistranslated", "target", 2, 3, "y", pytest.approx((0.9 + 0.91) / 2)),
     ]
     assert report["invented"] == pytest.approx([0, 0.9])
 
@@ -138,6 +138,7 @@ def check(default_aligner):
         ("The shop is shut. Call us tomorrow.", "Der Laden ist zu.", [("omitted", "Call us tomorrow")]),
         ("On Monday we met our friends.", "Am Freitag trafen wir unsere Freunde.", [("mistranslated", "Freitag")]),
         ("She lives in Paris with her family.", "Sie lebt mit ihrer Familie in Rom.", [("mistranslated", "Rom")]),
+        ("Prices have increased this year.", "Die Preise sind dieses Jahr gesunken.", [("mistranslated", "gesunken")]),
         ("The dog is in the garden.", "Das Klavier ist im Garten.", [("mistranslated", "Klavier")]),
     ],
 )
@@ -186,6 +187,13 @@ def test_a_dataset_keeps_its_columns_and_marks_a_bad_row(check):
 def test_filter_gives_its_reason(check, source, target, reason):
     verdict = filter_pairs((source, target), align=check)
     assert verdict["keep"] == (reason is None) and (verdict["keep"] or reason in verdict["reason"])
+
+
+@pytest.mark.parametrize("pair", [("Save", "Löschen"), ("Part 3", "Tabelle 3")])
+def test_a_doubtful_term_is_dropped_or_called_too_short(check, pair):
+    verdict = filter_pairs(pair, align=check)
+    assert not verdict["keep"] or verdict["cannot_judge"] == "the pair is too short"
+    assert check("Log out", "Abmelden")["cannot_judge"] is None
 
 
 def test_filter_names_added_words_and_drops_them_on_request(check):

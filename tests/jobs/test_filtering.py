@@ -11,7 +11,13 @@ from hf_nmt_align import AlignmentError, filter_pairs
 def test_the_weaker_side_sets_the_score():
     row = {"source": "a b c d", "target": "x y", "links": [[0, 0], [0, 1], [1, 1]], "scores": [1.0, 0.8, 0.6]}
     figures = {"score": 0.4, "source_coverage": 0.5, "target_coverage": 1.0}
-    assert filter_pairs(row) == {"keep": False, **figures, "reason": "the score 0.40 is below 0.5", "findings": []}
+    assert filter_pairs(row) == {
+        "keep": False,
+        **figures,
+        "reason": "the score 0.40 is below 0.5",
+        "findings": [],
+        "cannot_judge": None,
+    }
     assert filter_pairs(row, min_score=0.4)["keep"] and not filter_pairs(row, min_score=0, min_coverage=0.6)["keep"]
     mirrored = row | {"source": "x y", "target": "a b c d", "links": [[0, 0], [1, 0], [1, 1]]}
     assert filter_pairs(mirrored) == {"keep": False, "score": 0.4, "source_coverage": 1.0, "target_coverage": 0.5}

@@ -13,7 +13,7 @@ from ...engine.linker import Linker
 from .codes import code_findings, without_codes
 from .language import language_findings, why_unjudged
 from .numbers import number_findings
-from .words import apart_from, doubts_of, of_whole_side, unaccounted, word_findings
+from .words import apart_from, doubts_of, is_too_short, of_whole_side, unaccounted, word_findings
 
 #: A value for each key of a result that may be empty, which settles its type in a dataset.
 EXAMPLES: dict[str, Any] = {
@@ -53,6 +53,8 @@ class Checker:
         if not unjudged:
             in_prose = (one for one in word_findings(alignment, doubts_of(alignment)) if _has_words(one, sides))
             found += apart_from([one for one in found if one.kind in ("number", "placeholder")], list(in_prose))
+        if not (found or unjudged) and alignment.doubts and is_too_short(alignment, alignment.doubts):
+            unjudged = "the pair is too short"
         found = [one for one in found if one.kind in self.kinds]
         return sorted(found, key=lambda one: (one.side, one.start)), unjudged
 

@@ -11,7 +11,9 @@ from ...core.sentences import Sentence
 
 # Chosen on two directions of HalOmi and on NTREX; see docs/check.md.
 SURE_MISSING = 0.65
-SURE_WRONG = 0.7
+SURE_WRONG = 0.82
+FEW_WORDS = 3
+_RUN = 3
 _LIKELY = 0.4  # a finding spreads over the neighbours that are above this
 _SHORT_WORD = 4  # in bytes, so that one ideograph is short too
 
@@ -42,14 +44,27 @@ def of_whole_side(probabilities: np.ndarray) -> float:
 
 def word_findings(alignment: Alignment, doubts: Doubts) -> list[Finding]:
     source, target = alignment.pair.source, alignment.pair.translation
-    invented = list(_spans("invented", "target", target, doubts.target[:, 0], SURE_MISSING))
+    if not len(target):  # a model's own translation may be empty
+        return [Finding("omitted", "source", 0, len(source.text), source.text)]
+    totals, ends = list(map(unaccounted, doubts)), np.array(alignment.links, dtype=int).reshape(-1, 2).T
+    missing = []
+    for own, total, linked in zip(doubts, totals, ends, strict=True):
+        # A word that has no link, or stands among doubtful ones, is not just the wrong word for its slot.
+        in_run = np.convolve(total > _LIKELY, np.ones(_RUN), "full") >= _RUN
+        in_run = np.convolve(in_run, np.ones(_RUN), "valid") > 0
+        missing.append(np.where(in_run | ~np.isin(np.arange(len(total)), linked), total, own[:, 0]))
+    omitted = _spans("omitted", "source", source, missing[0], SURE_MISSING)
+    invented = list(_spans("invented", "target", target, missing[1], SURE_MISSING))
     # Both words of a wrong translation are in doubt, and two opinions are steadier than one.
-    partners = doubts.target[:, 1] / 2
-    for i, j in alignment.links:
-        partners[j] = max(partners[j], doubts.source[i, 1])
-    wrong = _spans("mistranslated", "target", target, (doubts.target[:, 1] + partners) / 2, SURE_WRONG)
-    omitted = _spans("omitted", "source", source, doubts.source[:, 0], SURE_MISSING)
+    partners = np.zeros(len(target))
+    np.maximum.at(partners, ends[1], totals[0][ends[0]])
+    wrong = _spans("mistranslated", "target", target, (totals[1] + partners) / 2, SURE_WRONG)
     return [*omitted, *invented, *apart_from(invented, list(wrong))]
+
+
+def is_too_short(alignment: Alignment, doubts: Doubts) -> bool:
+    """Whether a term or a heading is in some doubt. With no context, related words pass for translations."""
+    return max(map(len, doubts)) <= FEW_WORDS and max(unaccounted(side).max(initial=0) for side in doubts) > 0.1
 
 
 def apart_from(others: list[Finding], findings: list[Finding]) -> list[Finding]:
