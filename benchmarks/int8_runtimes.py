@@ -25,7 +25,7 @@ def rounded(layer: nn.Linear) -> tuple[np.ndarray, np.ndarray]:
 
 def ours(network: nn.Sequential) -> Callable[..., Any]:
     up, down = (Int8Product(layer.weight, layer.bias, sound_levels()) for layer in network[::2])
-    return lambda states: torch.cat([down(network[1](up(some))) for some in states.split(256)])
+    return lambda states: torch.cat([down(network[1](up(some))) for some in states.split(512)])
 
 
 def torchao(network: nn.Sequential) -> Callable[..., Any]:

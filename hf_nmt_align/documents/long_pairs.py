@@ -3,7 +3,7 @@
 import logging
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -25,8 +25,8 @@ logger = logging.getLogger(__name__)
 _FULL_STOP = regex.compile(r"\p{Sentence_Terminal}+")
 _CLOSING = regex.compile(r"[\p{Pe}\p{Pf}]")
 _CHUNKS_A_WINDOW = 8
-_MOST_PIECES = 512
-_EASY_PIECES = 150  # links are still good in a part of this length
+_MOST_PIECES = 320  # in a longer part, links get worse
+_LEAST_BALANCE = 0.3
 _MISSING = 0.95  # the probability given to the words of a sentence that has no counterpart
 
 AlignParts = Callable[[Sequence[Item]], list[Alignment | BadPairError]]
@@ -50,7 +50,7 @@ def align_in_parts(pair: SentencePair, models: Models, languages: Sequence[str |
     groups = pair_passages(list(map(_passages, sides, spans)), models)
     if seem_unrelated(groups, models):
         logger.warning("%s", BadPairError(f"{UNRELATED}.", pair.origin))
-    runs = _joined([_words_of(group, spans) for group in groups], costs, min(room, _EASY_PIECES))
+    runs = list(_joined([_words_of(group, spans) for group in groups], costs))
     parts = [part for run in runs if all(run) for part in _parts(run, sides, costs, room, models)]
 
     links: dict[Link, float] = {}
@@ -110,15 +110,18 @@ def _cost(run: tuple[range, range], costs: Sequence[np.ndarray]) -> int:
     return max(own[words.start : words.stop].sum() for words, own in zip(run, costs, strict=True))
 
 
-def _joined(runs: list[tuple[range, range]], costs: Sequence[np.ndarray], room: int) -> list[tuple[range, range]]:
-    """Join a short sentence that has no counterpart with both its neighbours, in case it has one there after all."""
-    joined: list[tuple[range, range]] = []
-    for before, run in pairwise([(range(1), range(1)), *runs]):
-        if joined and not (all(before) and all(run)) and _cost(both := _spanning(joined[-1], run), costs) <= room:
-            joined[-1] = both
-        else:
-            joined.append(run)
-    return joined
+def _joined(runs: list[tuple[range, range]], costs: Sequence[np.ndarray]) -> Iterator[tuple[range, range]]:
+    """
+    Join sentences that have no counterpart with both their neighbours, in case they have one there after all.
+
+    That happens where only one side has its full stops. If they far outweigh the other side, they were left out.
+    """
+    is_near = [not all(map(all, runs[max(k - 1, 0) : k + 2])) for k in range(len(runs))]
+    for near, stretch in groupby(zip(is_near, runs, strict=True), itemgetter(0)):
+        own = [run for _, run in stretch]
+        whole = _spanning(own[0], own[-1])
+        sizes = [side[words.start : words.stop].sum() for words, side in zip(whole, costs, strict=True)]
+        yield from [whole] if near and min(sizes) > _LEAST_BALANCE * max(sizes) else own
 
 
 def _parts(

@@ -17,7 +17,7 @@ from .hooks import is_untouched, recording
 from .precision import each_applied, is_int8
 
 _STOCK = "transformers.", "torch."
-_CACHED_ROWS = 256  # in int8 the time goes on moving the wide inner states, unless they fit the processor's cache
+_CACHED_ROWS = 512  # in int8 the time goes on moving the wide inner states, unless they fit the processor's cache
 
 
 class _Padding:

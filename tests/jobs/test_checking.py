@@ -108,15 +108,15 @@ def test_the_wrong_language():
 
 
 def test_doubtful_words_merge_into_spans_around_a_sure_one():
-    pair = SentencePair(Sentence.from_raw("a b, c d e f."), Sentence.from_raw("x y"))
-    source = np.array([[0.1, 0.5, 0.0, 0.9, 0.2, 0.5, 0.1, 0.99], [0, 0, 0, 0, 0, 0, 0.9, 0]]).T
+    pair = SentencePair(Sentence.from_raw("a b, c d e f g."), Sentence.from_raw("x y"))
+    source = np.array([[0.1, 0.5, 0.0, 0.9, 0.2, 0.5, 0.1, 0, 0.99], [0, 0, 0, 0, 0, 0, 0.9, 0, 0]]).T
     alignment = Alignment(pair, {(6, 1): 1.0}, doubts=Doubts(source, np.array([[0.0, 0], [0.5, 0.8]])))
     report = Checker(GivenLinks(), KINDS).report(alignment)
     assert [tuple(one.values()) for one in report["findings"]] == [
         ("omitted", "source", 2, 6, "b, c", 0.9),
         ("mistranslated", "target", 2, 3, "y", pytest.approx((0.9 + 0.91) / 2)),
     ]
-    assert report["invented"] == pytest.approx([0, 0.9])
+    assert report["invented"] == pytest.approx([1 - 0.9 * (1 - 0.9 / 4), 0.9])  # x has no link, and stands beside y
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from ...engine.linker import Linker
 from .codes import code_findings, without_codes
 from .language import language_findings, why_unjudged
 from .numbers import number_findings
-from .words import apart_from, doubts_of, is_too_short, of_whole_side, unaccounted, word_findings
+from .words import apart_from, doubts_of, is_too_short, of_whole_side, word_findings, word_probabilities
 
 #: A value for each key of a result that may be empty, which settles its type in a dataset.
 EXAMPLES: dict[str, Any] = {
@@ -68,7 +68,8 @@ class Checker:
 
     def report(self, alignment: Alignment) -> dict[str, Any]:
         """Return the keys that a check adds to an aligner's result."""
-        (findings, unjudged), (omitted, invented) = self.findings(alignment), map(unaccounted, doubts_of(alignment))
+        findings, unjudged = self.findings(alignment)
+        omitted, invented = word_probabilities(alignment, doubts_of(alignment))
         return {
             "omitted": omitted.tolist(),
             "invented": invented.tolist(),

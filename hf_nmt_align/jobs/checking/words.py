@@ -11,9 +11,10 @@ from ...core.sentences import Sentence
 
 # Chosen on two directions of HalOmi and on NTREX; see docs/check.md.
 SURE_MISSING = 0.65
-SURE_WRONG = 0.82
+SURE_WRONG = 0.85
 FEW_WORDS = 3
 _RUN = 3
+_STRETCH = 100  # words
 _LIKELY = 0.4  # a finding spreads over the neighbours that are above this
 _SHORT_WORD = 4  # in bytes, so that one ideograph is short too
 
@@ -37,9 +38,29 @@ def unaccounted(doubts: np.ndarray) -> np.ndarray:
     return 1 - (1 - doubts.astype(float)).prod(1)
 
 
+def word_probabilities(alignment: Alignment, doubts: Doubts) -> list[np.ndarray]:
+    """
+    Return `unaccounted` for each side, raised a little for words that are weakly linked.
+
+    The judge passes an unlinked article. But beside a missing noun, that article is missing too.
+    """
+    sides, best_scores = [], best_link_scores(alignment.links, alignment.scores)
+    for axis, (own, best) in enumerate(zip(doubts, best_scores, strict=True)):
+        weak = 1 - np.array([best.get(k, 0) for k in range(len(own))])
+        if alignment.doubts and alignment.matrix is not None:
+            weak = 1 - np.nan_to_num(alignment.matrix).max(axis)
+        fine = (1 - unaccounted(own)) * (1 - 0.1 * weak)
+        beside = np.convolve(np.pad(1 - fine, 1), [0.5, 0, 0.5], "valid")[: len(own)]
+        sides.append(1 - fine * (1 - 0.5 * beside * weak))
+    return sides
+
+
 def of_whole_side(probabilities: np.ndarray) -> float:
-    """Return the probability that a side has a fault. Its worst word counts most, but many doubts add up."""
-    return float(probabilities.max() * (0.7 + 0.3 * np.sqrt(probabilities.mean()))) if len(probabilities) else 0.0
+    """Return the probability that a side has a fault. It rises with its worst word, and with its worst stretch."""
+    if not (size := min(len(probabilities), _STRETCH)):
+        return 0.0
+    evidence = probabilities.max() * np.convolve(probabilities, np.ones(size) / size, "valid").max()
+    return float(evidence / (evidence + 0.02))
 
 
 def word_findings(alignment: Alignment, doubts: Doubts) -> list[Finding]:
