@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-_ALLOWANCE = 64 << 20  # bytes. Finding the mapping takes a few milliseconds, so it is not done for less
+_ALLOWANCE = 48 << 20  # bytes. Finding the mapping takes a few milliseconds, so it is not done for less
 
 _mapped_before = 0
 
