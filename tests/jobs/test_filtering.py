@@ -20,7 +20,7 @@ def test_the_weaker_side_sets_the_score():
     }
     assert filter_pairs(row, min_score=0.4)["keep"] and not filter_pairs(row, min_score=0, min_coverage=0.6)["keep"]
     mirrored = row | {"source": "x y", "target": "a b c d", "links": [[0, 0], [1, 0], [1, 1]]}
-    assert filter_pairs(mirrored) == {"keep": False, "score": 0.4, "source_coverage": 1.0, "target_coverage": 0.5}
+    assert filter_pairs(mirrored) == filter_pairs(row) | {"source_coverage": 1.0, "target_coverage": 0.5}
     assert not filter_pairs(mirrored, min_score=0, min_coverage=0.6)["keep"]
     assert [verdict["score"] for verdict in filter_pairs([("a", ""), row], strict=False)] == [0, 0.4]
     with pytest.raises(AlignmentError, match="from 0 to 1"):

@@ -33,6 +33,7 @@ def test_the_result(t5_french):
         json.loads(json.dumps(result))
         == result
         == {
+            "unknown_words": 0,
             "source": "The green door.",
             "target": "La porte verte.",
             "source_words": ["The", "green", "door", "."],
