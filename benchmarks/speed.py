@@ -76,7 +76,7 @@ def product_peak(precision: str) -> float:
         layer, states = torch.nn.Linear(size, size), torch.randn(size, size)
         product = partial(layer, states)
         if precision == "int8":
-            product = partial(Int8Product(layer.weight, layer.bias, sound_levels()).of_rounded, *in_int8(states))
+            product = partial(Int8Product(layer.weight, layer.bias, sound_levels()).of_rounded, in_int8(states))
         with fast_linear(states.device):
             rates.append(2 * size**3 / median(timed(product)[1] for _ in range(7)) / 1e9)
     return max(rates)

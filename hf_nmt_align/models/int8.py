@@ -8,43 +8,51 @@ spoil all the others, and would make a pair's links depend on its batch.
 import os
 import platform
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-_ZERO = 128  # the fast kernels take unsigned inputs, so this stands for 0
-_ROUNDING = 1.5 * 2**23  # after adding this to a float32, its low bits are the nearest whole number
+_TRAILER = 8  # bytes after each rounded row, which hold its step and its least value
+
+
+class Rounded(NamedTuple):
+    """States as whole numbers from 0 to 255. Each stands for `least + number * step`."""
+
+    numbers: Tensor  # (tokens, inputs + _TRAILER)
+    step: Tensor  # (tokens, 1)
+    least: Tensor  # (tokens, 1)
+
+
+def in_int8(states: Tensor) -> Rounded:
+    """Round each token's states, with torch's kernel for embedding tables. Plain calls take five times as long."""
+    rows = torch.ops.quantized.embedding_bag_byte_prepack(states.float().contiguous())
+    return Rounded(rows, *rows[:, -_TRAILER:].flatten().clone().view(torch.float32).view(-1, 2).split(1, 1))
 
 
 class Int8Product:
     """Computes `states @ weight.T + bias` from a rounded copy of the weights, each within `levels` steps of 0."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, levels: int) -> None:
-        self._scales = _peaks(weight)[:, 0] / levels
-        self._weight = torch.ops.onednn.qlinear_prepack((weight / self._scales[:, None]).round_().to(torch.int8), None)
+        self._steps = weight.abs().amax(1).clamp_(min=1e-20) / levels
+        numbers = (weight / self._steps[:, None]).round_()
+        self._totals = numbers.sum(1) * self._steps
+        # Weights of 0 for the trailer save copying the states without it.
+        self._weight = torch.ops.onednn.qlinear_prepack(pad(numbers.to(torch.int8), (0, _TRAILER)), None)
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._bias = torch.zeros(len(weight)) if bias is None else bias.clone()
 
     def __call__(self, states: Tensor) -> Tensor:
         """(tokens, inputs) -> (tokens, outputs), in float32"""
-        return self.of_rounded(*in_int8(states))
+        return self.of_rounded(in_int8(states))
 
-    def of_rounded(self, rounded: Tensor, scales: Tensor) -> Tensor:
-        weights = self._weight, self._scales, self._zeros, None
-        sums = torch.ops.onednn.qlinear_pointwise(rounded, 1.0, _ZERO, *weights, 1.0, 0, torch.float32, "none", [], "")
-        return torch.addcmul(self._bias, sums, scales, out=sums)
-
-
-def in_int8(states: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the states as bytes, and the scale of each token. (tokens, inputs) -> the same, and (tokens, 1)"""
-    scales = _peaks(states := states.float()) / 127
-    shifted = torch.addcmul(torch.tensor(_ROUNDING + _ZERO), states, 1 / scales)
-    return shifted.view(torch.int32).to(torch.uint8), scales  # in half the time of `round` and a cast
-
-
-def _peaks(rows: Tensor) -> Tensor:
-    """Return each row's largest magnitude, never 0. (rows, columns) -> (rows, 1)"""
-    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-20)
+    def of_rounded(self, states: Rounded) -> Tensor:
+        weights = self._weight, self._steps, self._zeros, None
+        sums = torch.ops.onednn.qlinear_pointwise(
+            states.numbers, 1.0, 0, *weights, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self._bias, sums, states.step, out=sums).addcmul_(states.least, self._totals)
 
 
 def limit_kernel_cache() -> None:
@@ -64,8 +72,10 @@ def sound_levels() -> int | None:
     if not (is_x86 and torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()):
         return None
     limit_kernel_cache()
-    extreme = torch.ones(64, 64, device="cpu")
+    extreme = torch.ones(64, 64, device="cpu").triu()
     try:
-        return next((n for n in (127, 63) if Int8Product(extreme, None, n)(extreme).allclose(64 * extreme)), None)
+        return next(
+            (n for n in (127, 63) if Int8Product(extreme, None, n)(extreme).allclose(extreme @ extreme.T)), None
+        )
     except (AttributeError, RuntimeError):  # this build of torch lacks the kernels
         return None

@@ -7,12 +7,16 @@ with the process, and over a long corpus that is most of a 1.5 GB table of embed
 
 import ctypes
 import mmap
+import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 _ALLOWANCE = 48 << 20  # bytes. Finding the mapping takes a few milliseconds, so it is not done for less
+_MAPPING = re.compile(rb"\n([0-9a-f]+)-([0-9a-f]+) [^/\n]*/")  # of a file
+_NONE_WRITTEN = re.compile(rb"(?>.*?\nAnonymous: +)0 (?>.*?\nSwap: +)0 ", re.DOTALL)
 
 _mapped_before = 0
 
@@ -25,10 +29,10 @@ def release_read_pages(weights: Any) -> None:
     process = psutil.Process()
     if process.memory_info().shared - _mapped_before < _ALLOWANCE:
         return
-    for mapping in process.memory_maps(grouped=False):
-        start, end = (int(address, 16) for address in mapping.addr.split("-"))
+    # psutil would parse every mapping, which takes a twentieth of the time of aligning.
+    for mapping in _MAPPING.finditer(details := Path("/proc/self/smaps").read_bytes()):
+        start, end = int(mapping[1], 16), int(mapping[2], 16)
         # A page that was written to exists nowhere else, so a mapping that has any is left alone.
-        is_unchanged_file = mapping.path.startswith("/") and not (mapping.anonymous or mapping.swap)
-        if start <= weights.data_ptr() < end and is_unchanged_file:
+        if start <= weights.data_ptr() < end and _NONE_WRITTEN.match(details, mapping.end()):
             ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
     _mapped_before = process.memory_info().shared

@@ -65,7 +65,7 @@ def each_applied(layers: Sequence[Any], states: Tensor) -> list[Tensor]:
     if not all(is_int8(layer) and is_untouched(layer) for layer in layers):
         return [layer(states) for layer in layers]
     rounded = in_int8(states)
-    return [layer.product.of_rounded(*rounded) for layer in layers]
+    return [layer.product.of_rounded(rounded) for layer in layers]
 
 
 def usable_precision(wanted: str | None, device: torch.device) -> str | None:

@@ -22,9 +22,9 @@ PAIR = "sunflower seeds are cheap", "Sonnenblumenkerne sind billig"
 @needs_int8
 def test_each_token_and_each_output_has_a_scale_of_its_own():
     weight = torch.tensor([[63.0, 1, 0, 0], [0, 0, -0.063, 0.0026]])
-    states = torch.tensor([[127, 2.4, 0, 0], [0, 0, 0.00127, 0.00001], [0, 0, 0, 0]])
+    states = torch.tensor([[255, 2.4, 0, 0], [-1, -1, 24.5, -0.86], [0, 0, 0, 0]])  # in steps of 1 and of 0.1
     found = Int8Product(weight, torch.tensor([1.0, 0]), 63)(states)
-    expected = [[127 * 63 + 2 + 1, 0], [1, -0.00127 * 0.063 + 0.00001 * 0.003], [1, 0]]
+    expected = [[255 * 63 + 2 + 1, 0], [-63 - 1 + 1, -24.5 * 0.063 - 0.9 * 0.003], [1, 0]]
     assert found.tolist() == pytest.approx(np.array(expected), rel=1e-5)
 
 
