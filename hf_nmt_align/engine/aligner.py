@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +102,11 @@ class Aligner(Linker):
     @property
     def heads(self) -> tuple[Unit, ...] | None:
         return self.with_options(method=UNIT_METHOD).forward.resolved["heads"] if self.models.translator else None
+
+    @cached_property
+    def judging(self) -> "Aligner":
+        """This aligner, set to give its judge's doubts with each result."""
+        return self if self.judges else replace(self, judges=True)
 
     def __repr__(self) -> str:
         names = [backbone.model.name_or_path for backbone in self.checkpoint.backbones.values()]

@@ -152,6 +152,22 @@ def test_words(check, source, target, expected):
     assert (max(result["omission"], result["invention"]) > 0.5) == bool(expected)
 
 
+@pytest.mark.parametrize("kinds", [["omitted", "invented", "mistranslated"], KINDS])
+def test_a_wrong_number_is_no_fault_of_words_whichever_kinds_are_asked_for(kinds):
+    pair = SentencePair(Sentence.from_raw("Take 2 pills"), Sentence.from_raw("Nimm 3 Pillen"))
+    doubts = np.array([[0, 0], [0, 0.99], [0, 0]])
+    alignment = Alignment(pair, {(k, k): 1.0 for k in range(3)}, doubts=Doubts(doubts, doubts))
+    found, _ = Checker(GivenLinks(), kinds).findings(alignment)
+    assert [one.kind for one in found] == ["number", "number"] * ("number" in kinds)
+
+
+def test_repeated_calls_share_one_cap_on_warnings(default_aligner, caplog):
+    check = pipeline("translation-check", model=default_aligner.model, tokenizer=default_aligner.tokenizer)
+    for number in range(30):
+        check(f"ᎠᏍᎦᏯ {'Ꭰ' * (number + 1)}", "the man")
+    assert 0 < caplog.text.count("unknown to the model") < 30
+
+
 def test_an_unknown_language_is_not_judged(check, caplog):
     pair = "This house is very beautiful, and I live there.", "Kay wasiqa ancha sumaqmi, ñuqaqa chaypi tiyani."
     unnamed = pipeline("translation-check", model=check.model, tokenizer=check.tokenizer)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ...core.alignment import Alignment
@@ -15,6 +15,8 @@ from .language import language_findings, why_unjudged
 from .numbers import number_findings
 from .words import apart_from, doubts_of, is_too_short, of_whole_side, word_findings, word_probabilities
 
+_WORD_KINDS = "omitted", "invented", "mistranslated"
+
 #: A value for each key of a result that may be empty, which settles its type in a dataset.
 EXAMPLES: dict[str, Any] = {
     "omitted": [0.0],
@@ -26,7 +28,7 @@ EXAMPLES: dict[str, Any] = {
 
 def judging(linker: Linker) -> Linker:
     """Return the linker, set to give its judge's doubts with each result."""
-    return replace(linker, judges=True) if isinstance(linker, Aligner) and not linker.judges else linker
+    return linker.judging if isinstance(linker, Aligner) else linker
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Checker:
         choices = zip(("src_lang", "tgt_lang"), self.languages, strict=True)
         languages = [pair.unit.get(name) or given or getattr(own, name) for name, given in choices]
         sides = [without_codes(pair.source), without_codes(pair.translation)]
-        found = code_findings(pair) if "placeholder" in self.kinds else []
+        found = code_findings(pair) if self._needs("placeholder") else []
         for part, starts in _groups_of(alignment):
             for one in self._by_rule(part, languages):
                 shift = starts[SIDES.index(one.side)]
@@ -53,17 +55,21 @@ class Checker:
         if not unjudged:
             in_prose = (one for one in word_findings(alignment, doubts_of(alignment)) if _has_words(one, sides))
             found += apart_from([one for one in found if one.kind in ("number", "placeholder")], list(in_prose))
-        if not (found or unjudged) and alignment.doubts and is_too_short(alignment, alignment.doubts):
+        if not (found or unjudged) and alignment.doubts and is_too_short(alignment.doubts):
             unjudged = "the pair is too short"
         found = [one for one in found if one.kind in self.kinds]
         return sorted(found, key=lambda one: (one.side, one.start)), unjudged
+
+    def _needs(self, kind: str) -> bool:
+        """Whether to run a rule. Even unasked, it keeps its faults from being reported as faults of words."""
+        return not {kind, *_WORD_KINDS}.isdisjoint(self.kinds)
 
     def _by_rule(self, alignment: Alignment, languages: list[str | None]) -> Iterator[Finding]:
         whole = alignment.pair.source, alignment.pair.translation
         sides = list(map(without_codes, whole))
         if not {"copy", "language"}.isdisjoint(self.kinds):
             yield from language_findings(sides, [side.text for side in whole], languages)
-        if "number" in self.kinds:
+        if self._needs("number"):
             yield from number_findings(alignment, languages, sides)
 
     def report(self, alignment: Alignment) -> dict[str, Any]:

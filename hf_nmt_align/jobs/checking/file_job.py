@@ -71,15 +71,12 @@ def check_file(
     refuse_misleading_name(output, "jsonl" if format == "jsonl" else "sources")
 
     def prepare() -> Job:
-        checked, aligner = with_aligner(corpus, align, strict)
-        checker = Checker(linker := judging(aligner), wanted, (corpus.src_lang, corpus.tgt_lang))
-        if "language" in wanted and not (corpus.tgt_lang or aligner.tgt_lang or corpus.bilingual):
-            logger.warning(NO_LANGUAGES)
+        checked, checker = _with_checker(corpus, align, wanted, strict)
 
         def work(items: list[Any], progress: Progress) -> list[Written]:
-            return [_written(result, checker, format) for result in linker.align_window(items, progress)]
+            return [_written(result, checker, format) for result in checker.linker.align_window(items, progress)]
 
-        return Job(checked, checked, linker, work, {"format": format, "kinds": sorted(wanted)})
+        return Job(checked, checked, checker.linker, work, {"format": format, "kinds": sorted(wanted)})
 
     if format == "html":
         refuse_to_overwrite(output, *corpus.paths)
@@ -87,6 +84,13 @@ def check_file(
     else:
         counts = run_job(prepare, corpus.paths, [output], strict=strict, restart=restart, outcome="were not checked")
     return {name: counts.get(name, 0) for name in ("pairs", "bad", "flagged", "unjudged", *KINDS)}
+
+
+def _with_checker(corpus: Corpus, align: Any, kinds: Collection[str], strict: bool) -> tuple[Corpus, Checker]:
+    checked, aligner = with_aligner(corpus, align, strict)
+    if "language" in kinds and not (corpus.tgt_lang or aligner.tgt_lang or corpus.bilingual):
+        logger.warning(NO_LANGUAGES)
+    return checked, Checker(judging(aligner), kinds, (corpus.src_lang, corpus.tgt_lang))
 
 
 def _counts(report: dict[str, Any]) -> Counter[str]:
@@ -123,10 +127,10 @@ def _write_page(
 ) -> Counter[str]:
     """Draw every pair or, of a corpus too long for one page, those with findings."""
     with open_output(output) as stream:
-        corpus, aligner = with_aligner(corpus, align, strict)
-        checker = Checker(linker := judging(aligner), kinds, (corpus.src_lang, corpus.tgt_lang))
+        corpus, checker = _with_checker(corpus, align, kinds, strict)
         counts, drawn, bad_pairs = Counter(pairs=corpus.total), list[dict[str, Any]](), BadPairs(strict)
-        for number, result in enumerate(bad_pairs.reported(alignments_of(corpus, linker), "were left out"), 1):
+        results = bad_pairs.reported(alignments_of(corpus, checker.linker), "were left out")
+        for number, result in enumerate(results, 1):
             if isinstance(result, Alignment):
                 counts += _counts(report := checker.report(result))
                 if corpus.total <= MAX_PAGE_PAIRS or (report["findings"] and len(drawn) < MAX_PAGE_PAIRS):

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import regex
@@ -30,7 +33,7 @@ class Number(NamedTuple):
     end: int
     readings: frozenset[Decimal]  # every value that it may stand for
     parts: frozenset[Decimal]  # the values of its runs of digits, if it may be a time or a date
-    words: frozenset[int]
+    words: range
 
 
 @cache
@@ -76,13 +79,14 @@ def numbers_in(sentence: Sentence, language: str | None) -> Iterator[Number]:
             parts = {Decimal(digits[2:])}
         if _MINUS.search(text, max(0, match.start() - 2), match.start()) and match.start() > 1:
             values = {-value for value in values}
-        words = (k for k, (start, end) in enumerate(sentence.offsets) if start < match.end() and match.start() < end)
-        yield Number(match.start(), match.end(), frozenset(values), frozenset(parts), frozenset(words))
+        first = bisect_right(sentence.offsets, match.start(), key=itemgetter(1))
+        words = range(first, bisect_left(sentence.offsets, match.end(), key=itemgetter(0)))
+        yield Number(match.start(), match.end(), frozenset(values), frozenset(parts), words)
 
 
 def _without_twin(own: list[Number], others: list[Number], text: str, other_text: str) -> list[Number]:
     """Return the numbers whose value is nowhere among the `others`."""
-    known = frozenset[Decimal]().union(*(one.readings | one.parts for one in others), [Decimal(0)] * (":00" in text))
+    known = set[Decimal]().union(*(one.readings | one.parts for one in others), [Decimal(0)] * (":00" in text))
     # Chinese, Japanese and Korean write 15,000 as 1万5000.
     for start in range(len(others)):
         total = Decimal(0)
@@ -91,7 +95,7 @@ def _without_twin(own: list[Number], others: list[Number], text: str, other_text
                 before and not re.fullmatch(r"[万億亿千百만억천] ?", other_text[before.end : one.start])
             ):
                 break
-            known |= {total := total + max(one.readings)}
+            known.add(total := total + max(one.readings))
     typed = {other_text[one.start : one.end] for one in others if not one.readings or one.parts}
     return [
         one
@@ -114,8 +118,11 @@ def number_findings(alignment: Alignment, languages: list[str | None], masked: l
     findings = []
     for k, side in enumerate(SIDES):
         odd_words = frozenset[int]().union(*(one.words for one in odd[1 - k]))
+        linked = defaultdict[int, set[int]](set)
+        for link in alignment.links:
+            linked[link[k]].add(link[1 - k])
         for number in odd[k]:
-            partners = {link[1 - k] for link in alignment.links if link[k] in number.words}
+            partners = {partner for word in number.words for partner in linked[word]}
             if not partners or partners & odd_words:
                 findings.append(Finding("number", side, number.start, number.end, texts[k][number.start : number.end]))
     return findings

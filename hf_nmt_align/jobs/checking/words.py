@@ -83,7 +83,7 @@ def word_findings(alignment: Alignment, doubts: Doubts) -> list[Finding]:
     return [*omitted, *invented, *apart_from(invented, list(wrong))]
 
 
-def is_too_short(alignment: Alignment, doubts: Doubts) -> bool:
+def is_too_short(doubts: Doubts) -> bool:
     """Whether a term or a heading is in some doubt. With no context, related words pass for translations."""
     return max(map(len, doubts)) <= FEW_WORDS and max(unaccounted(side).max(initial=0) for side in doubts) > 0.1
 
