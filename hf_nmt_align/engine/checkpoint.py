@@ -63,34 +63,28 @@ class Checkpoint:
 
     def __post_init__(self) -> None:
         self._translators: dict[tuple[str | None, ...], Translator] = {}
-        self._views: dict[str, Backbone] = {}
-        self._sentence_encoder: Encoder | None = None
 
-    def in_precision(self, role: str) -> Backbone:
-        """Return a backbone as it is to be run. It shares the weights of the one that is saved."""
-        model, tokenizer = self.backbones[role]
-        if role not in self._views:
-            self._views[role] = Backbone(imported("models.precision:converted")(model, self.precision), tokenizer)
-        return self._views[role]
+    @cached_property
+    def _translation_model(self) -> Backbone:
+        """The translation model as it is to be run. It shares the weights of the one that is saved."""
+        model, tokenizer = self.backbones["translator"]
+        return Backbone(imported("models.precision:converted")(model, self.precision), tokenizer)
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return imported("models.encoder:TorchEncoder")(*self.in_precision("encoder"))
+        return imported("models.encoder:encoder_of")(self.backbones["encoder"], self.precision)
 
-    def sentence_encoder(self) -> Encoder:
-        """Return the encoder without any adapters. Sentence vectors lose nothing in the fastest arithmetic."""
-        if not self._sentence_encoder:
-            from ..models.encoder import TorchEncoder
-            from ..models.precision import converted, usable_precision
-
-            model, tokenizer = self.backbones["encoder"]
-            precision = self.precision or usable_precision("fastest", model.device)
-            self._sentence_encoder = TorchEncoder(converted(model, precision), tokenizer)
-        return self._sentence_encoder
+    @cached_property
+    def _sentence_encoder(self) -> Encoder:
+        """The encoder without any adapters. Sentence vectors lose nothing in the fastest arithmetic."""
+        return imported("models.encoder:encoder_of")(self.backbones["encoder"], self.precision or "fastest")
 
     @cached_property
     def _encoder_of_head(self) -> Encoder:
         return self.head.network.encoder_for(self.backbones["encoder"], self.precision)
+
+    def sentence_encoder(self) -> Encoder:
+        return self._sentence_encoder
 
     @property
     def main(self) -> Backbone:
@@ -113,7 +107,7 @@ class Checkpoint:
         if key not in self._translators and (backbone := self.backbones.get("translator")):
             if (kind := family_of(backbone.model).translator) is None:
                 raise AlignmentError(f"{backbone.model.name_or_path} is an encoder, not a translation model.")
-            self._translators[key] = imported(kind)(*self.in_precision("translator"), *key)
+            self._translators[key] = imported(kind)(*self._translation_model, *key)
         encoder = None
         if "encoder" in self.backbones:
             is_for_head = self.head and self.head.config.method == settings.method and "models" in settings.needs

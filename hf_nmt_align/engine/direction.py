@@ -117,12 +117,7 @@ class Direction:
         return [done.get(index, item) for index, item in enumerate(items)]
 
     def _align_batch(self, pairs: list[EncodedPair]) -> list[Alignment]:
-        if (
-            self.judges
-            and not self.explains
-            and hasattr(self.scorer, "with_doubts")
-            and getattr(self.scorer.head, "judge", None)
-        ):
+        if self.judges and not self.explains and self.method.may_judge and self.scorer.has_judge:
             judged = zip(pairs, self.scorer.with_doubts(pairs), strict=True)
             return [replace(self._choose_links(pair, matrix), doubts=doubts) for pair, (matrix, doubts) in judged]
         if not self.explains:

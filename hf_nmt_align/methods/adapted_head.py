@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from ..models.encoder import TorchEncoder, linear_layers
+from ..models.encoder import encoder_of, linear_layers
 from ..models.interfaces import Encoder
 from ..models.loading import Backbone
-from ..models.precision import Adapter, converted, usable_precision
+from ..models.precision import Adapter
 from .learned import LinkHead
 from .link_features import LinkFeatures
 from .word_judge import WordJudge
@@ -52,7 +52,5 @@ class AdaptedLinkHead(LinkHead):
         return torch.cat([features.spelling, targets @ sources.mT], 1)
 
     def encoder_for(self, backbone: Backbone, precision: str | None) -> Encoder:
-        model, tokenizer = backbone
-        adapters = dict(zip(linear_layers(model, max(self.layers)), self.adapters, strict=False))
-        model = converted(model, precision or usable_precision("fastest", model.device), adapters)
-        return TorchEncoder(model, tokenizer, standard_spelling=True)
+        adapters = dict(zip(linear_layers(backbone.model, max(self.layers)), self.adapters, strict=False))
+        return encoder_of(backbone, precision or "fastest", adapters, standard_spelling=True)

@@ -9,11 +9,10 @@ from torch.nn.functional import relu
 
 from ..core.findings import Doubts
 from ..models.bundle import Models
-from ..models.encoder import TorchEncoder
+from ..models.encoder import encoder_of
 from ..models.interfaces import Encoder
 from ..models.loading import Backbone
 from ..models.pieces import EncodedPair
-from ..models.precision import converted
 from .link_features import LinkFeatures, link_features
 from .text_features import SHAPE_FEATURES
 
@@ -31,10 +30,11 @@ class _Block(nn.Module):
 
     def forward(self, cells: Tensor, mask: Tensor) -> Tensor:
         """(batch, T, S, channels), (batch, T, S, 1) -> (batch, T, S, channels)"""
-        active = relu(cells) * mask  # padding becomes 0, so it affects neither the convolution nor the maxima
+        active = (cells * mask).relu_()  # padding becomes 0, so it affects neither the convolution nor the maxima
         near = self.neighbours(active.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        far = self.row(active.amax(2, keepdim=True)) + self.column(active.amax(1, keepdim=True))
-        return cells + self.output(relu(near + far))
+        near += self.row(active.amax(2, keepdim=True))
+        near += self.column(active.amax(1, keepdim=True))
+        return self.output(near.relu_()).add_(cells)
 
 
 class LinkHead(nn.Module):
@@ -46,6 +46,7 @@ class LinkHead(nn.Module):
     """
 
     own_channels = 3  # how many `_own_channels` gives
+    languages: Sequence[str] = ()  # those whose words it can judge
 
     def __init__(self, layers: Sequence[int], width: int, heads: int, channels: int = 32, blocks: int = 4) -> None:
         super().__init__()
@@ -75,8 +76,9 @@ class LinkHead(nn.Module):
             cells = cells + self.attention(features.attention.permute(0, 2, 3, 1))
         cells = cells + self.target_word(self._words(features.target_shapes, features.target_vectors))[:, :, None]
         cells = cells + self.source_word(self._words(features.source_shapes, features.source_vectors))[:, None]
+        real = mask[..., None].to(cells.dtype)
         for block in self.blocks:
-            cells = block(cells, mask[..., None])
+            cells = block(cells, real)
         return self.output(relu(cells))[..., 0]
 
     def _own_channels(self, features: LinkFeatures) -> Tensor:
@@ -92,7 +94,7 @@ class LinkHead(nn.Module):
 
     def encoder_for(self, backbone: Backbone, precision: str | None) -> Encoder:
         """Set up the encoder as this head needs it. `precision` is the user's choice, if there is one."""
-        return TorchEncoder(converted(backbone.model, precision), backbone.tokenizer)
+        return encoder_of(backbone, precision)
 
     def features(self, models: Models, pairs: Sequence[EncodedPair]) -> LinkFeatures:
         return link_features(models, pairs, self.layers, bool(self.heads))
@@ -100,7 +102,7 @@ class LinkHead(nn.Module):
 
 class Learned:
     def __init__(self, models: Models, head: LinkHead) -> None:
-        self.models, self.head = models, head
+        self.models, self.head, self.has_judge = models, head, bool(head.languages)
 
     def __call__(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
         features = self.head.features(self.models, pairs)

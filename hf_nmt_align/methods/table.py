@@ -45,6 +45,7 @@ class Method(NamedTuple):
             (pairs to count words in) and `budget` (if it cuts one pair's work into batches by itself).
         decoding: The usual decoder, and the usual threshold for the decoders that have one.
         gives_scores: Whether its matrix already holds link scores from 0 to 1.
+        may_judge: Whether its scorer has `has_judge` and, if that is true, `with_doubts`.
         options: Its own options, by name.
         complete: Names a function that takes a translator and the settings, and fills in those left to the model.
         networks: For a fitted method, names its network under each version of the head format.
@@ -55,6 +56,7 @@ class Method(NamedTuple):
     needs: tuple[str, ...] = ()
     decoding: tuple[str, float] = ("map", 0.35)
     gives_scores: bool = False
+    may_judge: bool = False
     options: Mapping[str, MethodOption] = {}
     complete: str | None = None
     networks: Mapping[int, str] = {}
@@ -67,6 +69,7 @@ METHODS = {
         needs=("head", "models"),
         decoding=("threshold", 0.45),
         gives_scores=True,
+        may_judge=True,
         networks={1: "methods.learned:LinkHead", 2: "methods.adapted_head:AdaptedLinkHead"},
         fit="fitting.learned:fit",
     ),

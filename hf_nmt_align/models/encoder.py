@@ -1,6 +1,6 @@
 """The `Encoder` for a multilingual model, which is run no further than the last layer that is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import accumulate, islice
 from typing import Any
@@ -13,9 +13,11 @@ from ..core.sentences import Sentence, SentencePair
 from .batch import Batch, pad
 from .families import family_named
 from .hooks import recording
+from .loading import Backbone
 from .packed import can_pack, packed_states
 from .paging import release_read_pages
 from .pieces import EncodedPair, Pieces, WordTokenizer
+from .precision import converted, usable_precision
 from .prompts import special_ids
 from .spelling import StandardWordTokenizer
 
@@ -103,6 +105,14 @@ class TorchEncoder:
         release_read_pages(self._stack.get_input_embeddings().weight)
         starts = [start for _, start in sorted(zip(order, accumulate(lengths, initial=0), strict=False))]
         return torch.stack([states[layer] for layer in layers]).float(), torch.tensor(starts, device=device)
+
+
+def encoder_of(
+    backbone: Backbone, precision: str | None, adapters: Mapping[Any, Any] = {}, standard_spelling: bool = False
+) -> TorchEncoder:
+    """Set up a backbone to run in `precision`, which may be `fastest`, with `adapters` merged into their layers."""
+    model = converted(backbone.model, usable_precision(precision, backbone.model.device), adapters)
+    return TorchEncoder(model, backbone.tokenizer, standard_spelling=standard_spelling)
 
 
 def linear_layers(model: Any, depth: int) -> list[Any]:
