@@ -1,5 +1,6 @@
 """Align a whole file, and write one line for each pair."""
 
+import logging
 from typing import Any
 
 from ..core.alignment import Alignment
@@ -9,8 +10,11 @@ from ..files.json_lines import json_line
 from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
 from ..formats.pharaoh import format_pharaoh
+from ..formats.table import format_named_by
 from ..runner.job import Job, Written, run_job
 from .linking import with_aligner
+
+logger = logging.getLogger(__name__)
 
 
 def align_file(
@@ -54,6 +58,8 @@ def align_file(
     def prepare() -> Job:
         checked, aligner = with_aligner(corpus, align, strict)
         chosen = format or ("jsonl" if needs_json or aligner.explains else "pharaoh")
+        if not format and chosen == "pharaoh" and format_named_by(output) == "jsonl":
+            logger.warning("%s will hold Pharaoh lines, despite its name. For JSON lines, give --format jsonl.", output)
 
         def work(items: list[Any], progress: Progress) -> list[Written]:
             results = zip(aligner.align_window(items, progress), items, strict=True)

@@ -50,9 +50,7 @@ def pair_sentences(
         [([0, 1], [0]), ([2], [1])]
     """
     for text in (source, target):
-        if not (
-            isinstance(text, Sequence) and all(isinstance(one, str) for one in text[: isinstance(text, str) or None])
-        ):
+        if not (isinstance(text, str) or (isinstance(text, Sequence) and all(isinstance(one, str) for one in text))):
             raise AlignmentError(
                 f"Expected a text or a list of sentences, got {text!r:.60}. For files, use `pair_files`."
             )
