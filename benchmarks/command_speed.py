@@ -39,10 +39,8 @@ def time_commands(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for lines in (10, 100_000):
             links = [cycled(data / "symmetrize" / name, lines, folder) for name in ("forward", "reverse")]
-            text = [cycled(data / f"evwa/train.{side}", lines, folder) for side in ("en", "vi", "align")]
-            commands = {"score": links, "symmetrize": links, "filter": [*text[:2], "--links", text[2]]}
-            for name, arguments in commands.items():
-                rows.append([name, f"{lines:,}", f"{median(run(name, *arguments)[0] for _ in range(3)):.2f}"])
+            for name in ("score", "symmetrize"):
+                rows.append([name, f"{lines:,}", f"{median(run(name, *links)[0] for _ in range(3)):.2f}"])
     print_table(["Command without a model", "Lines", "Seconds"], rows)
 
 
@@ -57,11 +55,6 @@ def compare_sizes(data: Path) -> None:
                 text = [cycled(data / f"bitext/mlqe.{side}", size, folder) for side in ("en", "ro")]
                 measured.append(run(name, *text, *model, "-o", Path(folder, "output")))
             rows.append(sizes_row(f"{name}, t5-small", lines, *measured))
-        measured = []
-        for size in (40_000, 400_000):
-            text = [cycled(data / f"evwa/train.{side}", size, folder) for side in ("en", "vi", "align")]
-            measured.append(run("filter", *text[:2], "--links", text[2], "-o", Path(folder, "output")))
-        rows.append(sizes_row("filter, ready-made links", 40_000, *measured))
     print_table(["Command", "Pairs", "Seconds", "MB", "Time, at ten times the pairs", "Memory"], rows)
 
 
