@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.alignment import Alignment
-from ..core.batching import CPU_TOKENS
+from ..core.batching import CPU_TOKENS, windows
 from ..core.links import NO_LINKS, LinkSet
 from ..core.sentences import SentencePair
 from ..engine.aligner import Aligner
@@ -49,7 +49,9 @@ def linked_pairs(rows: CheckedRows | None, most: int | None = _JUDGING_ROWS) -> 
 
 def score_of(aligner: Aligner, pairs: Sequence[SentencePair]) -> AlignmentScore:
     """Score an aligner against the pairs' gold links, or else their silver ones. A pair too long for it gets none."""
-    found = (result.links if isinstance(result, Alignment) else () for result in aligner.align(pairs))
+    # Not through `align`, whose warnings would come again at every evaluation.
+    results = (result for window in windows(pairs) for result in aligner.forward.align(window))
+    found = (result.links if isinstance(result, Alignment) else () for result in results)
     return AlignmentScore.of(found, (pair.reference or NO_LINKS for pair in pairs))
 
 

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from transformers import pipeline
 
 from hf_nmt_align import Aligner, run_recipe
+from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.training.reading import score_of
 from hf_nmt_align.training.scores import table, warn_if_worse
 
 from .. import tiny
@@ -77,6 +80,14 @@ def test_the_manuals_command_leaves_a_real_model_no_worse(cli, t5_french, tmp_pa
     assert scores["test_aer"] <= scores["before_test_aer"] < 20
     assert table(scores) in trained.err
     assert Aligner.load("runs/finetune").heads == t5_french.heads
+
+
+def test_scoring_does_not_warn_of_unknown_words_at_every_evaluation(t5_french, caplog):
+    pair = SentencePair(Sentence.from_raw("door"), Sentence.from_raw("門"), silver=[(0, 0)])
+    score_of(aligner := replace(t5_french.aligner), [pair])
+    assert not caplog.messages
+    next(aligner.align([pair]))
+    assert "unknown to the model" in caplog.text
 
 
 def test_the_table_and_its_warning(caplog):
