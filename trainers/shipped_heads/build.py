@@ -33,11 +33,12 @@ MINILM_LANGUAGES = """
 """
 
 
-def new_head(backbone: Backbone, layers: list[int], channels: int, rank: int, languages: str) -> AlignmentHead:
+def new_head(backbone: Backbone, languages: str, **sizes: object) -> AlignmentHead:
     config = backbone.model.config
-    shape = {"layers": layers, "width": config.hidden_size, "heads": 0, "channels": channels, "rank": rank}
-    shape |= {"inner_width": config.intermediate_size, "languages": languages.split()}
-    return AlignmentHead(AlignmentHeadConfig("learned", shape, head_format_version=2)).to(backbone.model.device)
+    shape = {"width": config.hidden_size, "inner_width": config.intermediate_size, "heads": 0, **sizes}
+    return AlignmentHead(
+        AlignmentHeadConfig("learned", shape | {"languages": languages.split()}, head_format_version=2)
+    ).to(backbone.model.device)
 
 
 def aligner_of(backbone: Backbone, head: AlignmentHead) -> Aligner:
@@ -69,7 +70,7 @@ def build(ntrex: Ntrex) -> Iterator[Aligner]:
     """Yield the default aligner, and then the fast one, which learns mostly from the default's links."""
     teacher, labelled, device = Teacher(ntrex, 0), list(ntrex.labelled()), choose_device(None)
     labse = load_backbone(DEFAULT_MODEL, "encoder", device)
-    head = new_head(labse, [0, 3, 5, 7], 48, 8, LABSE_LANGUAGES)
+    head = new_head(labse, LABSE_LANGUAGES, layers=[0, 3, 5, 7], channels=48, rank=8)
     first = [pair for pair in labelled if pair.line % 20]  # the others were held out while settings were chosen
     train(labse, head.network, lessons_of(teacher, first), 3e-3, 0)
     train(labse, head.network, lessons_of(teacher, first, epochs=4), 2e-3, 1e-3)
@@ -78,7 +79,7 @@ def build(ntrex: Ntrex) -> Iterator[Aligner]:
     yield aligner_of(labse, head)
 
     small = load_backbone(FAST_MODEL, "encoder", device)
-    head = new_head(small, [0, 3, 6], 40, 32, MINILM_LANGUAGES)
+    head = new_head(small, MINILM_LANGUAGES, layers=[0, 2, 4], channels=32, blocks=3, rank=32)
     train(small, head.network, lessons_of(teacher, 2 * labelled + taught, epochs=2), 3e-3, 1.5e-3)
     yield aligner_of(small, head)
 
