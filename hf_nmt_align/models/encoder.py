@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import embedding, normalize
 
 from ..core.sentences import Sentence, SentencePair
 from .batch import Batch, pad
@@ -61,7 +61,9 @@ class TorchEncoder:
 
         def padded(starts: Tensor, mask: Tensor) -> Tensor:
             rows = starts[:, None] + torch.arange(mask.shape[1], device=mask.device) * mask
-            return found.index_select(1, rows.flatten()).unflatten(1, rows.shape).transpose(0, 1)
+            # In the result's own order, or every product with it would first make a copy.
+            rows = rows[:, None] + found.shape[1] * torch.arange(len(found), device=mask.device)[:, None]
+            return embedding(rows, found.flatten(0, 1))
 
         return padded(starts[::2], batch.source_mask), padded(starts[1::2], batch.target_mask)
 
