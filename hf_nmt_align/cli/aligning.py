@@ -60,9 +60,8 @@ def explain(
     """
     Say what drove each word of a translation.
 
-    Labels a target word CFS if the source drove it, and CFT if the earlier target words did. To ask which words need
-    the source, add --criterion source-gain. It needs a translation model as --model. It prints JSON lines or, for
-    -o NAME.html, writes the page of `view`.
+    Labels a target word CFS if the source drove it, and CFT if the earlier target words did. It needs a translation
+    model as --model. It prints JSON lines or, for -o NAME.html, writes the page of `view`.
     """
     corpus, load = text.corpus(need_target=not translate), model.loader(text, settings, explain=True)
     if output and output.suffix.lower() in (".html", ".htm"):

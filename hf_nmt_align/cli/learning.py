@@ -14,7 +14,7 @@ from ..core.errors import AlignmentError, BadPairError, require_choice
 from ..core.progress import progress_bar
 from ..core.sentences import SentencePair
 from ..core.symmetrize import HEURISTICS
-from ..engine.saving import refuse_other_kind
+from ..engine.saving import HEAD, refuse_other_kind
 from ..files.json_lines import json_line
 from ..files.output import open_output
 from ..fitting.examples import FitPlan
@@ -60,7 +60,7 @@ def fit(
     Fits a small head on a frozen model, and prints its scores on held-out pairs. The folder then works as --model.
     """
     require_choice("method", method, FITTED_METHODS)
-    refuse_other_kind(output, is_head=True)
+    refuse_other_kind(output, HEAD)
     corpus = text.corpus(gold_links=links, gold_base=links_base)
     corpus, aligner = _to_learn_from(corpus, model.loader(text, method=method), strict, max_pairs, "--links-base")
     output.mkdir(parents=True, exist_ok=True)  # so that a bad path fails now, and not after the work

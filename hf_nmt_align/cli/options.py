@@ -28,8 +28,8 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _CRITERION_HELP = (
-    "What makes a word CFS. source-gain: the source as a whole makes it much more likely. relevance (the default, as "
-    "in the paper): some source word matters more to it than any earlier target word does."
+    "What makes a word CFS. source-gain: the source as a whole makes it much more likely. relevance (the paper's): "
+    "some source word matters more to it than any earlier target word does. [default: source-gain, with relevances too]"
 )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .contribution import RELEVANCE, Contribution
+from .contribution import Contribution
 from .decode import pair_score
 from .findings import Doubts
 from .links import Link
@@ -40,7 +40,7 @@ class Alignment:
     prefix_words: int = 0  # how many of the source's first words are a task prefix, not text
     contribution: Contribution | None = None
     margin: float = 0.0
-    criterion: str = RELEVANCE
+    criterion: str | None = None
     unknown_words: Sequence[str] = ()
     doubts: Doubts | None = None
     groups: Sequence[tuple[range, range]] = ()  # the words of each group of sentences, if the pair was too long

@@ -89,6 +89,10 @@ class BadPairs(Warnings):
             else:
                 yield result if self.strict else result | {"error": None}
 
+    def blank(self, empty: Mapping[str, Any]) -> dict[str, Any]:
+        """Return `empty` with the keys that `marked` gives."""
+        return dict(empty) if self.strict else {**empty, "error": None}
+
     def require_some_good(self, total: int) -> None:
         if self.count >= total:
             raise AlignmentError(NO_GOOD_PAIR)

@@ -50,16 +50,20 @@ class Contribution:
     source_gain: np.ndarray  # (target words,), NaN for a word with no pieces
     relevance: Relevance | None = None
 
-    def labels(self, criterion: str, margin: float) -> list[str]:
-        by_relevance = criterion == RELEVANCE and self.relevance
-        return label_words(by_relevance.lead if by_relevance else self.source_gain - MIN_GAIN, margin)
+    def labels(self, criterion: str | None, margin: float) -> list[str]:
+        if criterion == RELEVANCE and self.relevance:
+            return label_words(self.relevance.lead, margin)
+        return label_words(self.source_gain - MIN_GAIN, margin)
 
-    def to_dict(self, criterion: str, margin: float) -> dict[str, Any]:
+    def to_dict(self, criterion: str | None, margin: float) -> dict[str, Any]:
         labels = self.labels(criterion, margin)
+        by_relevance: dict[str, Any] = {}
+        if self.relevance:
+            by_relevance = {"relevance_labels": self.labels(RELEVANCE, margin), **self.relevance.to_dict()}
         return {
             "labels": labels,
             "source_gain": np.nan_to_num(self.source_gain).tolist(),
-            **(self.relevance.to_dict() if self.relevance else {}),
+            **by_relevance,
             "shares": {label: labels.count(label) / max(len(labels), 1) for label in LABELS},
         }
 

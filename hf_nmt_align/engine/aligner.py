@@ -10,7 +10,7 @@ from typing import Any
 from ..core.alignment import Alignment
 from ..core.bad_pairs import Warnings, caught
 from ..core.batching import ACCELERATOR_TOKENS, CPU_TOKENS, WINDOW
-from ..core.contribution import CFT, RELEVANCE
+from ..core.contribution import CFT, RELEVANCE, SOURCE_GAIN
 from ..core.errors import AlignmentError, BadPairError, TooLongPairError, require_choice, require_count
 from ..core.lazy import imported
 from ..core.progress import Progress
@@ -171,8 +171,8 @@ class Aligner(Linker):
             usable = imported("models.precision:usable_precision")(precision, checkpoint.main.model.device)
             checkpoint = replace(checkpoint, precision=usable)
         stored = checkpoint.stored[0]
-        if explain:
-            settings["criterion"] = settings.get("criterion") or stored.criterion
+        if explain and method == "auto" and (settings.get("criterion") or stored.criterion) != SOURCE_GAIN:
+            settings["method"] = EXPLAINING_METHOD  # its matrix is half of the relevances, so its links cost nothing
         return cls(checkpoint, explains=explain, **_with_options(checkpoint, stored, explain, settings))
 
     def with_options(self, **settings: Any) -> "Aligner":
@@ -272,7 +272,7 @@ class Aligner(Linker):
         if Path(settings.reverse_model or "").is_absolute():
             raise AlignmentError("Others cannot load a local `reverse_model`. Push it, and give its name on the Hub.")
         save = partial(self.checkpoint.save, settings=settings, shim=shim, card={"metadata": {"license": license}})
-        return push(repo_id, save, self.checkpoint.saves_head_alone, **options)
+        return push(repo_id, save, self.checkpoint.kind, **options)
 
     def _settings_to_save(self) -> AlignmentSettings:
         if (self.settings.reverse_model or "").startswith(_UNSAVED_NAME):

@@ -37,7 +37,16 @@ from .backbones import (
 )
 from .bundled_head import load_bundled_head, save_bundled_head
 from .card import write_card
-from .saving import adapters_of, refuse_other_kind, require_room_for_shim, save_model, staged, stored_settings
+from .saving import (
+    HEAD,
+    adapters_of,
+    kind_of,
+    refuse_other_kind,
+    require_room_for_shim,
+    save_model,
+    staged,
+    stored_settings,
+)
 
 
 @dataclass
@@ -94,6 +103,10 @@ class Checkpoint:
     def saves_head_alone(self) -> bool:
         return bool(self.head) and not self.head_is_bundled
 
+    @property
+    def kind(self) -> str:
+        return HEAD if self.saves_head_alone else kind_of(self.main.model)
+
     def switched(self, settings: AlignmentSettings, method: str) -> AlignmentSettings:
         """Return `settings` with another method. A model and its bundled head each keep their own threshold."""
         own = next((one for one in self.stored if one.method == method and self.head_is_bundled), None)
@@ -148,7 +161,7 @@ class Checkpoint:
         if whole and any(adapters_of(model) for model, _ in self.backbones.values()):
             raise AlignmentError("An adapter is saved without its base model. Merge it into that model first.")
         require_room_for_shim(self.main.model, shim)
-        refuse_other_kind(folder, self.saves_head_alone)
+        refuse_other_kind(folder, self.kind)
         with staged(folder) as stage:
             own, entry = self.save_bundled_head(stage, settings)
             saved = Backbone(self.head, None) if self.saves_head_alone else self.main
@@ -175,7 +188,7 @@ class Checkpoint:
 
     def require_no_other_model(self, folder: Path) -> None:
         """Raise if saving would overwrite a different model or a head. The same weights may be replaced."""
-        refuse_other_kind(folder, self.saves_head_alone)
+        refuse_other_kind(folder, self.kind)
         if any(folder.glob("tokenizer*")) and checksum(load_model(str(folder), "cpu")) != checksum(self.main.model):
             raise AlignmentError(f"{folder} holds another model, which would be overwritten. Choose another folder.")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.alignment import Alignment
 from ..core.bad_pairs import caught
-from ..core.contribution import RELEVANCE, Contribution
+from ..core.contribution import SOURCE_GAIN, Contribution
 from ..core.decode import decode, two_way_scores
 from ..core.errors import AlignmentError, BadPairError
 from ..core.lazy import imported
@@ -41,7 +41,7 @@ class Direction:
     def __post_init__(self) -> None:
         self.method, self._purpose = METHODS[self.settings.method], f"The method {self.settings.method}"
         self.explains |= self.settings.unlink_cft
-        by_relevance = self.settings.criterion == RELEVANCE or self.settings.method == EXPLAINING_METHOD
+        by_relevance = self.settings.criterion != SOURCE_GAIN or self.settings.method == EXPLAINING_METHOD
         self.occludes = self.explains and by_relevance
         self.budget = TokenBudget(self.max_tokens, many_rows_a_pair=self.occludes or "budget" in self.method.needs)
         if prompt := self.models.translator and self.models.translator.prompt:  # a model may know its languages

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import AlignmentError
 from .card import inherit_licence
-from .saving import refuse_other_kind
+from .saving import ADAPTER, ADAPTER_FILES, REPLACED, refuse_other_kind
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 def push(
     repo_id: str,
     save: Callable[[Path, str], None],
-    is_head: bool,
+    kind: str,
     *,
     commit_message: str | None = None,
     token: str | bool | None = None,
@@ -46,12 +46,17 @@ def push(
                 raise AlignmentError(
                     f"Nothing was pushed, as {name} of {repo_id} could not be read: {cause}"
                 ) from error
-        refuse_other_kind(folder, is_head, repo_id, files)
+        refuse_other_kind(folder, kind, repo_id, files)
         (folder / "config.json").unlink(missing_ok=True)
         save(folder, repo_id)
         _add_licence_of_base(folder / "README.md", api)
         return api.upload_folder(
-            repo_id=repo_id, folder_path=folder, commit_message=commit_message, revision=revision, **upload_options
+            repo_id=repo_id,
+            folder_path=folder,
+            commit_message=commit_message,
+            revision=revision,
+            delete_patterns=None if kind == ADAPTER else [*REPLACED, *ADAPTER_FILES],
+            **upload_options,
         )
 
 

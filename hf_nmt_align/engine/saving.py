@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,12 @@ SHIM_FILE = "word_alignment_shim.py"
 SETTINGS_KEY = "word_alignment"
 HEAD_KEY = "word_alignment_head"
 
-_REPLACED = SHIM_FILE, "model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors"
+HEAD, MODEL, ADAPTER = "a fitted head", "a model", "an adapter"
+
+#: What an earlier save may have left, which would be loaded in error beside a new one.
+REPLACED = SHIM_FILE, "model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors"
+ADAPTER_FILES = "adapter_config.json", "adapter_model.*"
+
 _SHIM = "from hf_nmt_align.pipelines import WordAlignmentPipeline  # noqa: F401\n"
 _SHIM_ENTRY = {"impl": "word_alignment_shim.WordAlignmentPipeline", "pt": ["AutoModelForSeq2SeqLM", "AutoModel"]}
 
@@ -72,9 +78,19 @@ def staged(folder: Path) -> Iterator[Path]:
     except (OSError, SafetensorError) as error:
         raise AlignmentError(f"Cannot save to {folder}: {getattr(error, 'strerror', None) or error}.") from error
     if Path("config.json") in written:  # an earlier model's shards or shim would now be loaded in error
-        for stale in (path for pattern in _REPLACED for path in folder.glob(pattern)):
+        for stale in (path for pattern in REPLACED for path in folder.glob(pattern)):
             if stale.relative_to(folder) not in written:
                 stale.unlink()
+        _set_adapter_aside(folder)
+
+
+def _set_adapter_aside(folder: Path) -> None:
+    """transformers applies an adapter that lies beside full weights, even to those that it was merged into."""
+    if files := [path for pattern in ADAPTER_FILES for path in folder.glob(pattern)]:
+        aside = next(path for number in count(1) if not (path := folder / f"earlier-adapter-{number}").exists())
+        aside.mkdir()
+        for path in files:
+            path.replace(aside / path.name)
 
 
 def save_model(
@@ -146,18 +162,31 @@ def require_room_for_shim(model: Any, shim: bool) -> None:
         raise AlignmentError("An adapter has no config.json to name the shim in. Merge it into its model first.")
 
 
-def refuse_other_kind(folder: Path, is_head: bool, repository: str = "", files: Collection[str] = ()) -> None:
+def kind_of(model: Any) -> str:
+    return ADAPTER if adapters_of(model) else MODEL
+
+
+def kind_in(folder: Path, files: Collection[str]) -> str | None:
+    config = folder / "config.json"
+    if config.is_file():
+        return HEAD if b'"head_format_version"' in config.read_bytes() else MODEL
+    if "adapter_config.json" in files:
+        return ADAPTER
+    return MODEL if any(name.startswith(("tokenizer", "generation_config")) for name in files) else None
+
+
+def refuse_other_kind(folder: Path, saving: str, repository: str = "", files: Collection[str] = ()) -> None:
     """
-    Raise if a fitted head would be saved over a model, or a model over a head. Their files have the same names.
+    Raise if a fitted head, a model or an adapter would be saved over one of the others.
 
     For a `repository` on the Hub, `files` lists its content, and `folder` holds a copy of any config.json.
     """
-    config, files = folder / "config.json", files or [path.name for path in folder.glob("*")]
-    holds_head = config.is_file() and b'"head_format_version"' in config.read_bytes()
-    holds_model = any(name.startswith(("tokenizer", "adapter_config", "generation_config")) for name in files)
-    if holds_model or (config.is_file() and not holds_head) if is_head else holds_head:
-        held, saved = ("a model", "head") if is_head else ("a fitted head", "model")
+    held = kind_in(folder, files or [path.name for path in folder.glob("*")])
+    has_weights = (folder / "config.json").is_file()
+    is_merged = held == ADAPTER and saving == MODEL
+    is_beside_tokenizer = saving == ADAPTER and not has_weights
+    if held and held != saving and not is_merged and not is_beside_tokenizer:
         place = "repository" if repository else "folder"
         raise AlignmentError(
-            f"{repository or folder} holds {held}, which the {saved} would overwrite. Choose another {place}."
+            f"{repository or folder} holds {held}, which {saving} would overwrite. Choose another {place}."
         )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import secrets
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import datasets
 import pyarrow as pa
@@ -17,19 +19,10 @@ if TYPE_CHECKING:
     from .results import Columnar, Run
 
 
-class ResultDataset(datasets.Dataset):
-    """A dataset that is also an iterator over the results alone, as a job gives for any other collection."""
+logger = logging.getLogger(__name__)
 
-    result_columns: list[str]
-    _rest: Iterator[Any] | None = None
-
-    def __next__(self) -> Any:
-        self._rest = self._rest or iter(self.select_columns(self.result_columns))
-        return next(self._rest)
-
-    def __iter__(self) -> Iterator[Any]:
-        rest, self._rest = self._rest, None
-        return rest or super().__iter__()
+_LINKS = ("links", "scores")  # later jobs read these by name, so a result must have them
+_ALWAYS_IN_RESULTS = (*_LINKS, "score", "unknown_words", "source_offsets", "target_offsets")
 
 
 class Cells(dict[str, Any]):
@@ -59,27 +52,88 @@ def _in_python(value: Any) -> Any:
     return value[0].as_py() if isinstance(value, pa.ChunkedArray) else value
 
 
-def with_results(inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar]) -> Any:
+class Clashes(NamedTuple):
+    """New names for the columns of the results, and of the input, that would otherwise overwrite each other."""
+
+    results: dict[str, str]
+    inputs: dict[str, str]
+
+    @classmethod
+    def of(cls, inputs: Collection[str], results: Iterable[str], replaced: Collection[str] = ()) -> Clashes:
+        clashes = cls({}, {})
+        is_aligned = "source_offsets" in inputs and "target_offsets" in inputs
+        for name in results:
+            is_earlier_result = is_aligned and name in _ALWAYS_IN_RESULTS and f"result_{name}" not in inputs
+            if name not in inputs or name in replaced or is_earlier_result:
+                continue
+            if name in _LINKS:
+                clashes.inputs[name] = _unused(name, "input_", inputs)
+            else:
+                clashes.results[name] = _unused(name, "result_", inputs)
+        return clashes
+
+    def messages(self) -> list[str]:
+        stay = [f"`{old}`, so that result is in `{new}`" for old, new in self.results.items()]
+        moved = [f"`{old}`, which is now `{new}`" for old, new in self.inputs.items()]
+        return [f"The dataset has its own column {clash}." for clash in stay + moved]
+
+
+def _unused(name: str, prefix: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name = prefix + name
+    return name
+
+
+def _clashes(inputs: Collection[str], results: Iterable[str], shape: Columnar) -> Clashes:
+    return Clashes.of(inputs, results, (*shape.replaced, *shape.kept))
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logger.warning("%s", message)
+
+
+def with_results(
+    inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar], blank: Mapping[str, Any]
+) -> Any:
     """Run a job on a `Dataset`, a `DatasetDict`, or the row or batch that `map` gives to a function."""
     if isinstance(inputs, datasets.DatasetDict):
-        return datasets.DatasetDict({name: with_results(split, run, columnar) for name, split in inputs.items()})
+        return datasets.DatasetDict({name: with_results(split, run, columnar, blank) for name, split in inputs.items()})
     if isinstance(inputs, LazyDict):
         return _for_map(inputs, run, columnar)
     plain, shape = inputs.with_format(None), columnar(inputs.features)
-    if not len(plain):
-        return inputs
-    rows = map(shape.cells, plain, run(plain, inputs.features))
-    table = _table(rows, shape, inputs.features)
+    if len(plain):
+        table = _table(map(shape.cells, plain, run(plain, inputs.features)), shape, inputs.features)
+    else:
+        row = shape.cells(dict.fromkeys(plain.column_names), blank)
+        table = _table(iter([row]), shape, inputs.features).slice(0, 0)
     features = datasets.Features.from_arrow_schema(table.schema)
     features.update({name: inputs.features[old] for name, old in shape.typed_like.items() if name in features})
-    added = datasets.Dataset(table, datasets.DatasetInfo(features=features))
-    kept = [name for name in plain.column_names if name not in table.column_names]
-    joined = datasets.concatenate_datasets([plain.select_columns(kept), added], axis=1) if kept else added
-    joined = joined.select_columns(list(dict.fromkeys(plain.column_names + table.column_names)))
+
+    clashes = _clashes(plain.column_names, table.column_names, shape)
+    for message in clashes.messages():
+        logger.warning("%s", message)
+    added = datasets.Dataset(table, datasets.DatasetInfo(features=features)).rename_columns(clashes.results)
+    return _with_format_of(inputs, _joined(plain.rename_columns(clashes.inputs), added), added.column_names)
+
+
+def _joined(inputs: datasets.Dataset, added: datasets.Dataset) -> datasets.Dataset:
+    names = list(dict.fromkeys(inputs.column_names + added.column_names))
+    kept = [name for name in inputs.column_names if name not in added.column_names]
+    if not len(inputs):  # `concatenate_datasets` leaves empty ones out
+        features = {**inputs.features, **added.features}
+        return datasets.Dataset.from_dict({name: [] for name in names}, datasets.Features(features), split=inputs.split)
+    joined = datasets.concatenate_datasets([inputs.select_columns(kept), added], axis=1) if kept else added
+    joined = joined.select_columns(names)
     # Hashing the data would take long, and no cache can hold this dataset yet.
-    result = ResultDataset(joined.data, joined.info, inputs.split, fingerprint=secrets.token_hex(8))
-    result.result_columns = table.column_names
-    return result
+    return datasets.Dataset(joined.data, joined.info, inputs.split, fingerprint=secrets.token_hex(8))
+
+
+def _with_format_of(inputs: datasets.Dataset, result: datasets.Dataset, added: list[str]) -> datasets.Dataset:
+    """As `map` does, keep the input's format, and show the new columns in it."""
+    format = inputs.format
+    columns = None if format["columns"] == inputs.column_names else list(dict.fromkeys(format["columns"] + added))
+    return result.with_format(format["type"], columns, format["output_all_columns"], **format["format_kwargs"])
 
 
 def _for_map(given: LazyDict, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar]) -> Cells:
@@ -92,11 +146,17 @@ def _for_map(given: LazyDict, run: Run, columnar: Callable[[Mapping[str, Any]], 
     shape = columnar(features)
     cells = list(map(shape.cells, rows, run(rows if is_batch else columns, features)))
     table, result = _table(iter(cells), shape, features), Cells()
+    clashes = _clashes(columns, table.column_names, shape)
+    for message in clashes.messages():
+        _warn_once(message)
+    for old, new in clashes.inputs.items():
+        result[new] = columns[old]
     for name in table.column_names:
         if name in {*shape.examples, *shape.typed_like}:
-            result[name] = list(table[name]) if is_batch else table[name]
+            value = list(table[name]) if is_batch else table[name]
         else:
-            result[name] = [row.get(name) for row in cells] if is_batch else cells[0][name]
+            value = [row.get(name) for row in cells] if is_batch else cells[0][name]
+        result[clashes.results.get(name, name)] = value
     return result
 
 

@@ -9,6 +9,7 @@ from .inputs import is_one_pair
 #: Makes a result for each pair of some input. It also gets the features, if the input is part of a dataset.
 Run = Callable[[Any, Mapping[str, Any]], Iterator[Any]]
 
+_TEXT = ("source", "target", "source_words", "target_words")
 _FROM_DATASETS = {"Dataset", "DatasetDict", "LazyDict"}
 
 
@@ -22,6 +23,7 @@ class Columnar:
         fields: For a key that holds a list of dicts, the Arrow fields that the user's data add to those dicts.
         kept: The input columns that a result replaces, and that therefore move to `source_<name>`.
         unchanged: The input columns that a result only repeats.
+        replaced: The input columns that the job is there to fill in.
         copies: New columns, each with the result's key that it repeats.
         typed_like: New columns, each with the input column whose feature it takes, such as a `ClassLabel`.
     """
@@ -30,16 +32,16 @@ class Columnar:
     fields: Mapping[str, list[Any]] = field(default_factory=dict)
     kept: tuple[str, ...] = ()
     unchanged: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()
     copies: Mapping[str, str] = field(default_factory=dict)
     typed_like: Mapping[str, str] = field(default_factory=dict)
 
     def cells(self, row: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
-        cells = {key: value for key, value in result.items() if key not in self.unchanged}
+        repeated = {name for name in (*self.unchanged, *_TEXT) if name in row and name not in self.replaced}
+        cells = {key: value for key, value in result.items() if key not in repeated}
         cells |= {name: result[key] for name, key in self.copies.items()}
         if result.get("error"):  # a bad row keeps its text
-            cells |= {
-                side: row[side] for side in ("source", "target") if side in cells and isinstance(row.get(side), str)
-            }
+            cells |= {side: row[side] for side in self.replaced if side in cells and side in _TEXT and side in row}
         return cells | {f"source_{name}": row[name] for name in self.kept}
 
 
@@ -50,12 +52,16 @@ def is_from_datasets(inputs: Any) -> bool:
     )
 
 
-def in_kind(inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar]) -> Any:
-    """Return a result for a pair, a list for a list, a dataset for a dataset, and an iterator for anything else."""
+def in_kind(inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar], blank: Mapping[str, Any]) -> Any:
+    """
+    Return a result for a pair, a list for a list, a dataset for a dataset, and an iterator for anything else.
+
+    `blank` is a result with every key, from which an empty dataset gets its columns.
+    """
     if is_from_datasets(inputs):
         from .dataset_results import with_results  # only those who use `datasets` wait for its import
 
-        return with_results(inputs, run, columnar)
+        return with_results(inputs, run, columnar, blank)
     results = run(inputs, getattr(inputs, "features", None) or {})
     if is_one_pair(inputs):
         return next(results)

@@ -23,8 +23,7 @@ from ..formats.corpus import Corpus, as_corpus
 from ..formats.output_names import refuse_misleading_name
 from ..formats.results import Columnar, in_kind
 from ..formats.verbatim import copied_format, document_writer, header_of, verbatim_pairs
-from ..runner.assembly import run_and_assemble
-from ..runner.job import Job, Written
+from ..runner.job import Job, Written, run_job
 from .checking.checker import EXAMPLES, Checker, judging
 from .checking.words import FEW_WORDS
 from .linking import alignments_of, with_linker
@@ -136,6 +135,7 @@ def filter_pairs(
         pairs,
         run,
         lambda features: Columnar({"error": "", "reason": "", "findings": EXAMPLES["findings"], "cannot_judge": ""}),
+        BadPairs(strict).blank(bad),
     )
 
 
@@ -217,8 +217,8 @@ def filter_file(
         return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
 
     outputs, options = per_output(output, dropped, scores), {"strict": strict, "restart": restart}
-    counts = run_and_assemble(
-        prepare, corpus.paths, outputs, per_output(*writers, None), **options, outcome="were dropped"
+    counts = run_job(
+        prepare, corpus.paths, outputs, **options, outcome="were dropped", assemblers=per_output(*writers, None)
     )
     return counts | {"kept": counts.get("kept", 0)}
 

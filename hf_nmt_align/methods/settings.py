@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
-from ..core.contribution import CRITERIA, RELEVANCE
+from ..core.contribution import CRITERIA, RELEVANCE, SOURCE_GAIN
 from ..core.decode import DECODERS
 from ..core.errors import AlignmentError, require_choice, require_count
 from ..core.languages import same_language
@@ -32,7 +32,7 @@ class AlignmentSettings:
     method: str = UNIT_METHOD
     decoder: str | None = None
     threshold: float | None = None
-    criterion: str = RELEVANCE
+    criterion: str | None = None  # None labels by source gain, and measures the relevances too
     margin: float = 0.0
     unlink_cft: bool = False
     symmetrize: str | None = None
@@ -41,7 +41,8 @@ class AlignmentSettings:
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, ["auto", *METHODS])
-        require_choice("criterion", self.criterion, CRITERIA)
+        if self.criterion is not None:
+            require_choice("criterion", self.criterion, CRITERIA)
         if self.decoder is not None:
             require_choice("decoder", self.decoder, DECODERS)
         if self.symmetrize is not None:
@@ -129,6 +130,8 @@ class AlignmentSettings:
             raise AlignmentError(f"The model's `word_alignment` settings have an unknown key, {min(unknown)!r}.")
         if settings.get("method", "auto") == "auto":
             settings["method"] = default_method
+        if settings.get("unlink_cft") or settings.get("margin"):
+            settings.setdefault("criterion", RELEVANCE)  # that is what they were chosen for, unless they name another
         return cls().changed(**settings)
 
     def to_config(self) -> dict[str, Any]:
@@ -142,6 +145,8 @@ class AlignmentSettings:
         stored |= {f.name: getattr(self, f.name) for f in fields(self)[:-1] if getattr(self, f.name) != f.default}
         if self["heads"] or self.method != UNIT_METHOD:  # otherwise the probe, still to run, may choose the threshold
             stored["decoder"], stored["threshold"] = self.decoding
+        if self.unlink_cft or self.margin:
+            stored["criterion"] = self.criterion or SOURCE_GAIN
         return stored | json.loads(json.dumps(self.options))  # which turns tuples into lists
 
 

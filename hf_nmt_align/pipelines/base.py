@@ -29,7 +29,14 @@ class PairPipeline(Pipeline):
     """A pipeline over sentence pairs. Its aligner sorts and batches them, so `batch_size` has no effect."""
 
     explains = False
-    column_examples: ClassVar[dict[str, Any]] = {"links": [[0]], "scores": [0.0], "error": ""}
+    column_examples: ClassVar[dict[str, Any]] = {
+        **{key: [""] for key in ("source_words", "target_words", "labels", "relevance_labels")},
+        **{key: [[0]] for key in ("source_offsets", "target_offsets", "links")},
+        **{key: [0] for key in ("best_source", "best_history")},
+        **{key: [0.0] for key in ("scores", "source_gain", "source_relevance", "history_relevance")},
+        **{key: [[0.0]] for key in ("matrix", "history_matrix")},
+        "error": "",
+    }
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
@@ -97,7 +104,10 @@ class PairPipeline(Pipeline):
             found = self._forward(self.preprocess(pairs, aligner, own["strict"]), aligner)
             return (self.postprocess(result, aligner, **own) for result in BadPairs(own["strict"]).reported(found))
 
-        results = in_kind(inputs, run, lambda features: Columnar(self.column_examples))
+        blank = self.postprocess(BadPairError(""), aligner, **own)
+        del blank["error"]
+        blank_row = BadPairs(own["strict"]).blank(blank)
+        results = in_kind(inputs, run, lambda features: Columnar(self.column_examples), blank_row)
         return Results(results) if isinstance(results, list) else results
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:

@@ -8,8 +8,9 @@ class WordContributionPipeline(PairPipeline):
     Says of each target word whether the source (CFS) or the earlier target words (CFT) drove it more.
 
     `pipeline("word-contribution")` makes one. It is called and saved as `WordAlignmentPipeline` is. A result has that
-    pipeline's keys, with links by prediction difference, and also `labels`, each word's most relevant source word and
-    earlier word, and the sentence's `shares`. CFT does not mean hallucinated: see docs/explain.md.
+    pipeline's keys, with links by prediction difference, and also `labels` by source gain, the paper's
+    `relevance_labels`, each word's most relevant source word and earlier word, and the sentence's `shares`.
+    CFT does not mean hallucinated: see docs/explain.md.
 
     Args:
         model: A translation model.
@@ -21,8 +22,8 @@ class WordContributionPipeline(PairPipeline):
 
     Example:
         >>> explain = pipeline("word-contribution", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")
-        >>> explain("Anna likes Berlin", "Anna aime Berlin")["labels"][0]
-        'CFS'
+        >>> explain("The green door.", "La porte verte.")["labels"][1:3]
+        ['CFS', 'CFS']
     """
 
     explains = True

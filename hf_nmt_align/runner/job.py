@@ -2,6 +2,7 @@
 
 import logging
 import math
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,7 +21,7 @@ from ..files.output import is_standard_output, open_output, replaceable_file
 from ..files.text_file import StrPath
 from ..formats.output_names import refuse_to_overwrite
 from .processes import Processes
-from .resume import ResumableFiles, side_files
+from .resume import Assemble, ResumableFiles, side_files, write_document
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ class _Streams:
     """Outputs that cannot be resumed: standard output, pipes and devices."""
 
     paths: Sequence[StrPath | None]
+    assemblers: Sequence[Assemble | None]
     hold: bool
     counts: Counter[str] = field(default_factory=Counter)
     streams: list[TextIO] = field(default_factory=list)
@@ -85,8 +87,21 @@ class _Streams:
     @contextmanager
     def opened(self) -> Iterator[None]:
         with ExitStack() as stack:
-            self.streams = [stack.enter_context(open_output(path, self.hold)) for path in self.paths]
+            self.streams = [
+                stack.enter_context(self._opened(*output)) for output in zip(self.paths, self.assemblers, strict=True)
+            ]
             yield
+
+    @contextmanager
+    def _opened(self, path: StrPath | None, assemble: Assemble | None) -> Iterator[TextIO]:
+        if assemble is None:
+            with open_output(path, self.hold) as stream:
+                yield stream
+            return
+        with open_output(path) as stream, tempfile.TemporaryFile("w+", encoding="utf-8") as lines:
+            yield lines
+            lines.seek(0)
+            write_document(lines, assemble, stream)
 
     def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
         self.counts += counts
@@ -129,15 +144,19 @@ def run_job(
     strict: bool,
     restart: bool,
     outcome: str = EMPTY_LINE,
+    assemblers: Sequence[Assemble | None] = (),
 ) -> dict[str, int]:
     """
     Run a job, and return its counts. Under a launcher only the main process has those.
 
     `prepare` checks the input files, named by `paths`, and loads the model. It is called once the `outputs` are known
-    to be usable. `outcome` tells the user what became of the bad pairs.
+    to be usable. `outcome` tells the user what became of the bad pairs. An output that has one of the `assemblers` is
+    a whole document, which is made at the end from the JSON lines that the job wrote for it.
     """
     processes = Processes.launched()
-    output, written = _choose_output(outputs if processes.is_main else (), strict)
+    if not processes.is_main:
+        outputs = assemblers = ()
+    output, written = _choose_output(outputs, assemblers or [None] * len(outputs), strict)
     (inputs := _Inputs(processes, written)).add(paths)
     with output.opened():
         job = prepare()
@@ -158,17 +177,19 @@ def run_job(
     return {"pairs": 0, "bad": 0} | {name: count for name, count in output.counts.items() if name != "finished"}
 
 
-def _choose_output(outputs: Sequence[StrPath | None], strict: bool) -> tuple[ResumableFiles | _Streams, list[Path]]:
+def _choose_output(
+    outputs: Sequence[StrPath | None], assemblers: Sequence[Assemble | None], strict: bool
+) -> tuple[ResumableFiles | _Streams, list[Path]]:
     """Return the outputs as resumable files if they can be that, and the paths that will be written."""
     files = list(filter(None, map(replaceable_file, outputs)))
     written = [path for file in files for path in (file, *side_files(file))]
     if len(set(written)) < len(written) or sum(map(is_standard_output, outputs)) > 1:
         raise AlignmentError("Two outputs have the same name.")
     if files and len(files) == len(outputs):
-        return ResumableFiles(files), written
+        return ResumableFiles(files, assemblers), written
     if files and replaceable_file(outputs[0]):
         logger.warning("If this run is stopped it cannot be resumed, because not all of its outputs are files.")
-    return _Streams(outputs, hold=strict), written
+    return _Streams(outputs, assemblers, hold=strict), written
 
 
 def _work_through(

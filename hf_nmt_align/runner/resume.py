@@ -9,20 +9,31 @@ import logging
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from ..core.errors import AlignmentError, BadPairError, OutOfMemoryPairError
 from ..files.cache import atomic_path, move_into_place
 from ..files.compression import compressed_for
+from ..files.lock import locked
+from ..files.output import open_output
 
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
 _START_AGAIN = "To throw that work away and start again, add --restart (`restart=True` in Python)."
+
+
+#: Writes a whole document, such as an XLIFF file, given the JSON value that a job wrote for each pair.
+Assemble = Callable[[Iterator[Any], BinaryIO], None]
+
+
+def write_document(lines: TextIO, assemble: Assemble, stream: TextIO) -> None:
+    stream.flush()
+    assemble(map(json.loads, lines), stream.buffer)
 
 
 def side_files(path: Path) -> list[Path]:
@@ -49,9 +60,14 @@ class _Saved(NamedTuple):
 
 
 class ResumableFiles:
-    """The output files of one run, which grow in step. `counts["pairs"]` is how many pairs they hold."""
+    """
+    The output files of one run, which grow in step. `counts["pairs"]` is how many pairs they hold.
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    The partial file of an output that has an assembler holds JSON lines, and stays until the document is whole.
+    """
+
+    def __init__(self, paths: Sequence[Path], assemblers: Sequence[Assemble | None]) -> None:
+        self._assemblers = assemblers
         self.counts: Counter[str] = Counter()
         self._paths = paths
         self._partials = [side_files(path)[0] for path in paths]
@@ -63,16 +79,9 @@ class ResumableFiles:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Lock the files for the length of the block, and give them their final names only if it succeeds."""
-        from filelock import FileLock, Timeout  # slow to import, and most commands never get here
-
         with ExitStack() as locks:
             for path in self._paths:
-                lock = side_files(path)[2]
-                try:
-                    locks.enter_context(FileLock(lock).acquire(timeout=0))
-                except Timeout:
-                    raise AlignmentError(f"Another run is writing {path}.") from None
-                locks.callback(_remove_lock, lock)
+                locks.enter_context(locked(path, side_files(path)[2]))
             try:
                 yield
                 self._finish()
@@ -107,7 +116,10 @@ class ResumableFiles:
 
     def write(self, texts: Sequence[str], counts: Counter[str]) -> None:
         """Append one text to each file, and then record the progress."""
-        contents = [compressed_for(path, text.encode()) for path, text in zip(self._paths, texts, strict=True)]
+        contents = [
+            text.encode() if assemble else compressed_for(path, text.encode())
+            for path, assemble, text in zip(self._paths, self._assemblers, texts, strict=True)
+        ]
         saved = list(map(_Saved.plus, self._saved, contents))
         try:
             for partial, content, (size, _) in zip(self._partials, contents, saved, strict=True):
@@ -128,10 +140,14 @@ class ResumableFiles:
 
     def _finish(self) -> None:
         self.write([""] * len(self._paths), Counter(finished=1))
-        # Rename the main file last, so that once it exists all the others do too.
-        for partial, path in reversed(list(zip(self._partials, self._paths, strict=True))):
-            move_into_place(partial, path)
-        self._progress.unlink()
+        # The main file comes last, so that once it exists all the others do too.
+        for partial, path, assemble in reversed(list(zip(self._partials, self._paths, self._assemblers, strict=True))):
+            if assemble:
+                with partial.open(encoding="utf-8") as lines, open_output(path) as stream:
+                    write_document(lines, assemble, stream)
+            else:
+                move_into_place(partial, path)
+        self._discard()
 
     def _resume(self) -> None:
         try:
@@ -162,11 +178,6 @@ class ResumableFiles:
     def _discard(self) -> None:
         for path in (self._progress, *self._partials):
             path.unlink(missing_ok=True)
-
-
-def _remove_lock(path: Path) -> None:
-    with suppress(OSError):  # Windows cannot remove an open file, and there filelock does it on release
-        path.unlink()
 
 
 def _append(path: Path, content: bytes) -> int:

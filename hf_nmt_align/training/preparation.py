@@ -1,13 +1,14 @@
 """Refuse the set-ups that guided training cannot work in, and make a model ready for it."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import TrainerCallback
 
 from ..core.errors import AlignmentError
-from ..engine.saving import require_room_for_shim, save_trained_weights
+from ..engine.saving import kind_of, refuse_other_kind, require_room_for_shim, save_trained_weights
 from ..models.seq2seq import Seq2SeqTranslator
 from .arguments import AlignmentTrainingArguments
 
@@ -36,6 +37,7 @@ def check_set_up(model: Any, args: Any, tokenizer: Any) -> None:
     if args.train_sampling_strategy in ("group_by_length", "batch_rebalance"):
         raise AlignmentError("To batch pairs of similar length, set `max_batch_tokens`, not `train_sampling_strategy`.")
     require_room_for_shim(model, args.hub_shim)
+    refuse_other_kind(Path(args.output_dir), kind_of(model))
 
 
 def prepare_model(model: Any, args: AlignmentTrainingArguments) -> None:

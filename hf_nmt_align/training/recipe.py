@@ -16,7 +16,7 @@ from ..files.text_file import StrPath, TextFile
 from .arguments import AlignmentTrainingArguments
 from .options import RECIPES, Recipe, shipped_recipes
 
-FORMAT_VERSION = 1  # of recipe.json and results.json
+FORMAT_VERSION = 1  # of recipe.json, inputs.json and results.json
 
 _UNSET = ("null", "~")
 

@@ -10,6 +10,7 @@ import datasets
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, EmptyPairError
 from ..engine.aligner import Aligner
+from ..files.cache import digest
 from ..formats.corpus import Corpus
 from ..formats.dataset import row_of, to_dataset
 from ..jobs.silver.dataset import add_silver_links
@@ -21,8 +22,35 @@ from .scratch import Truecaser
 logger = logging.getLogger(__name__)
 
 
-def load_splits(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, datasets.Dataset]:
-    splits = {name: _load(recipe, args, name) for name in ("train", "dev", "test") if getattr(recipe, name)}
+def open_corpora(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, Corpus]:
+    """Return those of `train`, `dev` and `test` that the recipe names."""
+    corpora = {}
+    for name in ("train", "dev", "test"):
+        if not getattr(recipe, name):
+            continue
+        options: dict[str, Any] = {"silver_links": recipe.train_links}
+        if name != "train":
+            options = {"gold_links": getattr(recipe, f"{name}_gold_links"), "gold_base": recipe.gold_base}
+        options.update(src_lang=args.src_lang, tgt_lang=args.tgt_lang, raw=recipe.raw, encoding=recipe.encoding)
+        corpora[name] = Corpus(getattr(recipe, name), getattr(recipe, f"{name}_target"), **options)
+    return corpora
+
+
+def digests_of(corpora: dict[str, Corpus]) -> dict[str, str]:
+    """Return a hash of each file or dataset that shapes the weights, by its name. The test set shapes none."""
+    digests = {}
+    for name, corpus in corpora.items():
+        if name == "test":
+            continue
+        files = [*corpus.files, *(links.file for links in corpus.link_files.values())]
+        digests |= {file.name: file.digest() for file in files}
+        if not corpus.files:
+            digests[corpus.name] = digest(corpus.rows())
+    return digests
+
+
+def load_splits(corpora: dict[str, Corpus], recipe: Recipe) -> dict[str, datasets.Dataset]:
+    splits = {name: _load(corpus) for name, corpus in corpora.items()}
     train = splits["train"]
     if "silver_links" not in train.column_names and "gold_links" in train.column_names:
         train = train.rename_column("gold_links", "silver_links").remove_columns("possible_links")
@@ -57,12 +85,7 @@ def _with_held_out(train: datasets.Dataset, most: int) -> dict[str, datasets.Dat
     return {"train": rest, "dev": dev}
 
 
-def _load(recipe: Recipe, args: AlignmentTrainingArguments, name: str) -> datasets.Dataset:
-    options: dict[str, Any] = {"silver_links": recipe.train_links}
-    if name != "train":
-        options = {"gold_links": getattr(recipe, f"{name}_gold_links"), "gold_base": recipe.gold_base}
-    options.update(src_lang=args.src_lang, tgt_lang=args.tgt_lang, raw=recipe.raw, encoding=recipe.encoding)
-    corpus = Corpus(getattr(recipe, name), getattr(recipe, f"{name}_target"), **options)
+def _load(corpus: Corpus) -> datasets.Dataset:
     corpus.check()
     pairs = BadPairs(strict=True).skip(pair for pair in corpus if not isinstance(pair, EmptyPairError))
     dataset = to_dataset(row_of(replace(pair, links=None) if pair.gold else pair) for pair in pairs)

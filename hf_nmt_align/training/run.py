@@ -1,8 +1,8 @@
 """Run a recipe: from text files to a trained, evaluated and saved model."""
 
-import json
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,18 @@ from ..methods.table import UNIT_METHOD
 from ..models.families import family_of
 from ..models.loading import load_backbone, load_tokenizer, loading
 from ..models.seq2seq import require_both_stacks
+from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
 from .data import CheckedRows
 from .options import Recipe
-from .recipe import FORMAT_VERSION, parse_options, read_options, stored_options
-from .recipe_data import load_splits, with_priors
+from .recipe import parse_options, read_options
+from .recipe_data import digests_of, load_splits, open_corpora, with_priors
+from .run_folder import claimed, holds_work, record_start, require_same_inputs, require_same_recipe, write_json
 from .scores import BEFORE, link_scores, table, translation_scores, warn_if_worse, write_translations
 from .scratch import new_model, train_tokenizer
 from .trainer import AlignmentTrainer
 
 logger = logging.getLogger(__name__)
-
-# A resumed run may change the options whose names start like these.
-_LENGTH = ("max_steps", "num_train_epochs")
-_REPORTING = ("output_dir", "logging_", "report_to", "disable_tqdm")
-_FREE_ON_RESUME = (*_LENGTH, *_REPORTING, "test", "generation_", "hub_", "push_", "resume_")
 
 
 def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[str, float]:
@@ -57,11 +54,26 @@ def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[s
     options = read_options(path, overrides)
     recipe, args = parse_options(options)
     output = Path(args.output_dir)
+    if recipe.model and Path(recipe.model).resolve() == output.resolve():
+        raise AlignmentError(f"Training would overwrite the model {recipe.model}. Choose another --output_dir.")
+    with claimed(output) if args.should_save else nullcontext():
+        return _run(recipe, args, options)
+
+
+def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, Any]) -> dict[str, float]:
+    output = Path(args.output_dir)
     checkpoint = args.resume_from_checkpoint or last_complete_checkpoint(output)
-    if not args.resume_from_checkpoint and checkpoint:
-        _require_same_recipe(output, options)
+    # Who names one of the folder's own checkpoints means to go on from it, whatever else has changed.
+    is_named = args.resume_from_checkpoint and Path(checkpoint).resolve().parent == output.resolve()
+    goes_on = holds_work(output) and not is_named
+    if goes_on:
+        require_same_recipe(output, options)
+    corpora = open_corpora(recipe, args)
+    digests = digests_of(corpora)
+    if goes_on:
+        require_same_inputs(output, digests)
     datasets.disable_progress_bars()
-    splits = load_splits(recipe, args)
+    splits = load_splits(corpora, recipe)
     transformers.set_seed(args.seed)
     model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint, args.device)
     if recipe.model:  # before the slow priors, so that a wrong model or a missing language fails at once
@@ -77,8 +89,7 @@ def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[s
     if "test" in splits:
         sets["test"] = CheckedRows(splits["test"], trainer.data_collator, "test set", need_links=False)
     if args.should_save:
-        output.mkdir(parents=True, exist_ok=True)
-        _write_json(output / "recipe.json", {"options": {k: v for k, v in options.items() if k != "hub_token"}})
+        record_start(output, options, digests)
 
     scores = {}
     if recipe.model and sets:
@@ -114,38 +125,12 @@ def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, CheckedRo
     aligner.checkpoint.scores = scores
     trainer.describe_saved_model(output)
     trainer.plot_losses(output / "losses.png")
-    _write_json(output / "results.json", scores)
+    write_json(output / "results.json", scores)
     if scores:
         print(table(scores))
         warn_if_worse(scores)
     reading = "its link head" if aligner.checkpoint.head and aligner.settings.method != UNIT_METHOD else "its attention"
     logger.info("Saved the model, which aligns by %s: use --model %s", reading, output)
-
-
-def _write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2))
-
-
-def _require_same_recipe(output: Path, options: dict[str, Any]) -> None:
-    record = output / "recipe.json"
-    before = stored_options(record) if record.is_file() else {}
-    for name in sorted(before.keys() | options.keys()):
-        old, new = before.get(name), options.get(name)
-        if (
-            old != new
-            and not name.startswith(_FREE_ON_RESUME)
-            and not (name == "architecture" and _same_text(old, new))
-        ):
-            resume = f" To go on with that run, give {record} as the recipe." if before else ""
-            raise AlignmentError(
-                f"{output} holds a run with `{name}` = {old}, not {new}. "
-                f"To start a new run, choose another --output_dir.{resume}"
-            )
-
-
-def _same_text(*paths: str | None) -> bool:
-    """Whether the paths are files with equal content, as a shipped architecture is wherever it is installed."""
-    return all(path and Path(path).is_file() for path in paths) and len({Path(str(p)).read_bytes() for p in paths}) == 1
 
 
 def _model_and_tokenizer(

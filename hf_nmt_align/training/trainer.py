@@ -340,7 +340,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         return push(
             self.args.hub_model_id or Path(self.args.output_dir).resolve().name,
             partial(aligner.checkpoint.save, settings=aligner.settings, shim=self.args.hub_shim, card=card),
-            is_head=False,
+            kind=aligner.checkpoint.kind,
             commit_message=commit_message,
             token=token or self.args.hub_token,
             revision=revision or self.args.hub_revision,

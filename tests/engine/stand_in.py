@@ -47,7 +47,11 @@ class _Handler(BaseHTTPRequestHandler):
                 {"files": [{"path": file["path"], "uploadMode": "regular", "shouldIgnore": False} for file in files]}
             )
         elif "/commit/" in self.path:
-            files = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
+            lines = list(map(json.loads, body.splitlines()))
+            for line in lines:
+                if line["key"] == "deletedFile":
+                    del hub.repos[repo][line["value"]["path"]]
+            files = [line["value"] for line in lines if line["key"] == "file"]
             hub.repos[repo] |= {file["path"]: base64.b64decode(file["content"]) for file in files}
             self.reply({"commitUrl": f"{hub.url}/{repo}/commit/{hub.commit(repo)}", "commitOid": hub.commit(repo)})
         else:

@@ -180,3 +180,10 @@ def test_a_trained_models_link_head_goes_to_the_hub_and_back(hub):
     assert "link_head/model.safetensors" in hub.repos["me/bundled"]
     code = "print(align.aligner.checkpoint.head_is_bundled, align('a', 'x', method='learned')['target_words'])"
     assert hub.run(snippet(hub.repos["me/bundled"]) + code).splitlines()[-1] == "True ['x']"
+
+
+def test_a_model_takes_the_place_of_an_adapter_and_of_old_shards(hub):
+    stale = ("adapter_config.json", "adapter_model.safetensors", "model-00001-of-00002.safetensors")
+    hub.repos["me/merged"] = dict.fromkeys((*stale, "notes.txt"), b"{}")
+    assert hub.run(ATTEMPT, "load('me/trained').push_to_hub('me/merged')") == "done\n"
+    assert hub.repos["me/merged"].keys() == hub.repos["me/trained"].keys() | {"notes.txt"}

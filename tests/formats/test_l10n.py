@@ -1,7 +1,9 @@
 """XLIFF, TMX and PO files: as corpora, repaired by `project`, and thinned by `filter`."""
 
+import errno
 import io
 import json
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 import polib
@@ -10,6 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_nmt_align import AlignmentError, Corpus, load_corpus, project_file
+from hf_nmt_align.engine.linker import GivenLinks
+from hf_nmt_align.formats.l10n.bilingual import BilingualFile
 
 
 def xliff(*pairs, encoding="UTF-8"):
@@ -194,3 +198,42 @@ def test_a_damaged_file_gives_pairs_or_our_own_error(tmp_path_factory, name, cut
             assert stream.getvalue() == content
     except AlignmentError as error:
         assert name in str(error)
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "written"),
+    [
+        (r"\033[1m\a", "\x1b[1m\a", r"\033[1m\a"),
+        (r"\x1b[1m\1", "\x1b[1m\x01", r"\033[1m\001"),
+        (r"\\033\\a\t.", "\\033\\a\t.", r"\\033\\a\t."),
+        (r"\303\244\042", 'ä"', r"ä\""),
+    ],
+)
+def test_a_repair_keeps_what_escapes_mean(write, tmp_path, typed, text, written):
+    entry = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\nmsgid "<b>door</b> x"\nmsgstr "%s"\n'
+    path = write("a.po", entry % f"Tür {typed}")
+    assert next(iter(Corpus(path))).target.text == f"Tür {text}"
+    project_file(path, None, tmp_path / "out.po", links=write("links", "0-0\n"))
+    assert (tmp_path / "out.po").read_text("utf-8") == entry % f"<b>Tür</b> {written}"
+
+
+@pytest.mark.parametrize("command", ["project", "filter"])
+@pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left on device"), SystemExit(143)])
+def test_a_document_that_could_not_be_written_is_finished_without_aligning_again(
+    cli, write, tmp_path, monkeypatch, command, fault
+):
+    def fail(*_):
+        raise fault
+
+    path, own = write("a.xlf", xliff(("<g id='1'>door</g>", "Tür"))), write("out.xlf.results", "mine")
+    arguments = command, path, "--links", write("links", "0-0\n")
+    expected = cli(*arguments).out
+    with monkeypatch.context() as patch:
+        patch.setattr(BilingualFile, "_write", fail)
+        assert cli(*arguments, "-o", tmp_path / "out.xlf").code in (1, 143)
+    assert not (tmp_path / "out.xlf").exists()
+    monkeypatch.setattr(GivenLinks, "align_window", None)
+    assert cli(*arguments, "-o", tmp_path / "out.xlf").code == 0
+    assert (tmp_path / "out.xlf").read_bytes().decode() == expected
+    assert sorted(path.name for path in tmp_path.glob("out*")) == ["out.xlf", "out.xlf.results"]
+    assert Path(own).read_text() == "mine"

@@ -15,6 +15,7 @@ from hf_nmt_align import (
     project_markup,
     project_spans,
 )
+from hf_nmt_align.formats import dataset_results
 
 TAGS = datasets.List(datasets.ClassLabel(names=["O", "B-LOC", "I-LOC"]))
 WAYS = {
@@ -113,3 +114,43 @@ def test_results_are_scored_against_a_corpus_with_its_possible_links(write):
     corpus = load_corpus(write("a.txt", "a b ||| x y\n"), gold_links=write("gold", "0-0 1p1\n"))
     assert alignment_error_rate(iter([{"links": [[0, 0], [1, 1]]}]), corpus).aer == 0
     assert alignment_error_rate([{"links": [[0, 0], [0, 1], [1, 1]]}], corpus).aer == 25
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_users_columns_stay_and_a_clash_is_named(way, marian, caplog):
+    own = {"id": [0], "source": [["the", "door"]], "target": ["die Tür"], "score": [7], "error": ["typo"]}
+    data, align = datasets.Dataset.from_dict(own | {"links": ["1-0"]}), pipeline("word-alignment", model=marian)
+    dataset_results._warn_once.cache_clear()
+    result = WAYS[way](data, lambda pairs: align(pairs, strict=False))
+    expected = align({"source": ["the", "door"], "target": "die Tür"})
+    assert result.select_columns(list(own))[:] == own
+    assert [result[0][name] for name in ("result_score", "result_error")] == [expected["score"], None]
+    assert (result[0]["links"], result[0]["input_links"]) == (expected["links"], "1-0")
+    assert "its own column `score`, so that result is in `result_score`" in caplog.text
+    assert filter_pairs(result).select_columns(list(own))[:] == own
+
+
+def test_only_our_own_earlier_results_are_replaced(marian, caplog):
+    data = datasets.Dataset.from_dict({"source": ["the door"], "target": ["die Tür"], "reason": ["mine"]})
+    aligned = pipeline("word-alignment", model=marian)(data)
+    (judged,), verdict = filter_pairs(aligned), filter_pairs(aligned[0])
+    assert (judged["score"], judged["reason"], judged["result_reason"]) == (verdict["score"], "mine", verdict["reason"])
+    assert "`score`" not in caplog.text
+    silver = add_silver_links(data.rename_column("reason", "error"), Aligner.load(marian), strict=False)
+    assert (silver[0]["error"], silver[0]["result_error"]) == ("mine", None)
+
+
+def test_the_format_stays():
+    data = datasets.Dataset.from_dict({"id": [4], "source": ["a"], "target": ["x"], "links": ["0-0"]})
+    (row,) = filter_pairs(data.with_format("numpy", columns=["id"]))
+    assert (row["id"].dtype, row["keep"].dtype, "source" in row) == ("int64", "bool", False)
+
+
+@pytest.mark.parametrize("strict", [True, False])
+@pytest.mark.parametrize("job", ["word-alignment", "word-contribution", filter_pairs, project_markup, project_bio])
+def test_an_empty_split_gets_the_columns_of_the_others(marian, job, strict):
+    row = {"source": "the door", "target": "die Tür", "links": "0-0", "tokens": ["a"], "ner_tags": ["B-X"]}
+    data = datasets.Dataset.from_list([row])
+    job = pipeline(job, model=marian) if isinstance(job, str) else job
+    result = job(datasets.DatasetDict(full=data, empty=data.select([])), strict=strict)
+    assert result["empty"].features == result["full"].features and len(result["empty"]) == 0

@@ -7,6 +7,7 @@ from transformers import pipeline
 
 from hf_nmt_align.core.contribution import Contribution, Relevance
 from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.methods.settings import AlignmentSettings
 
 from .. import tiny
 from ..conftest import T5_SMALL
@@ -25,6 +26,7 @@ def test_labels_by_hand():
     assert found.to_dict("relevance", 0.0) == {
         "labels": ["CFS", "CFS", "CFT"],
         "source_gain": [1.5, -0.2, 4.0],
+        "relevance_labels": ["CFS", "CFS", "CFT"],
         "best_source": [0, 1, 0],
         "source_relevance": [0.1, 0.3, 0.1],
         "best_history": [None, 0, 1],
@@ -65,8 +67,21 @@ def test_source_gain_alone_adds_two_passes_however_long_the_pair(marian, monkeyp
 @pytest.mark.slow
 def test_by_source_gain_the_words_of_a_plain_translation_come_from_the_source(cli, write):
     pairs = write("a.txt", "The green door . ||| La porte verte .\n")
-    run = cli("explain", pairs, "--model", T5_SMALL, "--tgt-lang", "fr", "--criterion", "source-gain")
-    assert json.loads(run.out)["labels"][1:3] == ["CFS", "CFS"]
+    run = cli("explain", pairs, "--model", T5_SMALL, "--tgt-lang", "fr")
+    result = json.loads(run.out)
+    assert (result["labels"][1:3], result["relevance_labels"][1:3]) == (["CFS", "CFS"], ["CFT", "CFT"])
+
+
+def test_the_default_has_the_labels_of_source_gain_and_all_else_of_the_paper(marian):
+    explain = pipeline("word-contribution", model=marian)
+    usual, paper, gain = (explain(SOURCE, TARGET, criterion=one) for one in (None, "relevance", "source-gain"))
+    assert usual == paper | {"labels": gain["labels"], "shares": gain["shares"]} != paper
+    assert usual["relevance_labels"] == paper["labels"]
+
+
+def test_a_saved_aligner_keeps_the_criterion_that_it_unlinked_by():
+    assert AlignmentSettings.from_config({"format_version": 1, "unlink_cft": True}).criterion == "relevance"
+    assert AlignmentSettings.from_config(AlignmentSettings(unlink_cft=True).to_config()).criterion == "source-gain"
 
 
 @pytest.mark.parametrize("occlusion", ["piece", "word"])
@@ -103,7 +118,7 @@ def test_relevances_equal_a_plain_loop(family, tiny_folder, occlusion):
 
 @pytest.mark.slow
 def test_a_real_model_takes_names_from_the_source_and_idioms_from_the_history():
-    explain = pipeline("word-contribution", model=T5_SMALL, src_lang="en", tgt_lang="fr")
+    explain = pipeline("word-contribution", model=T5_SMALL, src_lang="en", tgt_lang="fr", criterion="relevance")
     result = explain("Anna does not like Berlin", "Anna ne aime pas Berlin à cause de")
     labels = dict(zip(result["target_words"], result["labels"], strict=True))
     assert (labels["Anna"], labels["Berlin"], labels["de"]) == ("CFS", "CFS", "CFT")
@@ -115,7 +130,7 @@ def test_a_real_model_takes_names_from_the_source_and_idioms_from_the_history():
 @pytest.mark.parametrize("method", ["pooled-attention", "prediction-difference"])
 def test_the_aligner_can_leave_cft_words_unlinked(t5_french, method):
     pair = "Anna does not like Berlin", "Anna ne aime pas Berlin à cause de"
-    result = t5_french(*pair, method=method, unlink_cft=True)
+    result = t5_french(*pair, method=method, unlink_cft=True, criterion="relevance")
     assert {"CFS", "CFT"} <= set(result["labels"])
     assert result["links"] == [
         [i, j] for i, j in t5_french(*pair, method=method)["links"] if result["labels"][j] != "CFT"
@@ -123,7 +138,7 @@ def test_the_aligner_can_leave_cft_words_unlinked(t5_french, method):
 
 
 def test_only_words_past_the_margin_are_left_unlinked(marian):
-    align = pipeline("word-alignment", model=marian, method="pooled-attention", unlink_cft=True)
+    align = pipeline("word-alignment", model=marian, method="pooled-attention", unlink_cft=True, criterion="relevance")
     pair = "door", tiny.GERMAN[2]
     close, wide = align(*pair), align(*pair, margin=0.99)
     assert {"CFS", "CFT"} <= set(close["labels"]) and set(wide["labels"]) == {"undecided"}

@@ -104,7 +104,8 @@ def test_input_forms(align):
     translations = datasets.Dataset.from_list([{"translation": {"de": de, "en": en}} for en, de in tuples])
     for lazy in (iter(rows), iter(tuples), dataset, dataset.to_iterable_dataset(), dataset.to_pandas(), translations):
         results = align(lazy)
-        assert isinstance(results, Iterator) and links(results) == links([one, other])
+        assert isinstance(results, datasets.Dataset if isinstance(lazy, datasets.Dataset) else Iterator)
+        assert links(results) == links([one, other])
     assert next(align(itertools.repeat(PAIR)))["links"] == one["links"]
 
 
@@ -121,7 +122,9 @@ def test_given_words_are_kept(align):
 
 
 def test_a_raw_corpus_keeps_its_offsets(align, write):
-    assert next(align(load_corpus(write("a.tsv", "the door.\tdie Tür.\n"), raw=True))) == align("the door.", "die Tür.")
+    (row,) = align(load_corpus(write("a.tsv", "the door.\tdie Tür.\n"), raw=True))
+    expected = align("the door.", "die Tür.")
+    assert all(row[key] == expected[key] for key in expected.keys() - {"source", "target"})
 
 
 @pytest.mark.parametrize(

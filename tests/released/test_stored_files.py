@@ -11,7 +11,11 @@ from transformers import pipeline
 from hf_nmt_align.reports.study import study_page
 
 FILES = Path(__file__).parent / "files"
-COMMANDS = json.loads((FILES / "outputs.json").read_text(encoding="utf-8"))
+COMMANDS = {
+    command: lines
+    for path in sorted(FILES.rglob("outputs.json"))
+    for command, lines in json.loads(path.read_bytes()).items()
+}
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +45,9 @@ def stored(path):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_prints_what_it_did(cli, command):
-    run = cli(*shlex.split(command))
+    labels_words = command.startswith("explain") or "--unlink-cft" in command
+    upgrade = ["--criterion", "relevance"] if labels_words else []  # as CHANGELOG.md says
+    run = cli(*shlex.split(command), *upgrade)
     assert run.code == 0 and "other weights" not in run.err, run.err
     assert_holds(list(map(parsed, run.lines)), list(map(parsed, COMMANDS[command])))
 

@@ -82,6 +82,22 @@ def test_work_follows_the_words_to_another_tab_and_another_page(view, tmp_path):
     assert gold_in(download(correct(other), tmp_path)) == ["0-0 1-1 2-2"]
 
 
+def test_undo_leaves_another_tabs_work_alone(view, tmp_path):
+    page = correct(view(PAIRS))
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    for text in ("b", "y", "door", "verte"):
+        word(page, text).click()
+    expect(correct(tab).locator(".errors").first).to_contain_text("3 links")
+    for text in ("green", "verte"):
+        word(tab, text).click()
+    tab.get_by_label("Done").first.check()
+    expect(page.get_by_label("Done").first).to_be_checked()
+    word(page, "Undo").click()  # the other pair's change is the last that is still this tab's own
+    page.get_by_label("Done").last.check()
+    assert gold_in(download(page, tmp_path)) == ["0-0 1-1 1-2 2-2", "0-0"]
+
+
 def test_it_says_so_if_work_cannot_be_kept(view):
     page = correct(view(PAIRS))
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException('full') } }")

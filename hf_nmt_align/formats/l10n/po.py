@@ -19,6 +19,9 @@ from ..markup.placeholders import PLACEHOLDER
 from .bilingual import BilingualFile, Unit
 
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[[0-9]{1,2}\])?)?\s*"(?:[^"\\]|\\.)*+"')
+# polib knows neither the bell nor bytes that are given by number. Other escapes match too, so that `\\\\033` is none.
+_ESCAPE = re.compile(rb"(\\a)|((?:\\[0-3]?[0-7]{1,2}|\\x[0-9a-fA-F]{1,2})+)|\\.")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _COUNT = re.compile(r"(?i)%.*[diu]$|.*(count|num|\bn\b)")
 
 
@@ -61,11 +64,23 @@ class PoFile(BilingualFile):
     def _catalogue(self) -> Any:
         _ = self._entries  # polib would silently cut a line that lacks its closing quote
         with tempfile.TemporaryDirectory() as folder:  # it would also split a string at characters such as U+2028
-            (path := Path(folder, "messages.po")).write_bytes(self._content)
+            (path := Path(folder, "messages.po")).write_bytes(_ESCAPE.sub(self._for_polib, self._content))
             try:
                 return polib.pofile(str(path), encoding="utf-8")
             except (OSError, ValueError, IndexError) as error:
                 raise AlignmentError(f"{self.file.name}: {str(error).replace(f' {path}', '')}.") from None
+
+    def _for_polib(self, escape: re.Match[bytes]) -> bytes:
+        if escape[1]:
+            return b"\a"
+        if not escape[2]:
+            return escape[0]
+        numbers = escape[2].split(b"\\")[1:]
+        content = bytes(int(number[1:], 16) if number.startswith(b"x") else int(number, 8) for number in numbers)
+        try:
+            return polib.escape(content.decode(self.encoding)).encode()
+        except UnicodeError:  # it may be in a comment
+            return escape[0]
 
     def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
         header = self._catalogue.metadata
@@ -106,4 +121,8 @@ class PoFile(BilingualFile):
 
     def _typed(self, unit: Unit, target: str) -> str:
         keyword = "msgstr" if unit.plural_form is None else f"msgstr[{unit.plural_form}]"
-        return f'{keyword} "{polib.escape(target)}"'
+        return f'{keyword} "{_CONTROL.sub(_escaped, polib.escape(target))}"'
+
+
+def _escaped(control: re.Match[str]) -> str:
+    return r"\a" if control[0] == "\a" else f"\\{ord(control[0]):03o}"

@@ -29,6 +29,7 @@ _Row = Mapping[str, Any]
 # A bad pair's result has the usual keys, so that a dataset's rows all have one shape.
 _NO_MARKUP: _Row = {"source": "", "target": "", "elements": [], "unanchored": [], "warnings": []}
 _NO_SPANS: _Row = {"text": "", "spans": [], "unplaced": []}
+_NO_ANSWERS: _Row = {"answers": {"text": [""], "answer_start": [0]}}
 _FILLED = ("answers", "plausible_answers", "is_impossible", "error")
 _NO_TAGS: _Row = {"tokens": [], "tags": [], "spans": [], "unplaced": []}
 
@@ -68,7 +69,9 @@ def project_markup(
     def task(row: _Row, features: _Row) -> Task:
         return MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders, dialect)
 
-    return in_kind(pairs, partial(_project, align, strict, _NO_MARKUP, task), markup_columns)
+    return in_kind(
+        pairs, partial(_project, align, strict, _NO_MARKUP, task), markup_columns, BadPairs(strict).blank(_NO_MARKUP)
+    )
 
 
 def project_spans(
@@ -94,7 +97,7 @@ def project_spans(
         [(9, 13, 'Köln')]
     """
     run = partial(_project, align, strict, _NO_SPANS, lambda row, _: SpansTask.of(row, column, trim_suffixes))
-    return in_kind(pairs, run, partial(spans_columns, column))
+    return in_kind(pairs, run, partial(spans_columns, column), BadPairs(strict).blank(_NO_SPANS))
 
 
 def project_bio(
@@ -132,7 +135,8 @@ def project_bio(
         names = _names_of(features.get(tag_column(column, features) or "")) if given is None else given
         return BioTask.of(row, column, names, raw)
 
-    return in_kind(pairs, partial(_project, align, strict, _NO_TAGS, task), partial(bio_columns, column))
+    run = partial(_project, align, strict, _NO_TAGS, task)
+    return in_kind(pairs, run, partial(bio_columns, column), BadPairs(strict).blank(_NO_TAGS))
 
 
 def project_squad(source: Any, target: Any, *, align: Any, strict: bool = True) -> Any:
@@ -166,11 +170,13 @@ def project_squad(source: Any, target: Any, *, align: Any, strict: bool = True) 
 
     def run(rows: Any, features: _Row) -> Iterator[_Row]:
         return (
-            {key: row[key] for key in _FILLED if key in row}
+            {key: row[key] for key in _FILLED if key in row and not (strict and key == "error")}
             for row in filled(_without_datasets([dict(rows)] if isinstance(rows, Mapping) else rows))
         )
 
-    return in_kind(target, run, answer_columns) if is_from_datasets(target) else filled(copy.deepcopy(target))
+    if is_from_datasets(target):
+        return in_kind(target, run, answer_columns, BadPairs(strict).blank(_NO_ANSWERS))
+    return filled(copy.deepcopy(target))
 
 
 def _without_datasets(data: Any) -> Any:

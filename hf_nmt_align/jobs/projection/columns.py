@@ -13,7 +13,7 @@ _ELEMENT = _PLACE | {"tag": "", "source_text": "", "placed_by": "", "score": 0.0
 
 
 def markup_columns(features: _Features) -> Columnar:
-    return Columnar({"elements": [_ELEMENT], "unanchored": [""], "warnings": [""], "error": ""})
+    return Columnar({"elements": [_ELEMENT], "unanchored": [""], "warnings": [""], "error": ""}, replaced=("target",))
 
 
 def _span_examples(span: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,10 +48,10 @@ def bio_columns(column: str | None, features: _Features) -> Columnar:
     copies = {tags: "tags"} if tags and "tokens" in features else {}
     kept = tuple(name for name in dict.fromkeys(("tokens", "tags", *copies)) if name in features)
     typed_like = {f"source_{name}": name for name in kept} | (dict.fromkeys(("tags", *copies), tags) if tags else {})
-    return Columnar(_span_examples(_PLACE | {"label": ""}), kept=kept, copies=copies, typed_like=typed_like)
+    examples = _span_examples(_PLACE | {"label": ""}) | {"tokens": [""]} | ({} if tags else {"tags": [""]})
+    return Columnar(examples, kept=kept, copies=copies, typed_like=typed_like)
 
 
 def answer_columns(features: _Features) -> Columnar:
-    return Columnar(
-        {"error": ""}, typed_like={"answers": "answers"} if "string" in str(features.get("answers")) else {}
-    )
+    typed_like = {"answers": "answers"} if "string" in str(features.get("answers")) else {}
+    return Columnar({"error": ""}, replaced=("answers", "plausible_answers", "is_impossible"), typed_like=typed_like)

@@ -21,8 +21,7 @@ from ...formats.corpus import Corpus
 from ...formats.link_file import LinkFile, link_encodings
 from ...formats.markup.tokens import DIALECTS
 from ...formats.table import FORMATS, format_named_by
-from ...runner.assembly import run_and_assemble
-from ...runner.job import EMPTY_LINE, Job, Written
+from ...runner.job import EMPTY_LINE, Job, Written, run_job
 from ..linking import as_aligner
 from .documents import Document, MarkdownFiles, SquadFiles, UnitFiles
 from .kinds import BioFiles, MarkupFiles, MarkupRecords, ProjectionFiles, SpansFiles, WholeMarkupFiles
@@ -133,7 +132,7 @@ def project_file(
     paths = [os.fspath(path) for path in (*corpus.paths, links) if path]
     assemble = files.assemble if isinstance(files, Document) and format == "text" else None
     outcome = files.outcome if format == "text" else EMPTY_LINE
-    counts = run_and_assemble(prepare, paths, [output], [assemble], strict=strict, restart=restart, outcome=outcome)
+    counts = run_job(prepare, paths, [output], strict=strict, restart=restart, outcome=outcome, assemblers=[assemble])
     if counts.setdefault("problems", 0):
         what = "tag(s) need a look" if kind in ("markup", "markdown") else "span(s) could not be placed"
         logger.warning("%d %s. JSON lines (--format jsonl) name them all.", counts["problems"], what)

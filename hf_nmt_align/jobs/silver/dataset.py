@@ -1,5 +1,6 @@
 """`add_silver_links`"""
 
+import logging
 from itertools import chain, islice
 from typing import Any
 
@@ -10,8 +11,11 @@ from ...core.errors import AlignmentError, BadPairError, EmptyPairError
 from ...files.text_file import StrPath
 from ...formats.corpus import Corpus
 from ...formats.dataset import LINKS_FEATURE
+from ...formats.dataset_results import Clashes
 from ..linking import as_aligner
 from .links import links_from_model, links_from_statistics
+
+logger = logging.getLogger(__name__)
 
 
 def add_silver_links(
@@ -64,7 +68,7 @@ def add_silver_links(
             return EmptyPairError(item.cause)
         return item
 
-    corpora = (Corpus(split, src_lang=src_lang, tgt_lang=tgt_lang) for split in splits.values())
+    corpora = (Corpus(split.with_format(None), src_lang=src_lang, tgt_lang=tgt_lang) for split in splits.values())
     items = map(without_bad, chain.from_iterable(corpora))
     if isinstance(aligner, str):
         forms: dict[str, Any] = {"languages": (src_lang, tgt_lang), "lemma_files": (source_lemmas, target_lemmas)}
@@ -80,7 +84,11 @@ def add_silver_links(
         splits[name] = split.add_column("silver_links", links, feature=LINKS_FEATURE)
         if not strict:
             errors = [one.cause if isinstance(one, BadPairError) else None for one in own]
-            splits[name] = _without(splits[name], "error").add_column("error", errors, feature=datasets.Value("string"))
+            clashes = Clashes.of(split.column_names, ["error"])
+            for message in clashes.messages():
+                logger.warning("%s", message)
+            column = clashes.results.get("error", "error")
+            splits[name] = splits[name].add_column(column, errors, feature=datasets.Value("string"))
     return datasets.DatasetDict(splits) if isinstance(dataset, dict) else splits[""]
 
 

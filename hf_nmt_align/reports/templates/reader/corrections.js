@@ -40,6 +40,7 @@ export class Corrections {
 
   /** Take back the last change, and return its pair. */
   undo() {
+    if (this.history.length) this.load(this.history.at(-1)[0]); // another tab's event may still be on its way
     const last = this.history.pop();
     if (last) this.store(...last);
     return last?.[0];
@@ -61,6 +62,9 @@ export class Corrections {
   load(pair) {
     this.withStorage((storage) => {
       const stored = storage.getItem(STORAGE_PREFIX + pair.id);
+      if (!this.areStored || stored === (JSON.stringify(this.work.get(pair)) ?? null)) return;
+      // Going back to what this tab had before would also take back all that the other tab has done.
+      this.history = this.history.filter(([other]) => other !== pair);
       if (stored) this.work.set(pair, JSON.parse(stored));
       else this.work.delete(pair);
     });
