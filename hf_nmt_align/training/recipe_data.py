@@ -38,7 +38,7 @@ def open_corpora(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, 
 
 def digests_of(corpora: dict[str, Corpus]) -> dict[str, str]:
     """Return a hash of each file or dataset that shapes the weights, by its name. The test set shapes none."""
-    digests = {}
+    digests: dict[str, str] = {}
     for name, corpus in corpora.items():
         if name == "test":
             continue

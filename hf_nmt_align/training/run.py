@@ -64,7 +64,7 @@ def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, An
     output = Path(args.output_dir)
     checkpoint = args.resume_from_checkpoint or last_complete_checkpoint(output)
     # Who names one of the folder's own checkpoints means to go on from it, whatever else has changed.
-    is_named = args.resume_from_checkpoint and Path(checkpoint).resolve().parent == output.resolve()
+    is_named = args.resume_from_checkpoint and Path(args.resume_from_checkpoint).resolve().parent == output.resolve()
     goes_on = holds_work(output) and not is_named
     if goes_on:
         require_same_recipe(output, options)

@@ -82,6 +82,15 @@ def test_work_follows_the_words_to_another_tab_and_another_page(view, tmp_path):
     assert gold_in(download(correct(other), tmp_path)) == ["0-0 1-1 2-2"]
 
 
+def test_version_1_of_the_stored_work(view, tmp_path):
+    """Never edit this: browsers hold such work."""
+    work = '{"links":[{"ends":[1,2],"sure":true},{"ends":[2,1],"sure":false}],"done":true,"shown":"0-0 1-1"}'
+    page = view(PAIRS)
+    page.evaluate("work => localStorage.setItem('hf-nmt-align:1:c075cf302b6a5691-1', work)", work)
+    page.reload()
+    assert gold_in(download(page, tmp_path)) == ["1-2 2p1"]
+
+
 def test_undo_leaves_another_tabs_work_alone(view, tmp_path):
     page = correct(view(PAIRS))
     tab = page.context.new_page()
