@@ -28,7 +28,7 @@ def test_a_docstring_gives_the_arguments_the_result_and_an_example(name):
     documented = [row.name.lstrip("*") for row in sections.get("parameters", ())]
     assert documented == [argument.name for argument in API.arguments(name)] or name == "AlignmentTrainingArguments"
     found = API.find(name)
-    assert inspect.isclass(found) or found.__annotations__["return"] is None or "returns" in sections
+    assert inspect.isclass(found) or found.__annotations__["return"] in (None, "None") or "returns" in sections
     assert ">>>" in sections["admonition"].contents
 
 

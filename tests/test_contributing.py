@@ -67,8 +67,8 @@ eager = model(**tokenizer("a b c", text_target="x y", return_tensors="pt"), outp
 
 aligner = Aligner.load("pegasus", heads="2:1:0")
 (result,) = aligner.align([("a b c", "x y")])
-encoded = aligner.models.encode(result.pair)
-sides = [torch.tensor([[float(word == k) for word in side.words] for k in range(side.word_count)])
+encoded = aligner.scorer.encode([result.pair])
+sides = [torch.tensor([[float(word == k) for word in side.words[0]] for k in range(side.word_counts[0])])
          for side in (encoded.target, encoded.source)]
 expected = sides[0] / sides[0].sum(1, keepdim=True) @ eager[2][0, 1] @ sides[1].T
 change = update(make_trainer("pegasus", "run", logging_strategy="no")).norm().item()
