@@ -12,23 +12,24 @@ from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 
 from .. import tiny
 from ..training.helpers import ROWS
-from .test_translator import LONG, SHORT, pair
+from .plain import LONG, SHORT, pair
 
 
 def test_a_t5_with_language_tags_is_prompted_as_madlad_is(tiny_folder):
     model, tokenizer = tiny.load(tiny_folder("t5"))
     tokenizer.add_tokens(["<2de>", "<2nl>"])
     translator = Seq2SeqTranslator(model, tokenizer, "en", "de")
-    assert translator.encode(pair(*SHORT)).source.ids == tokenizer("<2de> green door")["input_ids"]
-    assert translator.encode(pair("<2nl> green door", "x")).source.ids == tokenizer("<2nl> green door")["input_ids"]
+    assert translator.encode([pair(*SHORT)]).source.ids[0] == tokenizer("<2de> green door")["input_ids"]
+    typed = translator.encode([pair("<2nl> green door", "x")])
+    assert typed.source.ids[0] == tokenizer("<2nl> green door")["input_ids"]
 
 
 @pytest.mark.parametrize(("name", "prefix"), [("marian-multi", ">>deu<<"), ("t5", "<translate>")])
 def test_a_prefix_that_is_a_special_token_keeps_its_id(tiny_folder, name, prefix):
     model, tokenizer = tiny.load(tiny_folder(name))
     tokenizer.add_special_tokens({"extra_special_tokens": [prefix]})
-    source = Seq2SeqTranslator(model, tokenizer, "en", "de", prefix).encode(pair(*SHORT)).source
-    assert source.ids[0] == tokenizer.convert_tokens_to_ids(prefix) != tokenizer.unk_token_id
+    source = Seq2SeqTranslator(model, tokenizer, "en", "de", prefix).encode([pair(*SHORT)]).source
+    assert source.ids[0][0] == tokenizer.convert_tokens_to_ids(prefix) != tokenizer.unk_token_id
 
 
 def test_a_marian_model_for_a_three_letter_language_warns_of_another(marian, caplog):
@@ -45,7 +46,7 @@ def test_only_a_translation_that_hits_the_limit_is_reported(family, tiny_folder,
     end = torch.nn.functional.one_hot(torch.tensor(tokenizer.eos_token_id), model.config.vocab_size)
     model.get_output_embeddings().register_forward_hook(lambda _, __, logits: logits + end * (1e3 if ends else -1e3))
     translator = Seq2SeqTranslator(model, tokenizer, "en", "de")
-    translator.translate([translator.encode(pair(*SHORT))], max_new_tokens=6)
+    translator.translate(translator.encode([pair(*SHORT)]), max_new_tokens=6)
     assert ("did not end within 6 tokens" in caplog.text) != ends
 
 
@@ -58,7 +59,7 @@ def test_marian_with_separate_vocabularies(marian, tmp_path):
     (tmp_path / "target.json").write_text(json.dumps(vocabulary))
     files = f"{marian}/source.spm", f"{marian}/target.spm", f"{marian}/vocab.json", str(tmp_path / "target.json")
     translator = Seq2SeqTranslator(tiny.load(marian)[0], hf.MarianTokenizer(*files, separate_vocabs=True))
-    ids = translator.encode(pair(*LONG)).target.ids
+    ids = translator.encode([pair(*LONG)]).target.ids[0]
     assert ids == [*map(vocabulary.get, pieces), 0] and ids[0] == pad
     assert translator.decode(torch.tensor([ids])) == [LONG[1]]
 
@@ -83,9 +84,9 @@ def test_a_precision_is_for_the_backbones_and_a_head_knows_rounded_weights(
         (Aligner.load(tmp_path, dtype=loaded), loaded),
         (hf.pipeline("word-alignment", model=str(tmp_path), dtype=loaded).aligner, loaded),
     ):
-        assert [one.model.dtype for one in aligner.checkpoint.backbones.values()] == [getattr(torch, dtype)] * 2
-        saved = align.aligner.checkpoint.head.state_dict()
-        torch.testing.assert_close(aligner.checkpoint.head.state_dict(), saved, atol=0, rtol=0)
+        assert [one.model.dtype for one in aligner.model.backbones.values()] == [getattr(torch, dtype)] * 2
+        saved = align.aligner.model.head.network.state_dict()
+        torch.testing.assert_close(aligner.model.head.network.state_dict(), saved, atol=0, rtol=0)
         assert next(aligner.align([SHORT])).matrix.shape == (2, 2)
     assert "other weights" not in caplog.text
 

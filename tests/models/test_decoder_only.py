@@ -9,11 +9,12 @@ import transformers as hf
 
 from hf_nmt_align import Aligner, AlignmentError, AlignmentTrainer, AlignmentTrainingArguments
 from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.models.interfaces import all_units
 
 from .. import tiny
 from ..conftest import slow_except
 from ..methods.reference import merge
+from .plain import as_lists
+from .plain import pair as pair_of
 
 SOURCE, TARGET = "sunflower seeds are cheap, Anna said", "Sonnenblumenkerne sind billig, sagte Anna"
 REQUEST = "Translate this English text into German. Reply with the translation only.\n\n"
@@ -31,7 +32,8 @@ def align(folder):
 
 
 def encoded_by(align, source=SOURCE, target=TARGET):
-    return align.aligner.models.encode(SentencePair(Sentence.from_raw(source), Sentence.from_raw(target)))
+    pair = SentencePair(Sentence.from_raw(source), Sentence.from_raw(target))
+    return as_lists(align.aligner.scorer.encode([pair]))
 
 
 def eager(folder):
@@ -41,7 +43,7 @@ def eager(folder):
 @torch.no_grad()
 def drops(model, pair, side):
     """By a plain loop, the fall in each target piece's probability when each piece of a side's words is zeroed."""
-    ids, start = torch.tensor(pair.source.ids + pair.target.ids), len(pair.source)
+    ids, start = torch.tensor(pair.source.ids + pair.target.ids), len(pair.source.ids)
 
     def probabilities(position=None):
         inputs = model.get_input_embeddings()(ids)
@@ -71,9 +73,9 @@ def test_attention_equals_the_librarys_in_a_padded_batch(folder, align):
     pair = encoded_by(align)
     with torch.no_grad():
         output = eager(folder)(torch.tensor([pair.source.ids + pair.target.ids]), output_attentions=True)
-    start, expected = len(pair.source), 0
+    start, expected = len(pair.source.ids), 0
     for layer, head, shift in (units := [(2, 1, 0), (0, 3, 1), (1, 2, 1)]):
-        rows = output.attentions[layer][0, head, start - 1 + shift :][: len(pair.target), :start].numpy()
+        rows = output.attentions[layer][0, head, start - 1 + shift :][: len(pair.target.ids), :start].numpy()
         rows = rows * (np.array(pair.source.words) >= 0)
         expected += merge(rows / rows.sum(1, keepdims=True).clip(1e-30), pair.target.words, pair.source.words) / 3
     found = align([(SOURCE * 2, "Tür"), (SOURCE, TARGET), ("door", TARGET * 2)], heads=units, max_tokens=9000)[1]
@@ -83,20 +85,25 @@ def test_attention_equals_the_librarys_in_a_padded_batch(folder, align):
 
 def test_only_one_layers_attention_is_held_at_a_time(tiny_folder):
     align = hf.pipeline("word-alignment", model=tiny_folder("llama"), **tiny.LANGUAGES)
-    translator, seen = align.aligner.models.translator, []
+    translator, seen = align.aligner.scorer.need_translator(), []
+    held = []
+
+    def count(_module, _inputs, output):
+        seen.append(weakref.ref(output[1]))
+        held.append(sum(weights() is not None for weights in seen))
+
     for layer in translator.model.model.layers:
-        layer.self_attn.register_forward_hook(lambda *call: seen.append(weakref.ref(call[2][1])))
+        layer.self_attn.register_forward_hook(count)
     with torch.no_grad():
-        units = translator.attention(translator.batch([encoded_by(align)]), all_units(translator))
-        held = [(len(seen), sum(one() is not None for one in seen)) for _ in units]
-    assert sorted(set(held)) == [(1, 1), (2, 1), (3, 1)]
+        translator.attention_by_unit(translator.batch(translator.encode([pair_of(SOURCE, TARGET)])), translator.units())
+    assert held == [1, 1, 1]
 
 
 @pytest.mark.parametrize("max_tokens", [1, 2048])
 def test_both_relevances_equal_a_plain_loop(folder, align, max_tokens):
     pair, model = encoded_by(align), eager(folder)
     explain = hf.pipeline("word-contribution", model=folder, **tiny.LANGUAGES, max_tokens=max_tokens)
-    result, words = explain(SOURCE, TARGET, return_matrix=True), pair.target.words
+    result, words = explain(SOURCE, TARGET, return_matrix=True, criterion="relevance"), pair.target.words
     expected = merge(drops(model, pair, "source"), words, pair.source.words)
     assert np.array(result["matrix"]) == pytest.approx(expected, abs=min(1e-5, abs(expected).max() / 100))
     history = np.tril(merge(drops(model, pair, "target"), words, words), -1)
@@ -105,10 +112,11 @@ def test_both_relevances_equal_a_plain_loop(folder, align, max_tokens):
 
 def test_occlusions_do_not_run_the_prompt_again(tiny_folder):
     align = hf.pipeline("word-alignment", model=tiny_folder("llama"), **tiny.LANGUAGES, method="prediction-difference")
-    translator, lengths = align.aligner.models.translator, []
+    translator, lengths = align.aligner.scorer.need_translator(), []
     translator.model.model.norm.register_forward_hook(lambda *call: lengths.append(call[2].shape[1]))
     align(SOURCE, TARGET)
-    assert lengths[1] == lengths[0] - len(translator.prompt.source_start) > lengths[2]
+    whole, *occluded = lengths
+    assert 0 < max(occluded) <= whole - len(translator.prompt.source_start)
 
 
 def test_a_translation_is_the_librarys_whatever_its_batch(folder, align):
@@ -135,7 +143,7 @@ def test_a_users_prompt_is_used_and_saved(tiny_folder, tmp_path, prefix, text):
 
 def test_a_typed_special_token_stays_text(align):
     words = Sentence.from_words(["<|end|>", "<|endoftext|>", "</s>"])
-    target = align.aligner.models.encode(SentencePair(words, words)).target
+    target = as_lists(align.aligner.scorer.encode([SentencePair(words, words)])).target
     assert set(target.ids[:-1]).isdisjoint(set(align.tokenizer.all_special_ids) - {align.tokenizer.unk_token_id})
     assert set(target.words[:-1]) == {0, 1, 2}
 

@@ -2,28 +2,23 @@
 
 import unicodedata
 
+import numpy as np
 import pytest
 import torch
 import transformers as hf
 
 from hf_nmt_align import AlignmentError
-from hf_nmt_align.core.sentences import Sentence, SentencePair
+from hf_nmt_align.core.sentences import Sentence
 from hf_nmt_align.core.units import Unit
 from hf_nmt_align.models.checksums import fingerprint
 from hf_nmt_align.models.hooks import inference
-from hf_nmt_align.models.interfaces import Occlusion, all_units
 from hf_nmt_align.models.logits import log_probabilities
+from hf_nmt_align.models.occlusion import Occlusions
 from hf_nmt_align.models.pieces import NO_WORD
 from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 
 from .. import tiny
-
-SHORT = "green door", "grüne Tür"
-LONG = "sunflower seeds are unbelievably cheap , Anna said", "Sonnenblumenkerne sind unglaublich billig , sagte Anna"
-
-
-def pair(source, target, split=Sentence.from_tokenized):
-    return SentencePair(split(source), split(target))
+from .plain import LONG, SHORT, attention_by_piece, pair
 
 
 @pytest.fixture
@@ -37,26 +32,26 @@ def translator(family, tiny_folder):
     [(LONG, Sentence.from_tokenized), (("the door, Anna said.", "die Tür, sagte Anna."), Sentence.from_raw)],
 )
 def test_ids_are_the_tokenizers_own(family, translator, texts, split):
-    encoded = translator.encode(pair(*texts, split))
+    encoded = translator.encode([pair(*texts, split)])
     expected = tiny.library_inputs(family, translator.tokenizer, *texts)
-    assert encoded.source.ids == expected["input_ids"][0].tolist()
-    assert encoded.target.ids == expected["labels"][0].tolist()
+    assert encoded.source.ids[0] == expected["input_ids"][0].tolist()
+    assert encoded.target.ids[0] == expected["labels"][0].tolist()
 
 
 def test_pieces_map_back_to_their_words(translator):
-    encoded = translator.encode(pair(*LONG))
+    encoded = translator.encode([pair(*LONG)])
     for pieces, text in ((encoded.source, LONG[0]), (encoded.target, LONG[1])):
-        assert len(pieces) > len(text.split()) + 2
+        assert pieces.lengths[0] > len(text.split()) + 2
         for index, word in enumerate(text.split()):
-            ids = [piece for piece, owner in zip(pieces.ids, pieces.words, strict=True) if owner == index]
+            ids = [piece for piece, owner in zip(pieces.ids[0], pieces.words[0], strict=True) if owner == index]
             assert "".join(translator.tokenizer.convert_ids_to_tokens(ids)).strip("▁Ġ") == word
 
 
 def test_attention_and_logits_equal_the_librarys_in_a_padded_batch(family, tiny_folder, translator):
     eager, tokenizer = tiny.load(tiny_folder(family), attn_implementation="eager")
-    batch = translator.batch([translator.encode(pair(*texts)) for texts in (SHORT, LONG)])
+    batch = translator.batch(translator.encode([pair(*SHORT), pair(*LONG)]))
     with inference(translator.model):
-        attention = torch.stack(list(translator.attention(batch, all_units(translator, [0]))), 1).unflatten(1, (3, 4))
+        attention = attention_by_piece(translator, batch, translator.units([0])).unflatten(1, (3, 4))
         _, states = translator.run(batch)
         for row, texts in enumerate((SHORT, LONG)):
             inputs = tiny.library_inputs(family, tokenizer, *texts)
@@ -75,13 +70,18 @@ def test_attention_and_logits_equal_the_librarys_in_a_padded_batch(family, tiny_
             )
 
 
-def test_occlusions_may_come_in_any_order(translator):
-    encoded = translator.encode(pair(*LONG))
-    hide = [Occlusion(target=[5]), Occlusion(source=[2]), Occlusion(target=[3])]
+@pytest.mark.parametrize("side", ["source", "target"])
+def test_occlusions_may_come_in_any_order(translator, side):
+    batch, hiding = translator.batch(translator.encode([pair(*LONG)])), getattr(translator, f"hiding_{side}")
+
+    def log_probs(*pieces):
+        start = np.array(pieces)
+        return hiding(batch, Occlusions(0 * start, start, start + 1), 2048)
+
     with inference(translator.model):
-        alone = torch.stack([translator.log_probs(encoded, [one], 2048)[1] for one in hide])
-        torch.testing.assert_close(translator.log_probs(encoded, hide, 2048)[1:], alone, atol=1e-4, rtol=0)
-    assert torch.pdist(alone).min() > 0.01
+        alone = torch.cat([log_probs(piece) for piece in (12, 10, 11)])
+        torch.testing.assert_close(log_probs(12, 10, 11), alone, atol=1e-4, rtol=0)
+    assert torch.pdist(alone[:, 13:]).min() > 0.01
 
 
 def test_attention_stops_at_the_last_layer_needed(translator):
@@ -91,15 +91,16 @@ def test_attention_stops_at_the_last_layer_needed(translator):
         ("output", translator.model.get_output_embeddings()),
     ):
         module.register_forward_hook(lambda *_, name=name: seen.append(name))
-    translator.attention(translator.batch([translator.encode(pair(*SHORT))]), [Unit(0, 0, 0)])
+    batch = translator.batch(translator.encode([pair(*SHORT)]))
+    translator.summed_attention(batch, [Unit(0, 0, 0)])
     assert seen == []
-    translator.attention(translator.batch([translator.encode(pair(*SHORT))]), [Unit(2, 0, 0)])
+    translator.summed_attention(batch, [Unit(2, 0, 0)])
     assert seen == ["next layer"]
 
 
 def test_full_context_sees_later_words_but_not_padding(translator):
     def first_step(*targets, full_context):
-        batch = translator.batch([translator.encode(pair("green door", target)) for target in targets])
+        batch = translator.batch(translator.encode([pair("green door", target) for target in targets]))
         with inference(translator.model):
             return translator.run(batch, full_context)[1][0, 0]
 
@@ -113,11 +114,11 @@ def test_full_context_sees_later_words_but_not_padding(translator):
 
 @pytest.mark.parametrize("odd", ["\u200b", "", "<unk>", "</s>", "<pad>", "☃", "10\u00a0000"])
 def test_an_odd_word_keeps_its_index_and_never_acts_as_a_control_token(translator, odd):
-    encoded = translator.encode(pair(["green", odd, "door"], ["grüne", odd, "Tür"], Sentence.from_words))
-    plain = translator.encode(pair(*SHORT))
+    encoded = translator.encode([pair(["green", odd, "door"], ["grüne", odd, "Tür"], Sentence.from_words)])
+    plain = translator.encode([pair(*SHORT)])
     for pieces, expected in ((encoded.source, plain.source), (encoded.target, plain.target)):
-        owned = list(zip(pieces.ids, pieces.words, strict=True))
-        assert [piece for piece, word in owned if word != 1] == expected.ids
+        owned = list(zip(pieces.ids[0], pieces.words[0], strict=True))
+        assert [piece for piece, word in owned if word != 1] == expected.ids[0]
         assert {word for _, word in owned} - {1} == {NO_WORD, 0, 2}
         assert not {piece for piece, word in owned if word == 1} & {
             translator.tokenizer.eos_token_id,
@@ -126,8 +127,8 @@ def test_an_odd_word_keeps_its_index_and_never_acts_as_a_control_token(translato
 
 
 def test_decomposed_accents_give_the_same_pieces(translator):
-    decomposed = translator.encode(pair(SHORT[0], unicodedata.normalize("NFD", SHORT[1])))
-    assert decomposed.target == translator.encode(pair(*SHORT)).target
+    target = translator.encode([pair(SHORT[0], unicodedata.normalize("NFD", SHORT[1])), pair(*SHORT)]).target
+    assert (target.ids[0], target.words[0]) == (target.ids[1], target.words[1])
 
 
 def test_generation_starts_as_the_library_does(family, translator):
@@ -138,20 +139,17 @@ def test_generation_starts_as_the_library_does(family, translator):
     expected = translator.model.generate(**inputs, **forced, **start, max_new_tokens=5 + len(forced))[
         0, 1 + len(forced) :
     ]
-    assert (
-        translator.generate([translator.encode(pair(*SHORT)).source], max_new_tokens=5)[0].tolist() == expected.tolist()
-    )
+    assert translator.generate(translator.encode([pair(*SHORT)]), max_new_tokens=5)[0].tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize(("name", "typed"), [("marian-multi", ">>nld<<"), ("t5", "translate English to Dutch:")])
 def test_a_typed_prefix_is_not_a_word(tiny_folder, name, typed):
     translator = Seq2SeqTranslator(*tiny.load(tiny_folder(name)), "en", "de")
-    expected = Seq2SeqTranslator(translator.model, translator.tokenizer, "en", "nl").encode(pair(*SHORT)).source
-    raw = translator.encode(pair(f"{typed} green door", "x", Sentence.from_raw))
-    assert (raw.source, raw.pair.source.words) == (expected, ["green", "door"])
-    given = translator.encode(pair(f"{typed} green door", "x"))
-    assert given.source.ids == expected.ids
-    assert set(given.source.words) == {NO_WORD, len(typed.split()), len(typed.split()) + 1}
+    expected = Seq2SeqTranslator(translator.model, translator.tokenizer, "en", "nl").encode([pair(*SHORT)]).source
+    encoded = translator.encode([pair(f"{typed} green door", "x", Sentence.from_raw), pair(f"{typed} green door", "x")])
+    assert encoded.source.ids[0] == encoded.source.ids[1] == expected.ids[0]
+    assert (encoded.source.words[0], encoded.pairs[0].source.words) == (expected.words[0], ["green", "door"])
+    assert set(encoded.source.words[1]) == {NO_WORD, len(typed.split()), len(typed.split()) + 1}
 
 
 @pytest.mark.parametrize("name", ["mbart", "mbart50", "m2m100", "nllb"])
@@ -189,8 +187,8 @@ def test_the_real_opus_mt_tokenizer(data):
     tokenizer = hf.AutoTokenizer.from_pretrained(folder)
     source, target = "Unbelievably, the well-known door is green.", "Mahagaga fa maitso ilay varavarana malaza."
     for split in (Sentence.from_raw, Sentence.from_tokenized):
-        encoded = Seq2SeqTranslator(model, tokenizer).encode(pair(source, target, split))
-        assert encoded.source.ids == tokenizer(source)["input_ids"]
-        assert encoded.target.ids == tokenizer(text_target=target)["input_ids"] != tokenizer(target)["input_ids"]
+        encoded = Seq2SeqTranslator(model, tokenizer).encode([pair(source, target, split)])
+        assert encoded.source.ids[0] == tokenizer(source)["input_ids"]
+        assert encoded.target.ids[0] == tokenizer(text_target=target)["input_ids"] != tokenizer(target)["input_ids"]
     result = hf.pipeline("word-alignment", model=model, tokenizer=tokenizer, decoder="map")(source, target)
     assert sorted(j for _, j in result["links"]) == list(range(7))
