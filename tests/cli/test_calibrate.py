@@ -54,7 +54,7 @@ def test_it_never_overwrites_another_model(cli, tiny_folder, write, tmp_path):
 def test_it_never_overwrites_a_fitted_head_and_says_when_it_sets_one_aside(cli, refused, marian, write, tmp_path):
     pairs, head = write("a.txt", "a b ||| x y ||| 0-0\n"), tmp_path / "head"
     assert "With only 1 pairs" in cli("fit", pairs, "--model", marian, "--epochs", 1, "-o", head).err
-    assert (head / "model.safetensors").stat().st_mode == (head / "config.json").stat().st_mode
+    assert (head / "alignment_head.safetensors").stat().st_mode == (head / "config.json").stat().st_mode
     assert "holds a fitted head" in refused("calibrate", pairs, "--model", marian, "-o", head)
     assert "ask for learned" in cli("calibrate", pairs, "--model", head, "-o", tmp_path / "other").err
     assert "does not go on from" in cli("fit", pairs, "--model", head, "--epochs", 1, "-o", tmp_path / "again").err

@@ -15,6 +15,8 @@ class StandInHub(ThreadingHTTPServer):
         self.repos = {}  # name -> {path: bytes}
         self.unavailable = set()  # (name, path) of files that give a server error
         self.tokens = {}  # name -> the one token that may read it
+        self.gated = set()  # names whose terms have not been accepted
+        self.earlier = {}  # (name, commit) -> {path: bytes}, for a repository that has moved on since
 
     def commit(self, repo):
         return hashlib.sha1(repr(self.repos[repo]).encode()).hexdigest()
@@ -61,12 +63,18 @@ class _Handler(BaseHTTPRequestHandler):
         hub, path = self.server, unquote(urlparse(self.path).path)
         repo, rest = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)(.*)", path).groups()
         files, name = hub.repos.get(repo), rest.split("/", 3)[-1]
+        commit = files is not None and hub.commit(repo)
+        revision = "".join(rest.split("/")[2:3])
+        if (repo, revision) in hub.earlier:
+            files, commit = hub.earlier[repo, revision], revision
         if files is None or (repo in hub.tokens and self.headers["Authorization"] != f"Bearer {hub.tokens[repo]}"):
             self.reply({}, 404, X_Error_Code="RepoNotFound")
+        elif repo in hub.gated and rest.startswith("/resolve/"):
+            self.reply({}, 401, X_Error_Code="GatedRepo")
         elif (repo, name) in hub.unavailable:
             self.reply({}, 503)
         elif rest.startswith("/resolve/") and name in files:
-            self.reply(files[name], ETag=hashlib.sha1(files[name]).hexdigest(), X_Repo_Commit=hub.commit(repo))
+            self.reply(files[name], ETag=hashlib.sha1(files[name]).hexdigest(), X_Repo_Commit=commit)
         elif re.fullmatch(r"/tree/[^/]+", rest):
             self.reply(
                 [
@@ -75,8 +83,8 @@ class _Handler(BaseHTTPRequestHandler):
                 ]
             )
         elif re.fullmatch(r"(/revision/[^/]+)?", rest):
-            self.reply({"id": repo, "sha": hub.commit(repo), "siblings": [{"rfilename": name} for name in files]})
+            self.reply({"id": repo, "sha": commit, "siblings": [{"rfilename": name} for name in files]})
         else:
-            self.reply({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=hub.commit(repo))
+            self.reply({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
 
     do_HEAD = do_GET

@@ -5,12 +5,16 @@ import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
 from transformers import pipeline
 
+from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, pinned_revision
+
 from ..conftest import ROOT
+from ..training.helpers import ROWS
 from .stand_in import StandInHub
 
 PUSH = """
@@ -78,6 +82,10 @@ def snippet(files):
     return re.search(r"```python\n(.*?)```", files["README.md"].decode(), re.DOTALL)[1]
 
 
+def translator_in(config):
+    return json.loads(config)["word_alignment_head"]["backbones"]["translator"]
+
+
 def test_the_trainer_pushes_a_model_and_nothing_else(hub):
     files = hub.repos["me/trained"]
     assert "model.safetensors" in files and not [name for name in files if name.endswith((".bin", ".py", ".txt"))]
@@ -115,9 +123,9 @@ def test_our_commands_need_no_trust_for_a_shim_and_saving_again_drops_it(cli, ma
 @pytest.mark.parametrize(("repo", "method"), [("me/head", "explicit"), ("me/learned", "learned")])
 def test_a_head_is_pushed_alone_and_finds_its_backbone(hub, repo, method):
     files = hub.repos[repo]
-    assert sorted(files) == ["README.md", "config.json", "model.safetensors"]
-    assert json.loads(files["config.json"])["backbones"]["translator"]["revision"] == hub.commit("me/trained")
-    assert hub.run(snippet(files) + "print(align.aligner.forward.resolved.method)").splitlines()[-1] == method
+    assert sorted(files) == ["README.md", "alignment_head.safetensors", "config.json"]
+    assert translator_in(files["config.json"])["revision"] == hub.commit("me/trained")
+    assert hub.run(snippet(files) + "print(align.aligner.scorer.settings.method)").splitlines()[-1] == method
 
 
 def test_a_head_records_the_revision_that_was_loaded(hub, tmp_path):
@@ -128,8 +136,7 @@ align.fit([{{"source": "a b", "target": "x y", "links": "0-0"}}], "explicit")
 align.save_pretrained({str(tmp_path)!r})
 """
     hub.run(code)  # in an empty cache, which never learns what `main` is
-    record = json.loads((tmp_path / "config.json").read_text())["backbones"]["translator"]
-    assert record["revision"] == hub.commit("me/trained")
+    assert translator_in((tmp_path / "config.json").read_text())["revision"] == hub.commit("me/trained")
 
 
 ATTEMPT = """
@@ -166,19 +173,20 @@ def test_a_heads_backbone_is_loaded_with_the_token_and_without_downloads(hub, tm
     for name, content in hub.repos["me/head"].items():
         (tmp_path / name).write_bytes(content)
     loads = [f"load({str(tmp_path)!r}, %s)", f"pipeline('word-alignment', model={str(tmp_path)!r}, %s)"]
-    offline = hub.run(ATTEMPT, *(load % "local_files_only=True" for load in loads)).splitlines()
-    assert [line.startswith("Cannot load the model me/trained") for line in offline] == [True, True]
+    without_downloads = [load % "local_files_only=True, token='hf_other'" for load in loads]
     hub.tokens["me/trained"] = "hf_other"
     try:
-        assert "set HF_TOKEN" in hub.run(ATTEMPT, loads[0] % "")
+        *offline, without_token = hub.run(ATTEMPT, *without_downloads, loads[0] % "").splitlines()
+        assert [line.startswith("Cannot load the model me/trained") for line in offline] == [True, True]
+        assert "set HF_TOKEN" in without_token
         assert [hub.run(ATTEMPT, load % "token='hf_other'") for load in loads] == ["done\n"] * 2
     finally:
         hub.tokens.clear()
 
 
 def test_a_trained_models_link_head_goes_to_the_hub_and_back(hub):
-    assert "link_head/model.safetensors" in hub.repos["me/bundled"]
-    code = "print(align.aligner.checkpoint.head_is_bundled, align('a', 'x', method='learned')['target_words'])"
+    assert "alignment_head.safetensors" in hub.repos["me/bundled"]
+    code = "print(align.aligner.model.head_is_bundled, align('a', 'x', method='learned')['target_words'])"
     assert hub.run(snippet(hub.repos["me/bundled"]) + code).splitlines()[-1] == "True ['x']"
 
 
@@ -187,3 +195,91 @@ def test_a_model_takes_the_place_of_an_adapter_and_of_old_shards(hub):
     hub.repos["me/merged"] = dict.fromkeys((*stale, "notes.txt"), b"{}")
     assert hub.run(ATTEMPT, "load('me/trained').push_to_hub('me/merged')") == "done\n"
     assert hub.repos["me/merged"].keys() == hub.repos["me/trained"].keys() | {"notes.txt"}
+
+
+LOAD = """
+import json, sys, pathlib
+from hf_nmt_align import Aligner, AlignmentError
+from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, SHIPPED_HEADS
+from transformers import pipeline
+
+SHIPPED_HEADS[DEFAULT_MODEL] = pathlib.Path(sys.argv[1])  # a tiny head, for the tiny encoder under that name
+outcomes = {}
+for name, code in json.loads(sys.argv[2]).items():
+    try:
+        loaded = eval(code)
+        outcomes[name] = getattr(loaded, "aligner", loaded).settings.method
+    except (AlignmentError, OSError) as error:
+        outcomes[name] = str(error)
+print(json.dumps(outcomes))
+"""
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.fixture(scope="module")
+def cache_dir(tmp_path_factory):
+    return tmp_path_factory.mktemp("other-cache")
+
+
+@pytest.fixture(scope="module")
+def outcomes(hub, tiny_folder, tmp_path_factory, cache_dir):
+    """The method of each aligner below, or its error. They share one process, since starting one is slow."""
+    head, pinned = tmp_path_factory.mktemp("shipped"), pinned_revision(DEFAULT_MODEL)
+    align = pipeline("word-alignment", model=tiny_folder("bert"))
+    align.fit(ROWS, epochs=1)
+    align.aligner.model.head.backbones["encoder"] |= {"name": DEFAULT_MODEL, "revision": pinned}
+    align.save_pretrained(head)
+    hub.earlier[DEFAULT_MODEL, pinned] = files_in(tiny_folder("bert"))
+    hub.repos[DEFAULT_MODEL] = files_in(tiny_folder("xlm-roberta"))
+    for name in ("them/private", "them/public", "them/gated"):
+        hub.repos[name] = files_in(tiny_folder("marian"))
+    hub.tokens["them/private"] = "hf_other"
+    hub.gated.add("them/gated")
+
+    forward = f"model={tiny_folder('marian')!r}, symmetrize='union'"
+    arguments = {
+        "private reverse, no token": f"{forward}, reverse_model='them/private'",
+        "private reverse": f"{forward}, reverse_model='them/private', token='hf_other'",
+        "offline reverse": f"{forward}, reverse_model='them/public', local_files_only=True",
+        "gated": "model='them/gated'",
+        "default": "",
+        "default by name": "model=DEFAULT_MODEL",
+        "default's branch": "model=DEFAULT_MODEL, revision='main'",
+    }
+    calls = {}
+    for entry, start in {"load": "Aligner.load(", "pipeline": "pipeline('word-alignment', "}.items():
+        own = arguments | {"cache": f"model='me/head', model_kwargs={{'cache_dir': {str(cache_dir / entry)!r}}}"}
+        calls[entry] = {name: f"{start}{given})" for name, given in own.items()}
+    # Case by case, so that a private model is refused to both before either has it in the cache.
+    in_order = {f"{entry}: {name}": calls[entry][name] for name in calls["load"] for entry in calls}
+    return json.loads(hub.run(LOAD, str(head), json.dumps(in_order)).splitlines()[-1])
+
+
+@pytest.fixture(params=["load", "pipeline"])
+def entry(request):
+    return request.param
+
+
+def test_a_reverse_model_is_loaded_with_the_token_and_without_downloads(outcomes, entry):
+    assert "set HF_TOKEN" in outcomes[f"{entry}: private reverse, no token"]
+    assert outcomes[f"{entry}: private reverse"] == "attention"
+    assert outcomes[f"{entry}: offline reverse"].startswith("Cannot load the model them/public")
+
+
+def test_a_gated_model_says_where_to_ask_for_access(hub, outcomes):
+    assert f"Accept its terms at {hub.url}/them/gated, and then set HF_TOKEN" in outcomes["load: gated"]
+    assert "huggingface.co/them/gated" in outcomes["pipeline: gated"]  # in the words of transformers
+
+
+def test_the_default_aligner_keeps_its_encoder_when_the_branch_moves(outcomes, entry):
+    assert outcomes[f"{entry}: default"] == outcomes[f"{entry}: default by name"] == "learned"
+    assert outcomes[f"{entry}: default's branch"] == "similarity"
+
+
+def test_a_heads_backbone_goes_to_the_same_cache(outcomes, cache_dir, entry):
+    assert outcomes[f"{entry}: cache"] == "explicit"
+    holders = {path.parents[2].name for path in (cache_dir / entry).glob("*/snapshots/*/*.safetensors")}
+    assert holders == {"models--me--head", "models--me--trained"}

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from transformers import pipeline
 
-from hf_nmt_align import Aligner
+from hf_nmt_align import Aligner, AlignmentError
 
 from ..conftest import ROOT
 
@@ -64,7 +65,7 @@ def test_the_usual_arithmetic_agrees_with_float32_and_similarity_ignores_the_ada
     usual, exact = default_aligner.aligner, Aligner.load(precision="float32")
     for rough, fine in zip(usual.align(PAIRS), exact.align(PAIRS), strict=True):
         assert abs(rough.matrix - fine.matrix).mean() < 0.005
-    assert usual.with_options(method="similarity").models.encoder.model is usual.checkpoint.main.model
+    assert usual.with_options(method="similarity").scorer.encoder.model is usual.model.main.model
 
 
 def test_a_saved_copy_aligns_alike_and_a_folder_named_fast_comes_first(aligner, tmp_path, monkeypatch):
@@ -73,3 +74,11 @@ def test_a_saved_copy_aligns_alike_and_a_folder_named_fast_comes_first(aligner, 
     again = Aligner.load("fast")
     assert again.settings.threshold == 0.7
     assert np.array_equal(one(again, *PAIRS[0]).matrix, one(aligner, *PAIRS[0]).matrix)
+
+
+def test_pipeline_says_what_to_type_in_the_place_of_fast(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AlignmentError, match="For the fast aligner, give model=") as refusal:
+        pipeline("word-alignment", model="fast")
+    advised = pipeline("word-alignment", model=str(refusal.value).split('"')[1])
+    assert advised.aligner.model.head.origin.endswith("fast_head")

@@ -10,7 +10,7 @@ from transformers import pipeline
 from hf_nmt_align import AlignmentError
 from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.fitting import explicit
-from hf_nmt_align.models.checksums import checksum
+from hf_nmt_align.models.checksums import checksums
 
 from .. import tiny
 from ..conftest import ROOT, T5_SMALL
@@ -22,7 +22,7 @@ SOURCE, TARGET = "the door is open .", "offen ist die Tür ."
 
 def version_1_folder(folder, backbone, matrix):
     """The released format, written by hand. Never edit this: heads that were saved so must always load."""
-    record = {"name": backbone, "revision": None, "checksum": checksum(tiny.load(backbone)[0])}
+    record = {"name": backbone, "revision": None, "checksum": checksums(tiny.load(backbone)[0])[0]}
     config = {
         "model_type": "word-alignment-head",
         "head_format_version": 1,
@@ -40,7 +40,7 @@ def test_it_is_the_papers_equation(family, tiny_folder, tmp_path):
     model, tokenizer = tiny.load(tiny_folder(family))
     matrix = torch.randn(32, 32, generator=torch.Generator().manual_seed(0)) / 100
     align = pipeline("word-alignment", model=version_1_folder(tmp_path, tiny_folder(family), matrix), method="explicit")
-    encoded = align.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    encoded = align.aligner.scorer.encode([SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET))])
     inputs, encoder = tiny.library_inputs(family, tokenizer, SOURCE, TARGET), model.get_encoder()
     with torch.no_grad():
         output = model(**inputs, output_hidden_states=True)
@@ -52,9 +52,9 @@ def test_it_is_the_papers_equation(family, tiny_folder, tmp_path):
             -1,
         )[0]
         y = torch.cat([model.get_decoder().embed_tokens(inputs["labels"]), output.decoder_hidden_states[-1]], -1)[0]
-    words = np.array(encoded.source.words)
+    words = np.array(encoded.source.words[0])
     probabilities = (x[words >= 0] @ matrix @ y.T).T.softmax(-1).numpy()
-    expected = merge(probabilities, encoded.target.words, words[words >= 0])
+    expected = merge(probabilities, encoded.target.words[0], words[words >= 0])
     assert np.array(align(SOURCE, TARGET, return_matrix=True)["matrix"]) == pytest.approx(expected, abs=1e-4)
 
 
@@ -70,7 +70,7 @@ def test_fitting_learns_the_links_and_moves_only_w(marian, tmp_path, monkeypatch
     assert weights(align.model).equal(before) and all(parameter.grad is None for parameter in align.model.parameters())
 
     align.save_pretrained(tmp_path)
-    assert list(load_file(tmp_path / "model.safetensors")) == ["network.weight"]
+    assert list(load_file(tmp_path / "alignment_head.safetensors")) == ["weight"]
     assert pipeline("word-alignment", model=str(tmp_path))(SOURCE, TARGET) == align(SOURCE, TARGET)
 
 
@@ -79,7 +79,7 @@ def test_the_command_from_text_alone_records_the_hub_revision(cli, tmp_path):
     pairs = ROOT / "examples/en-fr.txt"
     run = cli("fit", pairs, "--model", T5_SMALL, "--tgt-lang", "fr", "--method", "explicit", "-o", tmp_path)
     assert json.loads(run.out)["pairs"] == 6, run.err
-    record = json.loads((tmp_path / "config.json").read_text())["backbones"]["translator"]
+    record = json.loads((tmp_path / "config.json").read_text())["word_alignment_head"]["backbones"]["translator"]
     assert (record["name"], len(record["revision"])) == (T5_SMALL, 40)
     assert len(cli("align", pairs, "--model", tmp_path).lines[0].split()) == 6
 
@@ -98,8 +98,18 @@ def test_a_head_that_is_saved_with_its_backbone_needs_nothing_else(marian, tiny_
 
     other = version_1_folder(tmp_path, tiny_folder("bart"), torch.eye(32))
     pipeline("word-alignment", model=other).save_pretrained(whole)
-    assert pipeline("word-alignment", model=whole).aligner.checkpoint.main.model.config.model_type == "bart"
+    assert pipeline("word-alignment", model=whole).aligner.model.main.model.config.model_type == "bart"
     assert "other weights" not in caplog.text
+
+
+def test_a_backbone_that_has_changed_is_saved_as_it_is_now(marian, tiny_folder, tmp_path, caplog):
+    head = version_1_folder(tmp_path, str(shutil.copytree(marian, tmp_path / "model")), torch.eye(32))
+    shutil.rmtree(tmp_path / "model")
+    shutil.copytree(tiny_folder("bart"), tmp_path / "model")
+    align = pipeline("word-alignment", model=head)
+    assert "other weights" in caplog.text
+    align.save_pretrained(tmp_path / "saved", with_backbone=True)
+    assert pipeline("word-alignment", model=str(tmp_path / "saved"))(SOURCE, TARGET) == align(SOURCE, TARGET)
 
 
 def test_a_moved_or_changed_backbone(marian, tiny_folder, tmp_path, caplog):

@@ -12,8 +12,9 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.fitting import learned
-from hf_nmt_align.methods.learned import LinkHead
-from hf_nmt_align.methods.link_features import link_features
+from hf_nmt_align.methods.learned import Learned
+from hf_nmt_align.models.heads.head import Head
+from hf_nmt_align.models.heads.link_head import LinkHead
 
 from ..conftest import ROOT
 
@@ -50,7 +51,8 @@ def test_it_learns_a_convention_ignores_padding_and_reloads(tiny_folder, tmp_pat
     assert np.array(padded["matrix"]) == pytest.approx(np.array(alone["matrix"]), abs=1e-4)
 
     align.save_pretrained(tmp_path)
-    assert len(json.loads((tmp_path / "config.json").read_text())["backbones"]) == 1 + bool(encoder)
+    description = json.loads((tmp_path / "config.json").read_text())["word_alignment_head"]
+    assert len(description["backbones"]) == 1 + bool(encoder)
     assert pipeline("word-alignment", model=str(tmp_path))(test[0], return_matrix=True) == alone
 
 
@@ -67,16 +69,18 @@ def test_scores_are_probabilities(tiny_folder):
 
 
 def test_calibration_mends_an_overconfident_head(tiny_folder):
-    models = pipeline("word-alignment", model=tiny_folder("bert")).aligner.models
+    aligner = pipeline("word-alignment", model=tiny_folder("bert")).aligner
     pair = SentencePair(
         Sentence.from_tokenized("a b c d"),
         Sentence.from_tokenized("a b c d"),
         silver=frozenset((k, k) for k in range(4)),
     )
-    network = LinkHead([0], 16, 0).eval()
+    head = Head("learned", {"layers": [0], "width": 16, "heads": 0})
+    network = head.network
     network.output.weight.data.zero_()
     network.output.bias.data.fill_(2)  # 88% for every cell, where one in four is a link
-    examples = learned.examples_of(network, models, [models.encode(pair)] * 200)
+    scorer = Learned(aligner.model.with_head(head), aligner.settings.changed(method="learned"), aligner.budget)
+    examples = learned.examples_of(scorer, [pair] * 200)
     learned.calibrate(network, examples)
     assert torch.sigmoid(network.output.bias).item() == pytest.approx(0.25, abs=0.02)
 
@@ -145,12 +149,15 @@ def test_a_version_1_head_keeps_its_scores(tiny_folder, tmp_path):
 def test_the_attention_channels_of_a_version_1_head(marian):
     """Never edit this either: each head's square root by layer, head and shift, and then each one's two-way score."""
     align, sides = pipeline("word-alignment", model=marian), ("the green door", "die Tür")
-    models = align.aligner.models
-    units = itertools.product(range(3), range(models.translator.heads), (0, 1))
+    aligner = align.aligner
+    translator = aligner.model.translator(aligner.settings)
+    units = itertools.product(range(3), range(translator.heads), (0, 1))
     weights = torch.tensor([align(*sides, heads=[unit], return_matrix=True)["matrix"] for unit in units])
     two_way = 2 * weights / (weights.sum(1, keepdim=True) + weights.sum(2, keepdim=True))
-    with models.inference():
-        features = link_features(models, [models.encode(SentencePair(*map(Sentence.from_raw, sides)))], [], True)
+    head = Head("learned", {"layers": [], "width": 0, "heads": len(weights)})
+    scorer = Learned(aligner.model.with_head(head), aligner.settings.changed(method="learned"), aligner.budget)
+    with scorer.model.inference():
+        features = scorer.features(scorer.batch(scorer.encode([SentencePair(*map(Sentence.from_raw, sides))])))
     torch.testing.assert_close(features.attention[0], torch.cat([weights.sqrt(), two_way]))
 
 

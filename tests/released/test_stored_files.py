@@ -52,12 +52,39 @@ def test_a_command_prints_what_it_did(cli, command):
     assert_holds(list(map(parsed, run.lines)), list(map(parsed, COMMANDS[command])))
 
 
-@pytest.mark.parametrize("folder", ["explicit-head", "learned-head", "encoder-head"])
-def test_a_head_is_saved_again_as_it_was(folder):
-    pipeline("word-alignment", model=folder).save_pretrained("again")
-    before = stored(f"{folder}/config.json")
-    assert_holds(stored("again/config.json") | {"transformers_version": before["transformers_version"]}, before)
-    assert Path("again/model.safetensors").read_bytes() == Path(folder, "model.safetensors").read_bytes()
+OLDER_HEADS = [
+    "explicit-head",
+    "learned-head",
+    "encoder-head",
+    "dd6463f/adapted-head",
+    "dd6463f/head-with-backbone",
+    "dd6463f/model-with-head",
+]
+
+
+@pytest.mark.parametrize("folder", OLDER_HEADS)
+def test_an_older_layout_is_saved_again_in_todays_and_gives_the_same_results(folder):
+    before = pipeline("word-alignment", model=folder)
+    expected = before("the green door", "die grüne Tür", return_matrix=True)
+    has_own_model = folder.endswith("model-with-head")
+    for saved in (Path("again"), Path(folder)):  # in a new folder, and in the place of the older layout
+        before.save_pretrained(saved, with_backbone=folder.endswith("with-backbone"))
+        assert stored(saved / "config.json")["word_alignment_head"]["format_version"] == 2
+        assert (saved / "alignment_head.safetensors").is_file()
+        assert (saved / "model.safetensors").exists() == has_own_model
+        assert not (saved / "link_head").exists()
+        again = pipeline("word-alignment", model=str(saved))
+        assert again.aligner.scorer.settings.to_config() == before.aligner.scorer.settings.to_config()
+        assert again.aligner.model.fingerprint() == before.aligner.model.fingerprint()
+        assert again("the green door", "die grüne Tür", return_matrix=True) == expected
+
+
+def test_a_model_with_a_head_keeps_the_settings_of_both_readings():
+    pipeline("word-alignment", model="dd6463f/model-with-head").save_pretrained("again")
+    config = stored("again/config.json")
+    assert config["word_alignment"] == stored("dd6463f/model-with-head/config.json")["word_alignment"]
+    of_head = stored("dd6463f/model-with-head/link_head/config.json")["word_alignment"]
+    assert config["word_alignment_head"]["settings"] == of_head
 
 
 def test_a_checkpoint_loads_through_its_shim_and_keeps_its_settings():

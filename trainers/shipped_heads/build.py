@@ -12,13 +12,12 @@ from lessons import Lesson, Teacher
 from ntrex import LANGUAGES, Linked, Ntrex
 
 from hf_nmt_align import Aligner
-from hf_nmt_align.engine.aligner import DEFAULT_MODEL
-from hf_nmt_align.engine.backbones import FAST_MODEL, SHIPPED_HEADS
-from hf_nmt_align.engine.checkpoint import Checkpoint
-from hf_nmt_align.engine.saving import save_model
-from hf_nmt_align.methods.settings import AlignmentSettings
-from hf_nmt_align.methods.stored_head import AlignmentHead, AlignmentHeadConfig
-from hf_nmt_align.models.loading import Backbone, choose_device, load_backbone
+from hf_nmt_align.core.settings import AlignmentSettings
+from hf_nmt_align.models.heads.head import Head
+from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, FAST_MODEL, SHIPPED_HEADS, pinned_revision
+from hf_nmt_align.models.loading import Backbone, LoadOptions, load_backbone
+from hf_nmt_align.models.model import Model
+from hf_nmt_align.models.saving import write_head_config
 
 TAUGHT_PAIRS = 12_000
 # From the encoders' model cards.
@@ -33,16 +32,19 @@ MINILM_LANGUAGES = """
 """
 
 
-def new_head(backbone: Backbone, languages: str, **sizes: object) -> AlignmentHead:
+def load_encoder(name: str) -> Backbone:
+    return load_backbone(name, LoadOptions(), pinned_revision(name), "encoder")
+
+
+def new_head(backbone: Backbone, languages: str, **sizes: object) -> Head:
     config = backbone.model.config
     shape = {"width": config.hidden_size, "inner_width": config.intermediate_size, "heads": 0, **sizes}
-    return AlignmentHead(
-        AlignmentHeadConfig("learned", shape | {"languages": languages.split()}, head_format_version=2)
-    ).to(backbone.model.device)
+    return Head("learned", shape | {"adapted": True, "languages": languages.split()})
 
 
-def aligner_of(backbone: Backbone, head: AlignmentHead) -> Aligner:
-    return Aligner(Checkpoint({"encoder": backbone}).with_head(head), AlignmentSettings(method="learned"))
+def aligner_of(backbone: Backbone, head: Head) -> Aligner:
+    """Make a new one after any training, since an aligner merges the adapters into its encoder only once."""
+    return Aligner(Model({"encoder": backbone}).with_head(head), AlignmentSettings(method="learned"))
 
 
 def taught_by(aligner: Aligner, ntrex: Ntrex) -> list[Linked]:
@@ -68,19 +70,19 @@ def lessons_of(teacher: Teacher, pairs: Sequence[Linked], epochs: int = 1) -> li
 
 def build(ntrex: Ntrex) -> Iterator[Aligner]:
     """Yield the default aligner, and then the fast one, which learns mostly from the default's links."""
-    teacher, labelled, device = Teacher(ntrex, 0), list(ntrex.labelled()), choose_device(None)
-    labse = load_backbone(DEFAULT_MODEL, "encoder", device)
+    teacher, labelled = Teacher(ntrex, 0), list(ntrex.labelled())
+    labse = load_encoder(DEFAULT_MODEL)
     head = new_head(labse, LABSE_LANGUAGES, layers=[0, 3, 5, 7], channels=48, rank=8)
     first = [pair for pair in labelled if pair.line % 20]  # the others were held out while settings were chosen
-    train(labse, head.network, lessons_of(teacher, first), 3e-3, 0)
-    train(labse, head.network, lessons_of(teacher, first, epochs=4), 2e-3, 1e-3)
+    train(aligner_of(labse, head), lessons_of(teacher, first), 3e-3, 0)
+    train(aligner_of(labse, head), lessons_of(teacher, first, epochs=4), 2e-3, 1e-3)
     taught = taught_by(aligner_of(labse, head), ntrex)
-    train(labse, head.network, lessons_of(teacher, 3 * labelled + taught), 1.5e-3, 1e-3)
+    train(aligner_of(labse, head), lessons_of(teacher, 3 * labelled + taught), 1.5e-3, 1e-3)
     yield aligner_of(labse, head)
 
-    small = load_backbone(FAST_MODEL, "encoder", device)
+    small = load_encoder(FAST_MODEL)
     head = new_head(small, MINILM_LANGUAGES, layers=[0, 2, 4], channels=32, blocks=3, rank=32)
-    train(small, head.network, lessons_of(teacher, 2 * labelled + taught, epochs=2), 3e-3, 1.5e-3)
+    train(aligner_of(small, head), lessons_of(teacher, 2 * labelled + taught, epochs=2), 3e-3, 1.5e-3)
     yield aligner_of(small, head)
 
 
@@ -90,5 +92,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     random.seed(0)
     torch.manual_seed(0)
-    for folder, aligner in zip(SHIPPED_HEADS, build(Ntrex(options.ntrex)), strict=True):
-        save_model(folder, Backbone(aligner.checkpoint.head, None), aligner.settings)
+    for folder, aligner in zip(SHIPPED_HEADS.values(), build(Ntrex(options.ntrex)), strict=True):
+        # `Aligner.save` would also write a model card into the folder's credits.
+        write_head_config(folder, aligner.settings, aligner.model.head.save(folder))

@@ -11,17 +11,21 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
+from hf_nmt_align import Aligner
 from hf_nmt_align.core.sentences import Sentence, SentencePair
 from hf_nmt_align.fitting.learned import word_batches
-from hf_nmt_align.methods.adapted_head import AdaptedLinkHead
-from hf_nmt_align.models.bundle import Models
-from hf_nmt_align.models.encoder import TorchEncoder, linear_layers
-from hf_nmt_align.models.int8 import Int8Product, sound_levels
+from hf_nmt_align.models.batch import Batch
+from hf_nmt_align.models.cpu.int8 import Int8Product, sound_levels
+from hf_nmt_align.models.encoder import Encoder
+from hf_nmt_align.models.families.bert import linear_layers
+from hf_nmt_align.models.heads.features import link_features
+from hf_nmt_align.models.heads.link_head import LinkHead
 from hf_nmt_align.models.loading import Backbone
-from hf_nmt_align.models.precision import Adapter, with_modules
+from hf_nmt_align.models.precision import Adapter, copy_with
 
 BATCH_WORDS = 450
 JUDGE_WEIGHT = 0.7
+WINDOW = 2000  # lessons are batched within this many, so that the copies of one pair seldom meet in a batch
 
 
 class _FrozenProduct(torch.autograd.Function):
@@ -53,11 +57,11 @@ class _BesideAdapter(nn.Module):
         return torch.addmm(self._frozen(states), states @ self._factors[0].T, self._factors[1].T)
 
 
-def trainable_encoder(backbone: Backbone, network: AdaptedLinkHead) -> TorchEncoder:
+def trainable_encoder(backbone: Backbone, network: LinkHead) -> Encoder:
     model = backbone.model.requires_grad_(False)
     layers = zip(linear_layers(model, max(network.layers)), network.adapters, strict=True)
-    model = with_modules(model, {layer: _BesideAdapter(layer, adapter) for layer, adapter in layers}).eval()
-    return TorchEncoder(model, backbone.tokenizer, standard_spelling=True)
+    model = copy_with(model, {layer: _BesideAdapter(layer, adapter) for layer, adapter in layers}).eval()
+    return Encoder(model, backbone.tokenizer, standard_spelling=True)
 
 
 def _padded(arrays: Sequence[Any], shape: torch.Size) -> Tensor:
@@ -72,16 +76,15 @@ def _loss(logits: Tensor, labels: Sequence[Any]) -> Tensor:
     return binary_cross_entropy_with_logits(logits, wanted.nan_to_num(), ~wanted.isnan(), reduction="sum")
 
 
-def train(
-    backbone: Backbone, network: AdaptedLinkHead, lessons: Sequence[Lesson], rate: float, adapter_rate: float
-) -> None:
-    """Make one pass, in which the rates fall to 0. With an `adapter_rate` of 0 it takes half the time."""
-    encoder = trainable_encoder(backbone, network) if adapter_rate else network.encoder_for(backbone, None)
-    models = Models(encoder=encoder)
-    pairs = [encoder.encode(SentencePair(*map(Sentence.from_words, lesson.sides))) for lesson in lessons]
+def train(aligner: Aligner, lessons: Sequence[Lesson], rate: float, adapter_rate: float) -> None:
+    """Train the aligner's head for one pass, in which the rates fall to 0. An `adapter_rate` of 0 halves the time."""
+    model, network = aligner.model, aligner.model.head.network
+    encoder = trainable_encoder(model.main, network) if adapter_rate else model.encoder(for_head=True)
+    encoded = encoder.encode([SentencePair(*map(Sentence.from_words, lesson.sides)) for lesson in lessons])
     batches = []
-    for start in range(0, len(pairs), 2000):  # so that the copies of one pair seldom meet in a batch
-        some = [[start + k for k in batch] for batch in word_batches(pairs[start : start + 2000], BATCH_WORDS)]
+    for start in range(0, len(lessons), WINDOW):
+        window = encoded.take(range(start, min(start + WINDOW, len(lessons))))
+        some = [[start + k for k in batch] for batch in word_batches(window, BATCH_WORDS)]
         batches += random.sample(some, len(some))
     own = [weights for name, weights in network.named_parameters() if not name.startswith("adapters")]
     groups = [{"params": own, "lr": rate}, {"params": list(network.adapters.parameters()), "lr": adapter_rate}]
@@ -91,7 +94,7 @@ def train(
     for indices in tqdm(batches, mininterval=1 if sys.stderr.isatty() else 30):
         batch = [lessons[k] for k in indices]
         with torch.set_grad_enabled(bool(adapter_rate)):
-            features = network.features(models, [pairs[k] for k in indices])
+            features = link_features(Batch.of(encoded.take(indices), model.device), encoder, network.layers, None)
         logits = network(features)
         verdicts = network.judge(features, logits.detach().sigmoid())
         loss = _loss(logits, [lesson.links.T for lesson in batch])
