@@ -13,8 +13,7 @@ from peers import MBERT, AwesomeAlign, SimAlign
 from transformers import pipeline
 
 from hf_nmt_align import add_silver_links, alignment_error_rate, load_corpus
-from hf_nmt_align.engine.aligner import DEFAULT_MODEL
-from hf_nmt_align.engine.backbones import FAST_MODEL
+from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, FAST_MODEL
 
 XL_WA = ("es", "it", "nl", "ru", "bg", "da", "et")
 MAIN_SETS = ("en-fr", "ro-en", "zh-en", "ja-en", "es", "it")

@@ -12,7 +12,7 @@ import torch
 from common import hardware, print_table, timed
 from torch import nn
 
-from hf_nmt_align.models.int8 import Int8Product, sound_levels
+from hf_nmt_align.models.cpu.int8 import Int8Product, sound_levels
 
 TOKENS, WIDTH, INNER, BLOCK = 1600, 768, 3072, 128
 

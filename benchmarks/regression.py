@@ -1,27 +1,22 @@
-"""Whether this checkout gives the links of an earlier commit on every gold set, and is as fast."""
+"""Whether this checkout gives the links of an earlier commit on every gold set, in float32."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 from typing import Any
 
-from common import gold_set, hardware, parser, print_table, t5_french, timed
-from transformers import pipeline
+from common import T5_SMALL, gold_set, hardware, parser, print_table
+from earlier import RELEASE, ROOT, checkout_of, measure_in, report
 
-import hf_nmt_align
-from hf_nmt_align import load_corpus
+from hf_nmt_align import Aligner, load_corpus
 
-ROOT = Path(__file__).resolve().parent.parent
-SYSTEMS = {
-    "Its default": lambda: pipeline("word-alignment", model=os.environ["EARLIER_HEAD"], device="cpu"),
-    "t5-small": t5_french,
+# t5-small reads every set as English to French. Its links need not be good, only the same.
+SYSTEMS: dict[str, dict[str, Any]] = {
+    "The default": {},
+    "fast": {"model": "fast"},
+    "t5-small": {"model": T5_SMALL, "src_lang": "en", "tgt_lang": "fr"},
 }
-ROUNDS = 5
+ROUNDING = 1e-4
 
 
 def gold_sets(data: Path) -> Iterator[tuple[str, Any]]:
@@ -36,83 +31,62 @@ def gold_sets(data: Path) -> Iterator[tuple[str, Any]]:
         yield f"alibi/{story.name}", [{"source": one, "target": other} for one, other in zip(*sides, strict=True)]
 
 
-def links(data: Path) -> dict[str, Any]:
-    """t5-small reads every set as English to French. Its links need not be good, only the same."""
-    found = {}
-    for system, load in SYSTEMS.items():
-        align = load()
-        found[system] = {name: [result["links"] for result in align(pairs)] for name, pairs in gold_sets(data)}
-    return found
+def scored_links(data: Path) -> dict[str, Any]:
+    """For each system and set, each pair's scores by link."""
+    measured: dict[str, Any] = {}
+    for system, options in SYSTEMS.items():
+        aligner = Aligner.load(**options, device="cpu", precision="float32")
+        measured[system] = {"threshold": aligner.settings.decoding[1], "sets": {}}
+        for name, pairs in gold_sets(data):
+            results = aligner.align(pairs)
+            measured[system]["sets"][name] = [
+                {f"{i}-{j}": score for (i, j), score in zip(result.links, result.scores, strict=True)}
+                for result in results
+            ]
+    return measured
 
 
-def pairs_a_second(data: Path) -> dict[str, float]:
-    warm_up, test = (gold_set(data, name).to_list() for name in ("en-fr-dev", "en-fr"))
-    rates = {}
-    for system, load in SYSTEMS.items():
-        align = load()
-        align(warm_up)
-        rates[system] = len(test) / timed(lambda align=align: align(test))[1]
-    return rates
+def count_changes(before: list[dict[str, float]], now: list[dict[str, float]], threshold: float) -> tuple[int, int]:
+    """Count the links that only one side has: those within rounding of the threshold, and the others."""
+    at_threshold = others = 0
+    for old, new in zip(before, now, strict=True):
+        for link in old.keys() ^ new.keys():
+            if abs((old | new)[link] - threshold) < ROUNDING:
+                at_threshold += 1
+            else:
+                others += 1
+    return at_threshold, others
 
 
-def measure_in(checkout: Path, data: Path, part: str) -> Any:
-    """Run one part in a process that imports the package from `checkout`."""
-    command = [sys.executable, __file__, data, "--measure", part]
-    done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(checkout)}, stdout=subprocess.PIPE, check=True)
-    package, result = json.loads(done.stdout)
-    if checkout not in Path(package).parents:
-        raise SystemExit(f"Expected the package of {checkout}, but {package} was imported.")
-    return result
-
-
-def compare_links(old: Path, data: Path, saved: Path) -> bool:
-    if not saved.exists():
-        saved.write_text(json.dumps(measure_in(old, data, "links")))
-    before, after = json.loads(saved.read_text()), measure_in(ROOT, data, "links")
-
-    def changed(system: str, name: str) -> int:
-        return sum(one != other for one, other in zip(before[system][name], after[system][name], strict=True))
-
-    rows = [
-        [name, len(pairs), *(changed(system, name) for system in SYSTEMS)] for name, pairs in before["t5-small"].items()
-    ]
-    print_table(["Gold set", "Pairs", *(f"Changed, {system}" for system in SYSTEMS)], rows)
-    return not any(count for row in rows for count in row[2:])
-
-
-def compare_speed(old: Path, data: Path) -> None:
-    """The two take turns, so that both meet the same machine."""
-    rounds = [[measure_in(checkout, data, "speed") for checkout in (old, ROOT)] for _ in range(ROUNDS)]
-    rates = {system: [median(run[system] for run in runs) for runs in zip(*rounds, strict=True)] for system in SYSTEMS}
-    print_table(
-        ["en-fr, pairs a second", "Before", "Now", "Ratio"],
-        ([system, f"{before:.1f}", f"{now:.1f}", f"{now / before:.3f}"] for system, (before, now) in rates.items()),
-    )
+def compare(before: dict[str, Any], now: dict[str, Any]) -> bool:
+    rows, changed = [], 0
+    for name, pairs in before["t5-small"]["sets"].items():
+        row = [name, len(pairs)]
+        for system in SYSTEMS:
+            sides = before[system]["sets"][name], now[system]["sets"][name]
+            at_threshold, others = count_changes(*sides, now[system]["threshold"])
+            row.append(f"{others} ({at_threshold})")
+            changed += others
+        rows.append(row)
+    print("Links that changed. Those within rounding of the threshold are in brackets.\n")
+    print_table(["Gold set", "Pairs", *SYSTEMS], rows)
+    return not changed
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--commit", default="759922e", help="the commit to compare with")
-    arguments.add_argument("--only", choices=["links", "speed"])
+    arguments.add_argument("--commit", default=RELEASE, help="the commit to compare with")
     arguments.add_argument("--output", type=Path, default=Path("runs/regression"), help="keeps that commit's links")
-    arguments.add_argument("--measure", choices=["links", "speed"], help="measure the imported package alone, as JSON")
+    arguments.add_argument("--measure", action="store_true", help="measure the imported package alone, as JSON")
     chosen = arguments.parse_args()
     if chosen.measure:
-        print(
-            json.dumps([hf_nmt_align.__file__, (links if chosen.measure == "links" else pairs_a_second)(chosen.data)])
-        )
-        sys.exit()
+        report(scored_links(chosen.data))
+        raise SystemExit
     print(hardware(), "\n")
     chosen.output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(
-            ["git", "archive", chosen.commit, "hf_nmt_align"], cwd=ROOT, stdout=subprocess.PIPE, check=True
-        )
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        os.environ["EARLIER_HEAD"] = str(next(Path(folder).rglob("default_head")))  # as if a user had saved it then
-        same = chosen.only == "speed" or compare_links(
-            Path(folder), chosen.data, chosen.output / f"{chosen.commit}.json"
-        )
-        if chosen.only != "links":
-            compare_speed(Path(folder), chosen.data)
-    sys.exit(not same)
+    kept = chosen.output / f"{chosen.commit}.json"
+    if not kept.exists():
+        with checkout_of(chosen.commit) as earlier:
+            kept.write_text(json.dumps(measure_in(earlier, __file__, chosen.data, "--measure")))
+    same = compare(json.loads(kept.read_text()), measure_in(ROOT, __file__, chosen.data, "--measure"))
+    raise SystemExit(not same)

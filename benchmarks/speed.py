@@ -9,14 +9,14 @@ from typing import Any
 import torch
 from command_speed import compare_sizes, time_commands
 from common import gold_set, hardware, parser, print_table, t5_french, timed
+from hf_nmt_align.models.fast_linear import fast_linear
 from occlusion_speed import compare_explain, compare_occlusion
 from peers import AwesomeAlign
 from transformers import pipeline
 
 from hf_nmt_align import alignment_error_rate
-from hf_nmt_align.engine.backbones import FAST_MODEL
-from hf_nmt_align.models.fast_linear import fast_linear
-from hf_nmt_align.models.int8 import Int8Product, in_int8, sound_levels
+from hf_nmt_align.models.cpu.int8 import Int8Product, in_int8, sound_levels
+from hf_nmt_align.models.heads.shipped import FAST_MODEL
 
 ROUNDS = 3
 PARTS = ("aligners", "peak", "occlusion", "explain", "commands", "sizes")

@@ -1,7 +1,7 @@
+from .aligner import Aligner as Aligner
 from .core.alignment import Alignment as Alignment
 from .core.errors import AlignmentError as AlignmentError
 from .core.errors import BadPairError as BadPairError
-from .engine.aligner import Aligner as Aligner
 from .formats.corpus import Corpus as Corpus
 from .formats.dataset import load_corpus as load_corpus
 from .jobs.aligning import align_file as align_file

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hf_nmt_align import AlignmentError, filter_pairs, project_bio, project_markup, project_spans
-from hf_nmt_align.methods.settings import SETTING_NAMES, AlignmentSettings
+from hf_nmt_align.core.settings import SETTING_NAMES, AlignmentSettings
 
 fuzz = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 

@@ -15,7 +15,7 @@ Strict = Annotated[bool, Option("--strict", help="Stop at a bad pair, instead of
 Translate = Annotated[bool, Option("--translate", help="INPUT holds only sources, so translate them first.")]
 Device = Annotated[str | None, Option(help="Where to run, such as cpu or cuda:1. [default: a GPU if there is one]")]
 Prefix = Annotated[str | None, Option(help="The task prefix, >>tag<< or prompt. [default: chosen by the languages]")]
-MaxTokens = Annotated[int | None, Option(min=1, help="The tokens in a batch. [default: 2048; 16384 on a GPU]")]
+MaxTokens = Annotated[int | None, Option(min=1, help="The tokens in a batch. [default: 2048; more on a GPU]")]
 Input = Annotated[str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for stdin.")]
 Gold = Annotated[str | None, Option(help="A file of gold links for INPUT. A links column in INPUT works too.")]
 GoldBase = Annotated[int | None, Option(min=0, max=1, help="1 if the gold links count words from 1. [default: 0]")]

@@ -6,7 +6,7 @@ from typing import Any
 from typer.core import TyperCommand
 
 from ..core.errors import AlignmentError
-from ..methods.table import METHODS
+from ..core.method_table import METHODS
 from ..training.options import GuidanceOptions, Recipe
 
 COMMON = "Common options"  # all that are in no other section, and any that name this as their `rich_help_panel`
@@ -15,7 +15,7 @@ _SECTIONS = {
     "Reading the input": "encoding input_format source_column target_column header split dataset_config whole_files",
     "Reading links": "links_base gold_base predicted_base links_encoding",
     "Bad pairs and long runs": "strict restart device max_tokens",
-    "Loading the model": "precision prefix translator encoder",
+    "Loading the model": "precision device_map prefix translator encoder",
     "Choosing links": "decoder threshold symmetrize reverse_model unlink_cft margin corpus",
     **{f"For --method {name}": " ".join(method.options) for name, method in METHODS.items()},
 }

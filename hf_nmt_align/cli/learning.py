@@ -11,10 +11,10 @@ from typer import Argument, Context, Option
 
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.method_table import FITTED_METHODS, METHODS, UNIT_METHOD
 from ..core.progress import progress_bar
 from ..core.sentences import SentencePair
 from ..core.symmetrize import HEURISTICS
-from ..engine.saving import HEAD, refuse_other_kind
 from ..files.json_lines import json_line
 from ..files.output import open_output
 from ..fitting.examples import FitPlan
@@ -25,7 +25,7 @@ from ..formats.pharaoh import format_pharaoh
 from ..jobs.linking import with_aligner
 from ..jobs.silver.links import links_from_model, links_from_statistics
 from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
-from ..methods.table import FITTED_METHODS, METHODS, UNIT_METHOD
+from ..models.saving import HEAD, refuse_other_kind
 from ..runner.job import EMPTY_LINE
 from ..training.options import shipped_recipes
 from . import flags
@@ -66,7 +66,7 @@ def fit(
     output.mkdir(parents=True, exist_ok=True)  # so that a bad path fails now, and not after the work
     aligner = fit_head(aligner, corpus, method, FitPlan(epochs, max_pairs, seed, strict))
     aligner.save(output)
-    print(json_line(aligner.checkpoint.scores))
+    print(json_line(aligner.model.scores))
     logger.info("Saved the head: use --model %s", output)
 
 
@@ -89,7 +89,7 @@ def calibrate(
 
     corpus = text.corpus(gold_links=gold, gold_base=gold_base or 0)
     corpus, aligner = _to_learn_from(corpus, model.loader(text, method=UNIT_METHOD), strict, max_pairs, "--gold-base")
-    aligner.checkpoint.require_no_other_model(output)
+    aligner.model.require_no_other_model(output)
     with progress_bar(min(corpus.total, max_pairs), "Calibrating") as bar:
         aligner, result = calibrate_heads(aligner, corpus, max_pairs, strict, bar.update)
     aligner.save(output)

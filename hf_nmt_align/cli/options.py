@@ -11,15 +11,15 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+from ..aligner import Aligner
 from ..core.decode import DECODERS
 from ..core.errors import AlignmentError, MissingLanguagesError
 from ..core.languages import english_name
+from ..core.method_table import EXPLAINING_METHOD, METHODS, needs_model
+from ..core.settings import AlignmentSettings
 from ..core.symmetrize import HEURISTICS
-from ..engine.aligner import Aligner
 from ..formats.corpus import Corpus
 from ..formats.table import FORMATS
-from ..methods.settings import AlignmentSettings
-from ..methods.table import EXPLAINING_METHOD, METHODS, needs_model
 from ..models.loading import PRECISIONS
 from . import flags
 
@@ -133,6 +133,7 @@ class ModelOptions:
     encoder: Annotated[str | None, Option(help="The same for its encoder. Or one to use beside --model.")] = None
     max_tokens: flags.MaxTokens = None
     precision: Annotated[str | None, Option(help=f"{', '.join(PRECISIONS)}. [default: chosen for the model]")] = None
+    device_map: Annotated[str | None, Option(help="auto spreads a large model over all GPUs and the CPU.")] = None
 
     def loader(self, text: InputOptions, given: ExplainOptions | None = None, **settings: Any) -> Callable[[], Aligner]:
         """Return a function that loads the aligner. A job calls it once its input has been checked."""

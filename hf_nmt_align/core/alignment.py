@@ -14,7 +14,7 @@ from .links import Link
 from .sentences import SentencePair
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Alignment:
     """
     The links of one sentence pair, as `Aligner.align` yields them.
@@ -53,7 +53,7 @@ class Alignment:
     def scores(self) -> list[float]:
         return [self.scored_links[link] for link in self.links]
 
-    @property
+    @cached_property
     def score(self) -> float:
         words = len(self.pair.source) - self.prefix_words + len(self.pair.translation)
         return pair_score(self.links, self.scores, max(words, 1))

@@ -2,28 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
 
-WINDOW = 2048  # how many pairs are sorted by length together
-CPU_TOKENS = 2048
-ACCELERATOR_TOKENS = 16384
+WINDOW = 2048  # how many pairs are sorted by length together, unless the batches are large
 
 _COST_OF_A_PASS = 1 / 24  # the overhead of one more forward pass, as a share of a full batch
 
 
-def windows(items: Iterable[T], first: int = WINDOW) -> Iterator[list[T]]:
-    """Yield lists that double in size from `first` items to `WINDOW`, so that a slow stream gives results soon."""
-    items, size = iter(items), first
-    while window := list(islice(items, size)):
+def windows(items: Iterable[T], size: int = WINDOW, first: int | None = None) -> Iterator[list[T]]:
+    """Yield lists of `size` items. With `first`, they start so short and double, so a slow stream yields soon."""
+    items, length = iter(items), min(first or size, size)
+    while window := list(islice(items, length)):
         yield window
-        size = min(2 * size, WINDOW)
+        length = min(2 * length, size)
 
 
-def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Iterator[list[int]]:
+def length_batches(lengths: Sequence[Sequence[int]], max_tokens: int) -> Iterator[list[int]]:
     """
     Yield batches of indices, grouping pairs of similar (source, target) length.
 
@@ -43,32 +42,40 @@ def length_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> Itera
         yield batch
 
 
-def tight_batches(lengths: Sequence[tuple[int, int]], max_tokens: int) -> list[list[int]]:
+def tight_batches(lengths: np.ndarray, max_tokens: int) -> list[np.ndarray]:
     """
     Group pairs as `length_batches` does, but into batches of uneven size that have about half the padding.
 
     No one sort order suits both sides. So the pairs are split in two recursively, each time by the length of whichever
-    side saves more padding.
+    side saves more padding. `lengths` is (pairs, 2).
     """
-    sides = np.array(lengths, dtype=int).reshape(-1, 2)
+    sources, targets = lengths.T
 
     def padded_sizes(order: np.ndarray) -> np.ndarray:
         """Return the padded size of a batch of the first pair, of the first two, and so on."""
-        return np.maximum.accumulate(sides[order]).sum(1) * np.arange(1, len(order) + 1)
+        widths = np.maximum.accumulate(sources[order]) + np.maximum.accumulate(targets[order])
+        return widths * np.arange(1, len(order) + 1)
 
-    def split(group: np.ndarray) -> list[list[int]]:
-        if len(group) < 2:
-            return [group.tolist()] * len(group)
-        cuts, margin = [], len(group) // 4
-        for keys in (sides[group].T, sides[group].T[::-1]):
-            order = group[np.lexsort(keys)]
-            sizes = padded_sizes(order)[:-1] + padded_sizes(order[::-1])[-2::-1]
-            cut = margin + int(sizes[margin : len(sizes) - margin].argmin())
-            cuts.append((sizes[cut], order[: cut + 1], order[cut + 1 :]))
-        size, shorter, longer = min(cuts, key=lambda option: option[0])
-        whole = padded_sizes(group)[-1]
+    def best_cut(order: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+        """Return the padded size of the best two parts, and those parts. Neither is under a quarter of the whole."""
+        sizes = padded_sizes(order)[:-1] + padded_sizes(order[::-1])[-2::-1]
+        margin = len(order) // 4
+        sizes = sizes[margin : len(sizes) - margin]
+        best = np.flatnonzero(sizes == sizes.min())
+        cut = margin + best[len(best) // 2] + 1
+        return sizes.min(), order[:cut], order[cut:]
+
+    def split(by_source: np.ndarray, by_target: np.ndarray) -> list[np.ndarray]:
+        """Split a group, which is given in both orders."""
+        if len(by_source) < 2:
+            return [by_source] * len(by_source)
+        size, shorter, longer = min(best_cut(by_source), best_cut(by_target), key=itemgetter(0))
+        whole = len(by_source) * (sources[by_source[-1]] + targets[by_target[-1]])
         if whole <= max_tokens and whole - size < max_tokens * _COST_OF_A_PASS:
-            return [group.tolist()]
-        return split(longer) + split(shorter)
+            return [by_source]
+        is_longer[shorter], is_longer[longer] = False, True
+        first, second = is_longer[by_source], is_longer[by_target]
+        return split(by_source[first], by_target[second]) + split(by_source[~first], by_target[~second])
 
-    return split(np.arange(len(sides)))
+    is_longer = np.zeros(len(lengths), bool)
+    return split(np.lexsort((targets, sources)), np.lexsort((sources, targets)))

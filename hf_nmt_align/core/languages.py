@@ -10,7 +10,7 @@ from babel.core import Locale, get_global
 from .errors import AlignmentError
 
 # Individual languages that models name in place of their macrolanguage, and that CLDR does not map back to it.
-_MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu"}
+_MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff"}
 _OPUS_CODES = {"pob": "pt_BR", "jap": "ja"}  # OPUS-MT's own, which are not ISO's
 # ISO 639-5's families and groups, and the codes for no language in particular.
 _GROUPS = """
@@ -86,6 +86,18 @@ def is_one_language(code: str | None) -> bool:
 
 def english_name(code: str) -> str | None:
     return Locale("en").languages.get(_parse(code).language)
+
+
+def locale_name(code: str) -> str | None:
+    """Return the English name with any script or region that the code adds, such as `Portuguese (Brazil)`."""
+    tag, english = _parse(code), Locale("en")
+    if not (name := english_name(code)):
+        return None
+    script, usual = _likely_script(tag), _likely_script(_Tag(tag.language, None, None))
+    is_chinese = tag.language == "zh" and (tag.script or tag.region)  # neither of its scripts goes without saying
+    details = [english.scripts.get(script)] if script != usual or is_chinese else []
+    details.append(english.territories.get(tag.region))
+    return f"{name} ({', '.join(filter(None, details))})" if any(details) else name
 
 
 @cache

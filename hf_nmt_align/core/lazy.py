@@ -5,5 +5,5 @@ from typing import Any
 
 
 def imported(name: str) -> Any:
-    """Return the object that a name such as `methods.pmi:pmi_scorer` stands for, inside this package."""
+    """Return the object that a name such as `methods.pmi:PMIScorer` stands for, inside this package."""
     return resolve_name(f"hf_nmt_align.{name}")

@@ -24,18 +24,23 @@ _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{La
 
 
 class _SpacedOffsets(Sequence[Span]):
-    """The offsets of words that single spaces divide. They are made on first use, as many jobs only count them."""
+    """The offsets of the words that single spaces divide a text into. Few jobs read them, so they are lazy."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self._words = words
+    def __init__(self, text: str, words: Sequence[str] | None = None) -> None:
+        """Give the `words` if they may be empty, or have spaces of their own."""
+        self.text, self._words = text, words
+
+    def words(self) -> list[str]:
+        return self.text.split(" ") if self._words is None else list(self._words)
 
     @cached_property
     def _spans(self) -> tuple[Span, ...]:
-        starts = accumulate((len(word) + 1 for word in self._words), initial=0)
-        return tuple((start, start + len(word)) for start, word in zip(starts, self._words, strict=False))
+        words = self.words()
+        starts = accumulate((len(word) + 1 for word in words), initial=0)
+        return tuple((start, start + len(word)) for start, word in zip(starts, words, strict=False))
 
     def __len__(self) -> int:
-        return len(self._words)
+        return self.text.count(" ") + 1 if self._words is None else len(self._words)
 
     def __getitem__(self, index: Any) -> Any:
         return self._spans[index]
@@ -53,7 +58,8 @@ class _SpacedOffsets(Sequence[Span]):
         return repr(self._spans)
 
 
-@dataclass(frozen=True)
+# This class and the next never change. They are not frozen because that would double the time of reading a corpus.
+@dataclass(slots=True, unsafe_hash=True)
 class Sentence:
     """A text and the character span of each of its words. It is `raw` if it keeps its natural spacing."""
 
@@ -82,13 +88,16 @@ class Sentence:
     @classmethod
     def from_tokenized(cls, text: str) -> "Sentence":
         """Split at ASCII spaces and tabs only, as fast_align does."""
-        return cls.from_words(split_at_spaces(text))
+        if not text or text[0] == " " or text[-1] == " " or "  " in text or "\t" in text:
+            return cls.from_words(split_at_spaces(text))
+        _check_text(text)
+        return cls(text, _SpacedOffsets(text))
 
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Sentence":
         text = " ".join(words)
         _check_text(text)
-        return cls(text, _SpacedOffsets(tuple(words)))
+        return cls(text, _SpacedOffsets(text, tuple(words)))
 
     @classmethod
     def from_words_in(cls, text: str, words: Sequence[str]) -> "Sentence":
@@ -103,6 +112,8 @@ class Sentence:
 
     @property
     def words(self) -> list[str]:
+        if type(self.offsets) is _SpacedOffsets and self.offsets.text is self.text:
+            return self.offsets.words()
         return [self.text[start:end] for start, end in self.offsets]
 
     @property
@@ -124,7 +135,7 @@ class Sentence:
         return len(self.offsets)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class SentencePair:
     """
     A sentence and its translation, with the three kinds of links kept apart.
@@ -219,5 +230,5 @@ def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
 def _check_text(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise BadPairError(f"a sentence has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
-    if not text.isprintable() and _SURROGATE.search(text):
+    if not text.isascii() and not text.isprintable() and _SURROGATE.search(text):
         raise BadPairError("a sentence holds a lone surrogate, which is not valid Unicode text")

@@ -1,15 +1,20 @@
 """How alike the sentences of two documents are: by their vectors, and by the words that match between them."""
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from ..core.batching import CPU_TOKENS, length_batches
+from ..core.batching import length_batches
 from ..core.progress import Progress
 from ..core.sentences import Sentence
-from ..models.interfaces import Encoder
+
+if TYPE_CHECKING:
+    from ..models.encoder import Encoder
 
 _MOST_CHARACTERS = 1500  # the start of a longer sentence is enough to recognise it
 _SPELLING_WIDTH = 1024
@@ -18,12 +23,14 @@ _REACH = 3  # how many sentences away from its first partners a sentence's words
 _TEMPERATURE = 0.04
 
 
-def sentence_vectors(encoder: Encoder, texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:
+def sentence_vectors(
+    encoder: Encoder, texts: Sequence[str], max_tokens: int, progress: Progress | None = None
+) -> np.ndarray:
     """Return a unit vector for each text, (texts, width)."""
     vectors = np.zeros((len(texts), encoder.width), np.float32)
     for first in range(0, len(texts), 4096):
         ids = encoder.text_ids([text[:_MOST_CHARACTERS] for text in texts[first : first + 4096]])
-        for batch in length_batches([(len(one), 0) for one in ids], CPU_TOKENS):
+        for batch in length_batches([(len(one), 0) for one in ids], max_tokens):
             vectors[np.add(batch, first)] = encoder.sentence_vectors([ids[k] for k in batch]).cpu().numpy()
             if progress:
                 progress(len(batch))
@@ -53,8 +60,8 @@ def word_matches(
     import torch
 
     def states(side: int, indices: Sequence[int]) -> Iterator[torch.Tensor]:
-        pieces = [encoder.pieces(Sentence.from_raw(sides[side][k][:_MOST_CHARACTERS])) for k in indices]
-        return (torch.nn.functional.normalize(one, dim=-1) for one in encoder.piece_states(pieces, layer))
+        sentences = [Sentence.from_raw(sides[side][k][:_MOST_CHARACTERS]) for k in indices]
+        return (torch.nn.functional.normalize(one, dim=-1) for one in encoder.piece_states(sentences, layer))
 
     near = _windows(partners, len(sides[1]))
     counts = sparse.lil_array((len(sides[0]), len(sides[1])), dtype=np.float32)

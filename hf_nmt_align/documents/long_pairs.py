@@ -16,7 +16,9 @@ from ..core.errors import BadPairError, EmptyPairError
 from ..core.findings import Doubts
 from ..core.links import Link
 from ..core.sentences import Item, Sentence, SentencePair
-from ..models.bundle import Models
+from ..methods.scorer import Scorer
+from ..models.encoded import Encoded
+from ..models.model import Model
 from .pairing import UNRELATED, Group, pair_passages, seem_unrelated
 from .splitting import Passage, on_one_line, split_sentences
 
@@ -39,19 +41,20 @@ class _Part(NamedTuple):
     own: tuple[range, range]
 
 
-def align_in_parts(pair: SentencePair, models: Models, languages: Sequence[str | None], align: AlignParts) -> Alignment:
+def align_in_parts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None, align: AlignParts) -> Alignment:
     """Pair the sentences, and align each group. A group that is still too long goes through overlapping windows."""
-    whole, costs, room = models.piece_counts(pair)
-    pair, room = whole.pair, min(room, _MOST_PIECES)
-    sides, firsts = (pair.source, pair.translation), (whole.prefix_words, 0)
+    whole, costs, room = _piece_counts(pair, scorer, reverse)
+    pair, prefix_words, model = whole.pairs[0], int(whole.prefix_words[0]), scorer.model
+    sides, firsts = (pair.source, pair.translation), (prefix_words, 0)
+    languages = scorer.settings.src_lang, scorer.settings.tgt_lang
     spans = [_sentences(*arguments) for arguments in zip(sides, languages, firsts, strict=True)]
     if not all(spans):  # the source is only a task prefix
         raise EmptyPairError("the source is empty", pair.origin)
-    groups = pair_passages(list(map(_passages, sides, spans)), models)
-    if seem_unrelated(groups, models):
+    groups = pair_passages(list(map(_passages, sides, spans)), model)
+    if seem_unrelated(groups, model):
         logger.warning("%s", BadPairError(f"{UNRELATED}.", pair.origin))
     runs = list(_joined([_words_of(group, spans) for group in groups], costs))
-    parts = [part for run in runs if all(run) for part in _parts(run, sides, costs, room, models)]
+    parts = [part for run in runs if all(run) for part in _parts(run, sides, costs, room, model)]
 
     links: dict[Link, float] = {}
     doubts, is_judged = [np.tile([_MISSING, 0], (len(side), 1)) for side in sides], False
@@ -71,9 +74,26 @@ def align_in_parts(pair: SentencePair, models: Models, languages: Sequence[str |
                     values[own[k].start - words[k].start :][: len(own[k])],
                 )
     judged = Doubts(*doubts) if is_judged else None
-    return Alignment(
-        pair, links, None, whole.prefix_words, unknown_words=whole.unknown_words, doubts=judged, groups=runs
-    )
+    unknown_words = whole.unknown_words().get(0, ())
+    return Alignment(pair, links, None, prefix_words, unknown_words=unknown_words, doubts=judged, groups=runs)
+
+
+def _piece_counts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None) -> tuple[Encoded, list[np.ndarray], int]:
+    """Return the pair in pieces, the most that each word of each side makes in any model, and the room in a part."""
+    with scorer.model.inference():
+        whole = scorer.encode([pair])
+    readings = [(own.source, own.target, own.limit) for own in whole.by_model]
+    if reverse:
+        with reverse.model.inference():
+            swapped = reverse.encode([whole.pairs[0].swapped().with_fixed_words()])
+        readings += [(own.target, own.source, own.limit) for own in swapped.by_model]
+    costs, room = [np.ones(count, np.int64) for count in whole.word_counts[0]], _MOST_PIECES
+    for source, target, limit in readings:
+        for side, pieces in enumerate((source, target)):
+            counts = np.bincount(pieces.words.values + 1, minlength=len(costs[side]) + 1)  # the first is for no word
+            costs[side] = np.maximum(costs[side], counts[1:])
+            room = min(room, limit - int(counts[0]) - 4)  # a word at the start of a part may be split differently
+    return whole, costs, max(room, 1)
 
 
 def _sentences(side: Sentence, language: str | None, first: int) -> list[range]:
@@ -125,7 +145,7 @@ def _joined(runs: list[tuple[range, range]], costs: Sequence[np.ndarray]) -> Ite
 
 
 def _parts(
-    run: tuple[range, range], sides: Sequence[Sentence], costs: Sequence[np.ndarray], room: int, models: Models
+    run: tuple[range, range], sides: Sequence[Sentence], costs: Sequence[np.ndarray], room: int, model: Model
 ) -> Iterator[_Part]:
     if _cost(run, costs) <= room:
         yield _Part(run, run)
@@ -133,7 +153,7 @@ def _parts(
     # Cut both sides into as many chunks and pair those, since a fixed ratio would drift.
     count = 2 * _CHUNKS_A_WINDOW * _cost(run, costs) // room + 1
     chunks = [_chunks(words, own, count) for words, own in zip(run, costs, strict=True)]
-    groups = pair_passages(list(map(_passages, sides, chunks)), models, by_words=False)
+    groups = pair_passages(list(map(_passages, sides, chunks)), model, by_words=False)
     for own in (_words_of(group, chunks) for group in groups):
         spare = max(0, min(room - _cost(own, costs), room // 3)) // 2
         source, target = (_widened(*arguments, spare) for arguments in zip(own, run, costs, strict=True))

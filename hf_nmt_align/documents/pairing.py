@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..core.progress import Progress
-from ..models.bundle import Models
+from ..methods.budget import TokenBudget
+from ..models.model import Model
 from .anchors import anchors, waypoints
 from .comparison import Comparison, Shape
 from .likeness import sentence_vectors, spelling_vectors, word_matches
 from .splitting import Passage
 from .weights import BY_SPELLING, BY_VECTORS, WITH_WORDS
+
+if TYPE_CHECKING:
+    from ..models.encoder import Encoder
 
 UNRELATED = "the two texts do not seem to translate each other"
 
@@ -31,7 +35,7 @@ class Group(NamedTuple):
 
 
 def pair_passages(
-    sides: Sequence[Sequence[Passage]], models: Models, by_words: bool = True, progress: Progress | None = None
+    sides: Sequence[Sequence[Passage]], model: Model, by_words: bool = True, progress: Progress | None = None
 ) -> list[Group]:
     """
     Pair by sentence vectors, and then again with the words that match near those first groups.
@@ -39,20 +43,26 @@ def pair_passages(
     Without a multilingual encoder, spelling and length have to do. Neither side may be empty.
     """
     texts = [[one.text for one in side] for side in sides]
-    if not models.sentence_encoder:
+    if "encoder" not in model.backbones:
         course = anchors(*(vectors := spelling_vectors(texts)))
         return best_groups(Comparison.of(sides, vectors, course), BY_SPELLING, course)
-    encoder = models.sentence_encoder()
-    with replace(models, encoder=encoder).inference():
-        course = anchors(*(vectors := [sentence_vectors(encoder, side, progress) for side in texts]))
+    with model.inference():
+        encoder, max_tokens = model.encoder(fastest=True), TokenBudget.usual(model).tokens
+        course = anchors(*(vectors := [sentence_vectors(encoder, side, max_tokens, progress) for side in texts]))
     groups = best_groups(comparison := Comparison.of(sides, vectors, course), BY_VECTORS, course)
     if not by_words:
         return groups
-    with models.inference():
-        matches = word_matches(models.need_encoder("Pairing"), models.word_layer, texts, partners_in(groups))
+    with model.inference():
+        matches = word_matches(*encoder_for_words(model), texts, partners_in(groups))
     course = [(group.source.start, group.target.start) for group in groups if group.source and group.target]
     comparison = replace(comparison, matches=matches, completeness=completeness(comparison, groups))
     return [part for group in best_groups(comparison, WITH_WORDS, course) for part in _if_related(group, comparison)]
+
+
+def encoder_for_words(model: Model) -> tuple["Encoder", int]:
+    """Return the encoder in which words match best, and its layer to compare them in."""
+    encoder, network = model.encoder(for_head=True), model.head and model.head.network
+    return encoder, max(network.layers) if network and getattr(network, "adapters", ()) else encoder.best_layer
 
 
 def _if_related(group: Group, comparison: Comparison) -> list[Group]:
@@ -113,8 +123,8 @@ def best_path(scores: Mapping[Shape, Any], rows: int, columns: int) -> list[tupl
     return path[::-1]
 
 
-def seem_unrelated(groups: Sequence[Group], models: Models) -> bool:
+def seem_unrelated(groups: Sequence[Group], model: Model) -> bool:
     """Whether hardly any of the shorter document has found a good partner. Spelling alone cannot tell."""
     sizes = [sum(len(one.source) for one in groups), sum(len(one.target) for one in groups)]
     well_paired = sum(min(len(one.source), len(one.target)) for one in groups if one.score > _GOOD_SCORE)
-    return bool(models.sentence_encoder) and well_paired < min(sizes) / 4
+    return "encoder" in model.backbones and well_paired < min(sizes) / 4

@@ -1,8 +1,9 @@
 """Notice where two parallel files slip out of step, as they do when one of them lacks a line."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 from statistics import mean
+
+import numpy as np
 
 from ..core.alignment import Alignment
 from ..core.errors import BadPairError
@@ -29,25 +30,31 @@ class SlipWatch:
         if len(results) < _RUN:  # separate calls need not be neighbours
             return None
         warning, tries = None, _TRIES
-        # One pair in a slip may score well by chance.
-        scores = [one.score for one in found]
-        is_poor = [
-            score < _POOR or max([*scores[max(k - 1, 0) : k], *scores[k + 1 : k + 2], 0]) < _POOR > score - 0.2
-            for k, score in enumerate(scores)
-        ]
-        for poor, run in groupby(zip(is_poor, found, strict=True), key=lambda one: one[0]):
-            pairs = [*self._poor_end, *(one.pair for _, one in run)]
-            self._poor_end, self._is_reported = pairs[: 2 * _RUN] * poor, self._is_reported and poor
-            if poor and len(pairs) >= _RUN and tries and not self._is_reported:
-                tries, shift = tries - 1, _shift_of(pairs[: 2 * _RUN], align)
-                self._is_reported = True
+        is_poor = _poor_among(np.array([result.score for result in found]))
+        edges = np.flatnonzero(np.diff(is_poor, prepend=False, append=False)).tolist()
+        for start, stop in zip(edges[::2], edges[1::2], strict=True):
+            if start:  # a good pair has ended the run before
+                self._poor_end, self._is_reported = [], False
+            self._poor_end = [*self._poor_end, *(result.pair for result in found[start:stop])][: 2 * _RUN]
+            if len(self._poor_end) >= _RUN and tries and not self._is_reported:
+                tries, self._is_reported = tries - 1, True
+                shift = _shift_of(self._poor_end, align)
                 if shift and not warning:
                     way = f"{abs(shift)} line(s) {'further down' if shift > 0 else 'further up'}"
                     warning = (
-                        f"{pairs[0].origin}: the two sides slip out of step here. A source's translation is {way}. "
-                        "`nmt-align sentences --lines` can pair them again."
+                        f"{self._poor_end[0].origin}: the two sides slip out of step here. A source's translation is "
+                        f"{way}. `nmt-align sentences --lines` can pair them again."
                     )
+        if found and not is_poor[-1]:
+            self._poor_end, self._is_reported = [], False
         return warning
+
+
+def _poor_among(scores: np.ndarray) -> np.ndarray:
+    """Mark the poor pairs. One pair in a slip may score fairly well by chance, so its neighbours count too."""
+    around = np.pad(scores, 1)
+    neighbours_are_poor = np.maximum(around[:-2], around[2:]) < _POOR
+    return (scores < _POOR) | (neighbours_are_poor & (scores < _POOR + 0.2))
 
 
 def _shift_of(pairs: Sequence[SentencePair], align: Callable[[Sequence[Item]], Sequence[object]]) -> int | None:

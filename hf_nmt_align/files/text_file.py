@@ -10,9 +10,10 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property, partial
+from itertools import chain, count
 from pathlib import Path
 
 from ..core.errors import AlignmentError
@@ -26,6 +27,7 @@ MAX_LINE = 32_000_000  # in characters; a JSON line that holds a score matrix ca
 OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
 NO_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
+_BLOCK = 1 << 16  # characters
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
 
 
@@ -115,17 +117,29 @@ class TextFile:
         return next(self.chunks(), b"").decode(self.encoding, "ignore").replace("\0", "").lstrip("\ufeff \t\r\n")
 
     def __iter__(self) -> Iterator[str]:
-        for number, line in enumerate(self._decoded_lines(), 1):
-            if line is None:
-                self.overlong.add(number)
-                if not self._blanks_overlong:
-                    raise AlignmentError(f"{self.name}, line {number}: {OVERLONG}.")
-            elif not line.isascii() and _UNDECODED_BYTE.search(line):
-                raise self._encoding_error(f"{self.name}, line {number}")
-            yield (line or "").lstrip("\ufeff").rstrip("\r\n")
+        return chain.from_iterable(self._checked_blocks())
 
-    def _decoded_lines(self) -> Iterator[str | None]:
-        """Yield each line, or None for one longer than `MAX_LINE`, which is skipped without being held in memory."""
+    def _checked_blocks(self) -> Iterator[Iterable[str]]:
+        """Yield runs of lines. Most runs have nothing odd in them, so their lines need no look one by one."""
+        first = 1
+        for block, end in self._blocks():
+            lines = block.split(end)
+            is_odd = len(block) > MAX_LINE or "\r" in block or "\ufeff" in block or not _is_decoded(block)
+            yield map(self._checked, lines, count(first)) if is_odd else lines
+            first += len(lines)
+
+    def _checked(self, line: str, number: int) -> str:
+        if len(line) > MAX_LINE:
+            self.overlong.add(number)
+            if not self._blanks_overlong:
+                raise AlignmentError(f"{self.name}, line {number}: {OVERLONG}.")
+            return ""
+        if not line.isascii() and _UNDECODED_BYTE.search(line):
+            raise self._encoding_error(f"{self.name}, line {number}")
+        return line.lstrip("\ufeff").rstrip("\r\n")
+
+    def _blocks(self) -> Iterator[tuple[str, str]]:
+        """Yield whole lines, with what divides them. A line past `MAX_LINE` is cut short, so it is never held whole."""
         open_text = partial(opener_for(self._given), self.path, "rt", encoding=self.encoding, errors="surrogateescape")
         try:
             with open_text(newline="\n") as stream:
@@ -133,11 +147,11 @@ class TextFile:
             # Old Mac files end their lines with "\r". In any other file, a stray "\r" must not split a line.
             end = "\r" if "\r" in first and not first.endswith("\n") else "\n"
             with open_text(newline=end) as stream:
-                while line := stream.readline(MAX_LINE + 1):
-                    fits = len(line) <= MAX_LINE or line.endswith(end)
-                    yield line if fits else None
-                    while not fits and line and not line.endswith(end):
-                        line = stream.readline(MAX_LINE)
+                while block := stream.read(_BLOCK):
+                    rest = "" if block.endswith(end) else stream.readline(MAX_LINE + 1)
+                    yield (block + rest).removesuffix(end), end
+                    while len(rest) > MAX_LINE and not rest.endswith(end):
+                        rest = stream.readline(MAX_LINE + 1)
         except UnicodeError as error:
             raise self._encoding_error(self.name) from error
         except READ_ERRORS as error:
@@ -151,6 +165,14 @@ class TextFile:
             f"{place}: not {self.encoding} text. Name the file's encoding with --encoding (`encoding=` in Python), "
             f"for example cp1252 or utf-16. Archives and spreadsheets are not read, apart from files named {SUFFIXES}."
         )
+
+
+def _is_decoded(text: str) -> bool:
+    """Return True if `_UNDECODED_BYTE` cannot be in the text. This is ten times as fast as searching for it."""
+    try:
+        return b"\0" not in text.encode()
+    except UnicodeError:
+        return False
 
 
 def _known(encoding: str) -> str:

@@ -9,22 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from ..core.bad_pairs import BadPairs, caught
+from ..aligner import Aligner
+from ..core.bad_pairs import BadPairs
 from ..core.decode import decode
-from ..core.errors import AlignmentError, require_count
+from ..core.errors import AlignmentError, TooLongPairError, require_count
 from ..core.links import Link, LinkSet
+from ..core.method_table import UNIT_METHOD
 from ..core.progress import Progress
+from ..core.sentences import SentencePair
+from ..core.settings import AlignmentSettings
 from ..core.units import Unit
-from ..engine.aligner import Aligner
 from ..formats.inputs import read_pairs
-from ..methods.attention import matrices_by_unit
-from ..methods.probe import convincing_heads
+from ..methods.probe import convincing_heads, matrices_by_unit
 from ..methods.sentence_probe import complementary_heads
-from ..methods.settings import AlignmentSettings
-from ..methods.table import UNIT_METHOD
 from ..metrics.aer import AlignmentScore
-from ..models.budget import TokenBudget
-from ..models.interfaces import all_units
+from ..models.encoded import Encoded, with_faults
+from ..models.model import NEEDS_TRANSLATOR
 from .head_search import MIN_PAIRS_TO_HOLD_OUT, Calibration, calibrate_by_agreement, calibrate_on_gold
 
 logger = logging.getLogger(__name__)
@@ -38,39 +38,44 @@ def calibrate_heads(
 ) -> tuple[Aligner, Calibration]:
     """Return an aligner that uses the chosen heads, and the choice. Pairs with gold links are fitted to those."""
     require_count("max_pairs", max_pairs)
-    translator = aligner.models.need_translator("Calibration")
+    if (translator := aligner.model.translator(aligner.settings)) is None:
+        raise AlignmentError(f"Calibration {NEEDS_TRANSLATOR}")
     limit = min(MAX_PIECES, translator.max_pieces)
-    items = read_pairs(pairs, aligner.columns, use_links=True)
-    everything = BadPairs(strict).skip(caught(translator.encode, item) for item in items)
-    encoded = list(islice((pair for pair in everything if max(pair.lengths) <= limit), max_pairs))
-    if not encoded:
-        raise AlignmentError(f"Calibration needs at least one pair of at most {limit} tokens a side.")
-    linked = [item for item in encoded if item.pair.gold_links.possible]
-    gold = [item.pair.gold_links for item in linked]
-    for item in linked:
-        item.pair.check_reference()
 
-    current = aligner.with_options(method=UNIT_METHOD).forward
-    starts, units = [current.resolved], all_units(translator)
+    def encode(pairs: Sequence[SentencePair]) -> Encoded:
+        return replace(translator.encode(pairs), limit=limit)
+
+    items = with_faults(encode, read_pairs(pairs, aligner.columns, use_links=True), max_pairs)
+    short = (item for item in items if not isinstance(item, TooLongPairError))
+    chosen = list(islice(BadPairs(strict).skip(short), max_pairs))
+    if not chosen:
+        raise AlignmentError(f"Calibration needs at least one pair of at most {limit} tokens a side.")
+    linked = [pair for pair in chosen if pair.gold_links.possible]
+    gold = [pair.gold_links for pair in linked]
+    for pair in linked:
+        pair.check_reference()
+
+    current = aligner.with_options(method=UNIT_METHOD).scorer
+    starts, units = [current.settings], translator.units()
 
     @cache
     def matrices(full_context: bool) -> list[np.ndarray]:
         by_unit = partial(matrices_by_unit, translator, units=units, full_context=full_context)
         shown = progress if full_context == starts[0]["full_context"] else None
-        return TokenBudget(current.max_tokens).map_all(by_unit, linked or encoded, shown)
+        return current.budget.map_all(encode, by_unit, linked or chosen, shown)
 
-    with aligner.models.inference():
+    with aligner.model.inference():
         # The current heads may be poor ones, so the probe's are a second place to start from.
         if probed := convincing_heads(translator):
             starts.append(starts[0].override(heads="auto").changed(heads=probed))
         choose = _best_of_prompted if translator.is_prompted else _best_calibration
         start, result = choose(starts, units, matrices, gold)
-    if head := aligner.checkpoint.head:
-        logger.warning("The method is now %s. For the fitted head, ask for %s.", UNIT_METHOD, head.config.method)
+    if head := aligner.model.head:
+        logger.warning("The method is now %s. For the fitted head, ask for %s.", UNIT_METHOD, head.method)
     scores = {} if result.aer_after is None else {"held_out_aer": result.aer_after}
     decoder = "mutual-best" if translator.is_prompted else "two-way"
     settings = start.changed(heads=result.heads, decoder=decoder, threshold=result.threshold)
-    return replace(aligner, checkpoint=replace(aligner.checkpoint, scores=scores), settings=settings), result
+    return replace(aligner, model=replace(aligner.model, scores=scores), settings=settings), result
 
 
 def _best_calibration(

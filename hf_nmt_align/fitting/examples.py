@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from ..aligner import Aligner
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, BadPairError, require_count
 from ..core.links import NO_LINKS, Link
 from ..core.sentences import Item, SentencePair
-from ..engine.aligner import Aligner
 from ..metrics.aer import AlignmentScore
-from ..models.bundle import Models
-from ..models.pieces import EncodedPair
+from ..models.encoded import Encode, with_faults
 
 logger = logging.getLogger(__name__)
 
@@ -47,15 +46,15 @@ class Examples:
     If any pair has links, those without are left out. If none has, `teacher` makes links for them all.
     """
 
-    def __init__(self, items: Items, models: Models, teacher: Teacher, plan: FitPlan) -> None:
-        self._items, self._models = lambda: islice(items(), plan.max_pairs), models
+    def __init__(self, items: Items, encode: Encode, teacher: Teacher, plan: FitPlan) -> None:
+        self._items, self._encode = lambda: islice(items(), plan.max_pairs), encode
         self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in self._items())
         if not self.links_are_given:
             logger.info("No pair has links, so the head learns from automatic ones.")
         self._taught = None if self.links_are_given else teacher(self._items())
-        self.held_out: list[EncodedPair] = []
+        self.held_out: list[SentencePair] = []
         self.count = self._unlinked = 0
-        for index, pair in enumerate(BadPairs(plan.strict).skip(self._encoded())):
+        for index, pair in enumerate(BadPairs(plan.strict).skip(self._usable())):
             if self._is_held_out(index):
                 self.held_out.append(pair)
             else:
@@ -72,7 +71,10 @@ class Examples:
     def _is_held_out(index: int) -> bool:
         return index % HELD_OUT_EVERY == HELD_OUT_EVERY - 1 and index < HELD_OUT_EVERY * MAX_HELD_OUT
 
-    def _encoded(self) -> Iterator[EncodedPair | BadPairError]:
+    def _usable(self) -> Iterator[Item]:
+        return with_faults(self._encode, self._linked())
+
+    def _linked(self) -> Iterator[Item]:
         self._unlinked = 0
         for index, item in enumerate(self._items()):
             try:
@@ -84,24 +86,23 @@ class Examples:
                 pair = item if links is None else item.with_only_silver(links)
                 if reference := pair.reference:
                     pair.check_links(reference.possible)
-                    yield self._models.encode(pair)
+                    yield pair
                 else:  # having no links is not evidence that the words are unrelated
                     self._unlinked += 1
             except BadPairError as error:
                 yield error
 
-    def __iter__(self) -> Iterator[EncodedPair]:
+    def __iter__(self) -> Iterator[SentencePair]:
         """Yield the pairs to train on, leaving out those that are bad or held out."""
-        good = (pair for pair in self._encoded() if isinstance(pair, EncodedPair))
+        good = (pair for pair in self._usable() if isinstance(pair, SentencePair))
         return (pair for index, pair in enumerate(good) if not self._is_held_out(index))
 
     def report(self, aligner: Aligner) -> dict[str, float]:
         """Count the pairs, and score `aligner` on the held-out ones. Only gold links make that a true error rate."""
         scores: dict[str, float] = {"pairs": self.count, "held_out_pairs": len(self.held_out)}
         if self.held_out:
-            pairs = [encoded.pair for encoded in self.held_out]
-            results = list(BadPairs(strict=True).skip(aligner.align(pairs)))
-            references = [pair.reference or NO_LINKS for pair in pairs]
+            results = list(BadPairs(strict=True).skip(aligner.align(self.held_out)))
+            references = [pair.reference or NO_LINKS for pair in self.held_out]
             name = "held_out_aer" if self.links_are_given else "held_out_silver_aer"
             scores[name] = AlignmentScore.of((result.links for result in results), references).aer
         return scores

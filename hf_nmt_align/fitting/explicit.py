@@ -8,14 +8,16 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from ..aligner import Aligner
 from ..core.batching import length_batches, windows
+from ..core.errors import AlignmentError
 from ..core.links import NO_LINKS
-from ..engine.aligner import Aligner
 from ..jobs.silver.links import links_from_statistics
-from ..methods.explicit import Features
-from ..methods.stored_head import AlignmentHead, AlignmentHeadConfig
+from ..models.heads.bilinear import PieceVectors
+from ..models.heads.head import Head
 from ..models.hooks import inference
-from ..models.interfaces import Translator
+from ..models.model import NEEDS_TRANSLATOR
+from ..models.translator import Translator
 from .examples import Examples, FitPlan, Items
 
 BATCH_TOKENS = 1024
@@ -26,21 +28,19 @@ MAX_EPOCHS = 8
 _CACHE_BYTES = 1 << 31
 
 
-def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, Examples]:
+def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[Head, Examples]:
     """
     Train W to give every link between pieces a high probability. Pairs without any links get fast_align's.
 
     Memory does not grow with the corpus: the model's states are kept between passes only if they fit in 2 GB.
     """
-    translator = aligner.models.need_translator("The explicit alignment model")
-    examples = Examples(items, aligner.models, links_from_statistics, plan)
+    if (translator := aligner.model.translator(aligner.settings)) is None:
+        raise AlignmentError(f"The explicit alignment model {NEEDS_TRANSLATOR}")
+    examples = Examples(items, translator.encode, links_from_statistics, plan)
     total = examples.count
     epochs = plan.epochs or min(MAX_EPOCHS, math.ceil(PAIRS_TO_SEE / total))
-    head = AlignmentHead(
-        AlignmentHeadConfig("explicit", {"width": translator.model.config.get_text_config().hidden_size})
-    )
-    head.to(translator.model.device)
-    optimizer = torch.optim.Adam(head.parameters(), LEARNING_RATE)
+    head = Head("explicit", {"width": translator.model.config.get_text_config().hidden_size})
+    optimizer = torch.optim.Adam(head.network.to(aligner.model.device).parameters(), LEARNING_RATE)
     scales: tuple[Tensor, ...] = ()
     seen = 0
     with tqdm(total=epochs * total, desc="Fitting", unit=" pairs", disable=None) as bar, torch.enable_grad():
@@ -54,7 +54,7 @@ def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, E
             seen += len(links)
             bar.update(len(links))
     head.network.weight.data *= torch.outer(*scales)  # so that W applies to the model's own vectors
-    return head.eval(), examples
+    return head, examples
 
 
 def _unit_scale(vectors: Tensor) -> Tensor:
@@ -65,21 +65,22 @@ def _unit_scale(vectors: Tensor) -> Tensor:
 
 def _batches(
     translator: Translator, examples: Examples, epochs: int, generator: random.Random
-) -> Iterator[tuple[Features, Tensor]]:
+) -> Iterator[tuple[PieceVectors, Tensor]]:
     """Yield every epoch's shuffled batches of (features, links), reusing the first epoch's if they fit in memory."""
-    kept: list[tuple[Features, Tensor]] = []
+    kept: list[tuple[PieceVectors, Tensor]] = []
     size = 0
     for epoch in range(epochs):
         if epoch and size <= _CACHE_BYTES:
             yield from generator.sample(kept, len(kept))
             continue
         for window in windows(examples):
-            batches = list(length_batches([pair.lengths for pair in window], BATCH_TOKENS))
-            for indices in generator.sample(batches, len(batches)):
-                batch = translator.batch([window[k] for k in indices])
-                links = [(encoded.pair.reference or NO_LINKS).sure for encoded in batch.pairs]
+            encoded = translator.encode(window)
+            batches = list(length_batches(encoded.lengths.tolist(), BATCH_TOKENS))
+            for rows in generator.sample(batches, len(batches)):
+                batch = translator.batch(encoded.take(rows))
+                links = [(pair.reference or NO_LINKS).sure for pair in batch.encoded.pairs]
                 with inference(translator.model):
-                    item = Features.of(translator, batch), batch.piece_links(links)
+                    item = PieceVectors.of(translator, batch), batch.piece_links(links)
                 size += sum(tensor.nbytes for tensor in item[0])
                 if epochs > 1 and size <= _CACHE_BYTES:
                     kept.append(item)

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +13,20 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
+from ..aligner import Aligner
 from ..core.batching import length_batches
-from ..core.links import NO_LINKS
-from ..core.sentences import Item
-from ..engine.aligner import DEFAULT_MODEL, Aligner
-from ..engine.backbones import SHIPPED_HEADS, shipped_folder_for, shipped_head_for
+from ..core.errors import BadPairError
+from ..core.links import NO_LINKS, Link
+from ..core.method_table import LINK_HEAD_METHOD
+from ..core.sentences import Item, SentencePair
 from ..jobs.silver.links import links_from_model
-from ..methods.learned import LinkHead
-from ..methods.link_features import LinkFeatures
-from ..methods.stored_head import AlignmentHead, AlignmentHeadConfig
-from ..models.bundle import Models
-from ..models.interfaces import all_units
-from ..models.pieces import EncodedPair
+from ..methods.learned import Learned
+from ..models.encoded import Encoded
+from ..models.heads.features import LinkFeatures
+from ..models.heads.head import Head
+from ..models.heads.link_head import LinkHead
+from ..models.heads.shipped import DEFAULT_MODEL, SHIPPED_HEADS
+from ..models.opening import shipped_head_for
 from .examples import Examples, FitPlan, Items
 
 MAX_PAIRS = 2000
@@ -43,42 +46,47 @@ class Example(NamedTuple):
     labels: Tensor  # (batch, target words, source words)
 
 
-def new_head(models: Models, start: AlignmentHead | None) -> AlignmentHead:
-    """Make a head for these models. It takes over the weights of `start`, a head for the same encoder, if given."""
-    encoder, translator = models.encoder, models.translator
-    layers = sorted({round(encoder.depth * twelfths / 12) for twelfths in (0, 3, 5, 6, 7, 8)}) if encoder else []
-    shape = dict(start.config.shape) if start else {"layers": layers, "width": encoder.width if encoder else 0}
-    shape["heads"] = len(all_units(translator)) if translator else 0
-    # All that version 2 adds concerns the encoder, and older releases can read version 1.
-    head = AlignmentHead(AlignmentHeadConfig("learned", shape, head_format_version=2 if encoder else 1))
+def new_head(aligner: Aligner, start: Head | None) -> Head:
+    """Make a head for the aligner's models. It takes over the weights of `start`, a head for the same encoder."""
+    shape: dict[str, Any] = {"layers": [], "width": 0}
+    if start:
+        shape = dict(start.shape)
+    elif "encoder" in aligner.model.backbones:
+        encoder = aligner.model.encoder()
+        layers = sorted({round(encoder.depth * twelfths / 12) for twelfths in (0, 3, 5, 6, 7, 8)})
+        shape = {"layers": layers, "width": encoder.width, "adapted": True}
+    translator = aligner.model.translator(aligner.settings)
+    head = Head(LINK_HEAD_METHOD, shape | {"heads": len(translator.units()) if translator else 0})
     if start:
         if head.network.attention:
             head.network.attention.weight.data.zero_()
-        head.load_state_dict(start.state_dict(), strict=False)
-    return head.to(models.device)
+        head.network.load_state_dict(start.network.state_dict(), strict=False)
+    return head
 
 
-def link_labels(pairs: Sequence[EncodedPair], features: LinkFeatures) -> Tensor:
+def link_labels(pairs: Sequence[SentencePair], features: LinkFeatures) -> Tensor:
     """Return the probability that each cell is trained towards, (batch, target words, source words)."""
     labels = np.zeros(features.linkable.shape, np.float32)
-    for grid, encoded in zip(labels, pairs, strict=True):
-        links = encoded.pair.reference or NO_LINKS
+    for grid, pair in zip(labels, pairs, strict=True):
+        links = pair.reference or NO_LINKS
         for i, j in links.possible:
             grid[j, i] = 1 if (i, j) in links.sure else POSSIBLE_LABEL
     return torch.from_numpy(labels).to(features.linkable.device)
 
 
-def word_batches(pairs: Sequence[EncodedPair], words: int = BATCH_WORDS) -> list[list[int]]:
-    return list(length_batches([(pair.target.word_count, pair.source.word_count) for pair in pairs], words))
+def word_batches(encoded: Encoded, words: int = BATCH_WORDS) -> list[list[int]]:
+    return list(length_batches(encoded.word_counts[:, ::-1].tolist(), words))
 
 
-def examples_of(network: LinkHead, models: Models, pairs: Sequence[EncodedPair]) -> list[Example]:
+def examples_of(scorer: Learned, pairs: Sequence[SentencePair]) -> list[Example]:
     examples = []
-    with models.inference(), tqdm(total=len(pairs), desc="Reading", unit=" pairs", disable=None) as bar:
-        for indices in word_batches(pairs):
-            features = network.features(models, batch := [pairs[k] for k in indices])
-            examples.append(Example(features.to(torch.half), link_labels(batch, features)))
-            bar.update(len(batch))
+    with scorer.model.inference(), tqdm(total=len(pairs), desc="Reading", unit=" pairs", disable=None) as bar:
+        encoded = scorer.encode(pairs)
+        for rows in word_batches(encoded):
+            batch = scorer.batch(encoded.take(rows))
+            features = scorer.features(batch)
+            examples.append(Example(features.to(torch.half), link_labels(batch.encoded.pairs, features)))
+            bar.update(len(rows))
     return examples
 
 
@@ -126,30 +134,38 @@ def calibrate(network: LinkHead, batches: Sequence[Example]) -> None:
     network.output.bias.data = network.output.bias.data * slope + shift
 
 
-def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[AlignmentHead, Examples]:
+def fit(aligner: Aligner, items: Items, plan: FitPlan) -> tuple[Head, Examples]:
     """
     Fit a link head. Over the encoder of a shipped head, training starts from that head, and keeps its adapters.
 
     If no pair has links, the head learns from those of the default aligner.
     """
-    models, encoder = aligner.models, aligner.checkpoint.backbones.get("encoder")
+    model, encoder = aligner.model, aligner.model.backbones.get("encoder")
     start = shipped_head_for(encoder.model) if encoder else None
 
-    def teacher(pairs: Iterable[Item]) -> Any:
-        if encoder and shipped_folder_for(encoder.model) == SHIPPED_HEADS[0]:  # the default's is loaded already
+    def teacher(pairs: Iterable[Item]) -> list[list[Link] | BadPairError]:
+        if encoder and start and Path(start.origin) == SHIPPED_HEADS[DEFAULT_MODEL]:  # it is loaded already
             return links_from_model(pairs, Aligner.load(encoder.model, tokenizer=encoder.tokenizer))
-        return links_from_model(pairs, Aligner.load(DEFAULT_MODEL, device=models.device))
+        hub = model.options.hub
+        default = Aligner.load(
+            DEFAULT_MODEL,
+            device=model.device,
+            token=hub["token"],
+            local_files_only=hub["local_files_only"],
+            model_kwargs={"cache_dir": hub["cache_dir"]},
+        )
+        return links_from_model(pairs, default)
 
     with torch.random.fork_rng():
         torch.manual_seed(plan.seed)
-        head = new_head(models, start)
-        if encoder:
-            models = replace(models, encoder=head.network.encoder_for(encoder, aligner.checkpoint.precision))
-        usual_pairs = min(MAX_PAIRS, MAX_PAIRS_TIMES_UNITS // max(head.network.heads, 1))
+        head = new_head(aligner, start)
+        settings = aligner.settings.changed(method=LINK_HEAD_METHOD)
         with torch.random.fork_rng():
-            examples = Examples(items, models, teacher, replace(plan, max_pairs=plan.max_pairs or usual_pairs))
+            scorer = Learned(replace(model, head=head), settings, aligner.budget)
+            usual_pairs = min(MAX_PAIRS, MAX_PAIRS_TIMES_UNITS // max(head.network.heads, 1))
+            examples = Examples(items, scorer.encode, teacher, replace(plan, max_pairs=plan.max_pairs or usual_pairs))
         rate = WARM_LEARNING_RATE if start else LEARNING_RATE
-        train(head.network, examples_of(head.network, models, list(examples)), plan.epochs, rate, plan.seed)
+        train(head.network, examples_of(scorer, list(examples)), plan.epochs, rate, plan.seed)
     if examples.held_out:
-        calibrate(head.network, examples_of(head.network, models, examples.held_out))
-    return head.eval(), examples
+        calibrate(head.network, examples_of(scorer, examples.held_out))
+    return head, examples

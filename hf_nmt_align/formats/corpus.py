@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,13 +20,15 @@ from . import arrow, lines
 from .columns import Columns
 from .lines import Rows
 from .link_file import LinkFile, link_encodings
-from .records import Record, as_records, pair_from_record
+from .records import Record, as_records, pair_from_record, plain_pair
 from .table import FORMATS, guess_format
 
 if TYPE_CHECKING:
     from .l10n.bilingual import BilingualFile
 
 logger = logging.getLogger(__name__)
+
+_SIDES = {"source", "target"}
 
 Inspect = Callable[[SentencePair], None]  # raises if something is wrong with the pair
 
@@ -171,24 +173,37 @@ class Corpus:
         place, columns = f"{self.name}, {'line' if self.has_lines else 'row'}", self.columns
         # Where links come from a file, their base says nothing about the links beside the text.
         bases = 0 if self.links else self.links_base, 0 if self.gold_links else self.gold_base
-        raw = self.raw or bool(self.bilingual)
+        is_bilingual = bool(self.bilingual)
+        raw = self.raw or is_bilingual
+        is_plain = self._is_plain_text and not raw and not self.source_column and not self.target_column
         overlong = [file.overlong for file in self.files]
-        entries = [file.entries() for file in self.link_files.values()]
-        for (number, record), *from_files in zip(self.rows(), *entries, strict=False):
+        roles = list(self.link_files)
+        entries = zip(*(file.entries() for file in self.link_files.values()), strict=False) if roles else repeat(())
+        for (number, record), from_files in zip(self.rows(), entries, strict=False):
+            origin = f"{place} {number}"
             try:
                 if any(overlong) and any(number in numbers for numbers in overlong):
                     raise BadPairError(OVERLONG)
                 if isinstance(record, BadPairError):
                     raise record
-                pair = pair_from_record(record, columns, raw, f"{place} {number}", self.need_target, bases)
+                if is_plain and record.keys() == _SIDES:
+                    pair = plain_pair(record, origin)
+                else:
+                    pair = pair_from_record(record, columns, raw, origin, self.need_target, bases)
             except BadPairError as error:
-                yield type(error)(error.cause, f"{place} {number}")
+                yield type(error)(error.cause, origin)
                 continue
-            if self.bilingual:
+            if is_bilingual:
                 pair = replace(pair, unit=record["unit"])
-            for role, (links, stored) in zip(self.link_files, from_files, strict=True):
-                pair = _with_links(pair, role, links, stored)
+            if roles:
+                for role, (links, stored) in zip(roles, from_files, strict=True):
+                    pair = _with_links(pair, role, links, stored)
             yield pair
+
+    @property
+    def _is_plain_text(self) -> bool:
+        """Whether every record has its text under `source` and `target`, as strings."""
+        return len(self.files) == 2 or self.format in ("bars", "tsv", "csv")
 
     def digest(self) -> str:
         """Return a hash of the content, and of how it is read."""
@@ -210,7 +225,13 @@ class Corpus:
 
         With `strict`, a bad pair is raised. So is any error that `inspect` raises for a pair, strict or not.
         """
-        self.total, sample, first_fault = check_items(self, strict, inspect)
+        if self._is_plain_text and not (strict or inspect or self.link_files):
+            # A later pair can only be bad by itself, so beyond the sample it is enough to read and count the rows.
+            self.total = sum(1 for _ in self.rows())
+            sample = list(islice((item for item in self if isinstance(item, SentencePair)), SAMPLE_SIZE))
+            first_fault = None if sample else check_items(self, strict)[2]
+        else:
+            self.total, sample, first_fault = check_items(self, strict, inspect)
         if not sample:
             has_columns = self.format and FORMATS[self.format].has_columns
             advice = " To choose the columns of a table, use --source-column and --target-column." * bool(has_columns)

@@ -19,6 +19,8 @@ _NAACL_SENTENCE = re.compile(r"""\s*<s snum=["']?(\d{1,12})["']?>(.*)</s>\s*""",
 
 def record_from_fields(fields: Sequence[str], separator: str) -> Record | BadPairError:
     """Read `source, target[, links]`."""
+    if len(fields) == 2 and fields[0].strip():
+        return {"source": fields[0], "target": fields[1]}
     while len(fields) > 2 and not fields[-1].strip():
         fields = fields[:-1]
     if not any(field.strip() for field in fields):
@@ -41,7 +43,7 @@ def read_bars(file: TextFile, columns: Columns) -> Rows:
 def _sentences(file: TextFile) -> Iterator[str]:
     """Yield each line, without the `<s snum=...>` wrapper that NAACL 2003 files put around it."""
     for line in file:
-        wrapped = _NAACL_SENTENCE.fullmatch(line)
+        wrapped = "<s snum=" in line and _NAACL_SENTENCE.fullmatch(line)
         yield (wrapped[2] if wrapped else line).rstrip(" \t")
 
 

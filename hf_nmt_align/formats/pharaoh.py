@@ -75,4 +75,9 @@ def _is_whole(index: Any) -> bool:
 
 
 def format_pharaoh(links: Iterable[Link]) -> str:
-    return " ".join([f"{i}-{j}" for i, j in sorted(links)])
+    return " ".join(map(_format_link, sorted(links)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _format_link(link: Link) -> str:
+    return f"{link[0]}-{link[1]}"

@@ -38,6 +38,14 @@ def pair_from_record(
         raise type(error)(error.cause, origin) from None
 
 
+def plain_pair(record: Record, origin: str) -> SentencePair:
+    """Do what `pair_from_record` does for a record that holds nothing but a tokenised `source` and `target`, sooner."""
+    source, target = Sentence.from_tokenized(record["source"]), Sentence.from_tokenized(record["target"])
+    if not (source.text and target.text):
+        raise EmptyPairError(f"the {'target' if source.text else 'source'} is empty", origin)
+    return SentencePair(source, target, origin, record=record)
+
+
 def links_in(record: Record, links_base: int = 0, gold_base: int = 0) -> dict[str, Any]:
     """
     Return the record's `links`, `gold` and `silver`, as far as it has them. This is the only reader of link columns.

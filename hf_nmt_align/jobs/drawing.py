@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..aligner import Aligner
 from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs, caught
 from ..core.contribution import LABELS
@@ -17,11 +18,10 @@ from ..core.errors import AlignmentError, BadPairError, require_count
 from ..core.findings import KINDS, SIDES, Finding
 from ..core.links import LinkSet
 from ..core.sentences import SentencePair
-from ..engine.aligner import Aligner
-from ..engine.linker import Linker, is_stored_result
 from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
 from ..formats.link_file import LinkFile, link_encodings
+from ..linker import Linker, is_stored_result
 from ..reports.reader import reader_html
 from .comparing import Tally
 from .linking import alignments_of, with_linker
@@ -108,7 +108,7 @@ def _names(files: dict[str, LinkFile]) -> dict[str, str]:
 def _origin(pairs: Any, linker: Linker, file: str | None) -> tuple[str, str]:
     """Return a short name for the links, and where they came from."""
     if isinstance(linker, Aligner):
-        models = [Path(one.model.name_or_path).name for one in linker.checkpoint.backbones.values()]
+        models = [Path(one.model.name_or_path).name for one in linker.model.backbones.values()]
         name = " and ".join(filter(None, models)) or "the aligner"
         return name, f"from {name}, by the method “{linker.settings.method}”"
     if not isinstance(pairs, Corpus):

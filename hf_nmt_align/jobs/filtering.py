@@ -9,20 +9,20 @@ from itertools import compress, repeat
 from numbers import Real
 from typing import Any
 
+from ..aligner import Aligner
 from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs
 from ..core.decode import best_link_scores
 from ..core.errors import AlignmentError, BadPairError
 from ..core.findings import KINDS, Finding, parse_kinds
 from ..core.progress import Progress
-from ..engine.aligner import Aligner
-from ..engine.linker import Linker
 from ..files.json_lines import json_line
 from ..files.text_file import StrPath
 from ..formats.corpus import Corpus, as_corpus
 from ..formats.output_names import refuse_misleading_name
 from ..formats.results import Columnar, in_kind
 from ..formats.verbatim import copied_format, document_writer, header_of, verbatim_pairs
+from ..linker import Linker
 from ..runner.job import Job, Written, run_job
 from .checking.checker import EXAMPLES, Checker, judging
 from .checking.words import FEW_WORDS

@@ -8,13 +8,13 @@ from itertools import islice
 from types import FunctionType
 from typing import Any
 
+from ..aligner import Aligner
 from ..core.alignment import Alignment
 from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError
 from ..core.progress import progress_bar
-from ..engine.aligner import Aligner
-from ..engine.linker import GivenLinks, Linker, require_fitting_links
 from ..formats.corpus import Corpus, Inspect
 from ..formats.inputs import rows_of
+from ..linker import GivenLinks, Linker, require_fitting_links
 
 
 def as_aligner(align: Any, pairs: Any = None) -> Aligner:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..aligner import Aligner
 from ..core.bad_pairs import caught
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError, require_choice
 from ..core.progress import Progress, progress_bar
 from ..core.sentences import MAX_CHARACTERS
 from ..documents.pairing import UNRELATED, Group, pair_passages, seem_unrelated
 from ..documents.splitting import Passage, on_one_line, split_lines, split_sentences
-from ..engine.aligner import Aligner
 from ..files.cache import digest
 from ..files.text_file import StrPath, TextFile
 from ..formats.output_names import refuse_misleading_name
@@ -90,7 +90,7 @@ def _paired(
         [side[k]._replace(starts_paragraph=side[k].starts_paragraph or not side[k - 1].text) for k in own]
         for side, own in zip(sides, numbers, strict=True)
     ]
-    groups = pair_passages(filled, aligner.models, progress=progress)
+    groups = pair_passages(filled, aligner.model, progress=progress)
 
     def described(group: Group) -> Iterator[tuple[str, Any]]:
         for k, (name, indices) in enumerate((("source", group.source), ("target", group.target))):
@@ -101,7 +101,7 @@ def _paired(
             yield f"{name}_span", [start, end]
         yield "score", round(group.score, 4)
 
-    return [dict(described(group)) for group in groups], seem_unrelated(groups, aligner.models)
+    return [dict(described(group)) for group in groups], seem_unrelated(groups, aligner.model)
 
 
 @dataclass

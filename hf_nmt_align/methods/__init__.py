@@ -1,1 +1,1 @@
-"""Each method turns encoded pairs into one (target words, source words) score matrix a pair."""
+"""The methods. Each is a `Scorer`, which turns a batch into scores of (pairs, target words, source words)."""

@@ -1,37 +1,26 @@
 """Scores from the attention that a translation model pays to the source: that of chosen heads, or of all."""
 
-from collections.abc import Sequence
-from functools import partial
+from torch import Tensor
 
-import numpy as np
-import torch
-
-from ..core.units import Unit
-from ..models.interfaces import Translator, all_units
-from ..models.pieces import EncodedPair
-from .table import Scorer
+from ..models.batch import Batch
+from .probe import with_probed_heads
+from .scorer import Scorer
 
 
-def mean_attention(translator: Translator, heads: Sequence[Unit], full_context: bool) -> Scorer:
-    return partial(_summed, translator, heads, full_context, len(heads))
+class Attention(Scorer):
+    def set_up(self) -> None:
+        with self.model.inference():
+            self.settings = with_probed_heads(self.need_translator(), self.settings)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        heads = self.settings["heads"]
+        total = self.need_translator().summed_attention(batch, heads, self.settings["full_context"])
+        return batch.blanked(total / len(heads))
 
 
-def pooled_attention(translator: Translator) -> Scorer:
-    """Sum every head of every layer, each at the step that predicts a word."""
-    return partial(_summed, translator, all_units(translator, shifts=[0]), False, 1)
+class PooledAttention(Scorer):
+    """Sums every head of every layer, each at the step that predicts a word."""
 
-
-def _summed(
-    translator: Translator, units: Sequence[Unit], full_context: bool, divisor: int, pairs: Sequence[EncodedPair]
-) -> list[np.ndarray]:
-    batch = translator.batch(pairs)
-    matrices = map(batch.to_words, translator.attention(batch, units, full_context))
-    return batch.split(sum(matrices, next(matrices)) / divisor)
-
-
-def matrices_by_unit(
-    translator: Translator, pairs: Sequence[EncodedPair], units: Sequence[Unit], full_context: bool = False
-) -> list[np.ndarray]:
-    """Return each pair's attention between words, (units, target words, source words)."""
-    batch = translator.batch(pairs)
-    return batch.split(torch.stack(list(map(batch.to_words, translator.attention(batch, units, full_context))), 1))
+    def __call__(self, batch: Batch) -> Tensor:
+        translator = self.need_translator()
+        return batch.blanked(translator.summed_attention(batch, translator.units(shifts=[0])))

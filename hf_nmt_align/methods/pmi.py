@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,8 @@ from scipy import sparse
 from ..core.contribution import Relevance
 from ..core.errors import AlignmentError
 from ..core.sentences import Sentence, SentencePair
-from ..models.pieces import EncodedPair
-from .table import Scorer
+from ..models.batch import Batch
+from .scorer import Scorer, padded
 
 _CHUNK = 2000  # pairs whose word pairs are held at once, before they are summed into the sparse counts
 
@@ -62,9 +63,6 @@ class PMI:
                 rows, columns = np.indices((len(targets), len(contexts))).reshape(2, -1)
             yield np.stack([targets[rows], contexts[columns]])
 
-    def matrices(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
-        return [self.matrix(encoded.pair) for encoded in pairs]
-
     def matrix(self, pair: SentencePair) -> np.ndarray:
         """Return the PMI as (target words, context words), with NaN where the corpus never has the two together."""
         rows, columns = (
@@ -78,8 +76,13 @@ class PMI:
         return np.log(np.divide(self._total * counts, expected, out=np.full_like(counts, np.nan), where=counts > 0))
 
 
-def pmi_scorer(corpus: Iterable[SentencePair], over_links: bool) -> Scorer:
-    return PMI(corpus, "links" if over_links else "cooccurrence").matrices
+class PMIScorer(Scorer):
+    @cached_property
+    def counts(self) -> PMI:
+        return PMI(self.corpus, "links" if self.settings["over_links"] else "cooccurrence")
+
+    def __call__(self, batch: Batch) -> np.ndarray:
+        return padded([self.counts.matrix(pair) for pair in batch.encoded.pairs])
 
 
 def model_free_relevances(corpus: Iterable[SentencePair], pairs: Sequence[SentencePair]) -> list[Relevance]:

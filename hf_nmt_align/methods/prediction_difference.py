@@ -1,23 +1,30 @@
-"""Prediction difference: how much a target piece's probability drops when another piece is taken away."""
+"""
+Prediction difference: how much a target piece's probability drops when another piece is taken away.
 
+In shapes, T and S count target and source pieces.
+"""
+
+import math
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.contribution import Relevance
+from ..core.batching import windows
 from ..core.errors import AlignmentError
 from ..core.sentences import Sentence, SentencePair
 from ..models.batch import Batch
-from ..models.budget import TokenBudget
-from ..models.interfaces import Occlusion, Translator
-from ..models.pieces import NO_WORD, EncodedPair, Pieces
+from ..models.occlusion import Occlusions
+from ..models.pieces import NO_WORD
+from ..models.transfer import upload
+from ..models.translator import Translator
+from .scorer import Scorer
 
 
 class Unigrams(NamedTuple):
@@ -29,80 +36,93 @@ class Unigrams(NamedTuple):
     @classmethod
     def of(cls, translator: Translator, corpus: Iterable[SentencePair]) -> "Unigrams":
         counts: Counter[int] = Counter()
-        for pair in corpus:
-            pieces = translator.encode(replace(pair, target=Sentence.from_words([]))).source
-            counts.update(piece for piece, word in zip(pieces.ids, pieces.words, strict=True) if word != NO_WORD)
+        for window in windows(corpus):
+            source = translator.encode([replace(pair, target=Sentence.from_words([])) for pair in window]).source
+            counts.update(source.ids.values[source.words.values != NO_WORD].tolist())
         if not counts:
             raise AlignmentError("The `corpus` has no words to draw from.")
         return cls(*np.array(sorted(counts.items())).T)
 
-    def draw(self, source: Pieces, samples: int, seed: int) -> np.ndarray:
+    def draw(self, source_ids: list[int], samples: int, seed: int) -> np.ndarray:
         """
-        Replacements for every piece, (samples, source pieces).
+        Return a stand-in for every piece of a sentence, (samples, its pieces).
 
         They depend only on the seed and the sentence, never on its batch, and more samples extend fewer.
         """
-        generator = np.random.default_rng([seed, zlib.crc32(repr(source.ids).encode())])
+        generator = np.random.default_rng([seed, zlib.crc32(repr(source_ids).encode())])
         ends = self.counts.cumsum()
-        draws = generator.random((samples, len(source))) * ends[-1]
+        draws = generator.random((samples, len(source_ids))) * ends[-1]
         return self.ids[np.searchsorted(ends, draws, side="right")]
 
 
-@dataclass
-class PredictionDifference:
+class PredictionDifference(Scorer):
     """The table of methods describes the options. A `corpus` is needed only with `samples`."""
 
-    translator: Translator
-    budget: TokenBudget
-    occlusion: str
-    log_probs: bool
-    samples: int
-    seed: int
-    corpus: Iterable[SentencePair] = ()
+    @cached_property
+    def unigrams(self) -> Unigrams:
+        return Unigrams.of(self.need_translator(), self.corpus)
 
-    def __post_init__(self) -> None:
-        self.unigrams = Unigrams.of(self.translator, self.corpus) if self.samples else None
+    def __call__(self, batch: Batch) -> Tensor:
+        return self.by_sample(batch)[0].mean(1)
 
-    def __call__(self, pairs: Sequence[EncodedPair]) -> list[np.ndarray]:
-        return [self.matrices_by_sample(pair).mean(0) for pair in pairs]
-
-    def matrices_by_sample(self, pair: EncodedPair) -> np.ndarray:
-        """Return (samples, target words, source words). Zeroing counts as one sample."""
-        return self._relevances(pair, [])[0]
-
-    def relevance(self, pair: EncodedPair) -> Relevance:
+    def relevances(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Return the relevance to each target word of the source's words, and of the target's earlier ones."""
-        last = max(pair.target.words)  # nothing follows it, so hiding it would change nothing
-        source, history = self._relevances(pair, self._groups([NO_WORD if j == last else j for j in pair.target.words]))
-        history[np.triu_indices(len(history))] = np.nan  # a word's own earlier pieces are not its history
-        return Relevance(source.mean(0), history)
+        by_sample, plain = self.by_sample(batch)
+        return by_sample.mean(1), self._history(batch, plain)
 
-    def _groups(self, words: Sequence[int]) -> list[list[int]]:
-        """Return the positions that are hidden together: each piece of a word alone, or all pieces of each word."""
-        positions = [k for k, word in enumerate(words) if word != NO_WORD]
-        return [list(group) for _, group in groupby(positions, words.__getitem__ if self.occlusion == "word" else None)]
+    def by_sample(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """
+        Return the scores, (pairs, samples, target words, source words), in which zeroing counts as one sample.
 
-    def _relevances(self, pair: EncodedPair, in_target: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
-        """Return (samples, target words, source words), and (target words, target words) for the groups `in_target`."""
-        in_source, samples = self._groups(pair.source.words), self.samples or 1
-        hide = [Occlusion(source=group) for group in in_source]
-        if self.unigrams:
-            drawn = self.unigrams.draw(pair.source, samples, self.seed)
-            hide = [Occlusion(group, replacements=ids[group].tolist()) for ids in drawn for group in in_source]
-        hide += [Occlusion(target=group) for group in in_target]
-        scores = self.translator.log_probs(pair, hide, self.budget.tokens)
-        scores = scores if self.log_probs else scores.exp()
-        source, history = (scores[0] - scores[1:]).split([samples * len(in_source), len(in_target)])
-        return (
-            _by_word(source.view(samples, len(in_source), len(pair.target)), in_source, pair),
-            _by_word(history[None], in_target, replace(pair, source=pair.target))[0],  # the target as its own source
-        )
+        The probabilities with nothing hidden, (pairs, T), follow.
+        """
+        hidden = self._groups(batch.encoded.source.words.padded(NO_WORD))
+        rows = Occlusions(*map(np.concatenate, zip(Occlusions.none(len(batch)), hidden, strict=True)))
+        places = upload(hidden._asdict(), batch.device)
+        matrices = []
+        for stand_ins in self._stand_ins(batch):
+            scores = self._scaled(self.need_translator().hiding_source(batch, rows, self.budget.tokens, stand_ins))
+            plain, without = scores[: len(batch)], scores[len(batch) :]
+            matrices.append(batch.to_words(_drops(plain, without, places, batch.source.ids.shape[1])))
+        return batch.blanked(torch.stack(matrices, 1)), plain
+
+    def _history(self, batch: Batch, plain: Tensor) -> Tensor:
+        """(pairs, target words, target words), with NaN wherever the second word is not before the first"""
+        words = batch.encoded.target.words.padded(NO_WORD)
+        is_last = words == words.max(1, keepdims=True)  # nothing follows it, so hiding it would change nothing
+        hidden = self._groups(np.where(is_last, NO_WORD, words))
+        without = self._scaled(self.need_translator().hiding_target(batch, hidden, self.budget.tokens))
+        drops = _drops(plain, without, upload(hidden._asdict(), batch.device), words.shape[1])
+        own_source = replace(batch, source=batch.target)
+        history = own_source.blanked(own_source.to_words(drops))
+        # A word's own earlier pieces are not its history.
+        return history.masked_fill(torch.ones_like(history, dtype=torch.bool).triu(), math.nan)
+
+    def _groups(self, words: np.ndarray) -> Occlusions:
+        """Return the pieces that are hidden together: each piece of a word alone, or all pieces of each word."""
+        is_first = is_last = words != NO_WORD
+        if self.settings["occlusion"] == "word":
+            changes = np.diff(words, prepend=NO_WORD, append=NO_WORD) != 0
+            is_first, is_last = is_first & changes[:, :-1], is_last & changes[:, 1:]
+        pair, start = np.array(np.nonzero(is_first))
+        return Occlusions(pair, start, np.nonzero(is_last)[1] + 1)
+
+    def _stand_ins(self, batch: Batch) -> Iterable[Tensor | None]:
+        """Return each sample's ids, (pairs, S), or a lone None for zeroing."""
+        samples, ids = self.settings["samples"], batch.encoded.source.ids
+        if not samples:
+            return [None]
+        drawn = np.zeros((samples, *batch.source.ids.shape), np.int64)
+        for row in range(len(batch)):
+            drawn[:, row, : ids.lengths[row]] = self.unigrams.draw(ids[row], samples, self.settings["seed"])
+        return upload({"drawn": drawn}, batch.device)["drawn"].unbind()
+
+    def _scaled(self, log_probs: Tensor) -> Tensor:
+        return log_probs if self.settings["log_probs"] else log_probs.exp()
 
 
-def _by_word(drops: Tensor, groups: list[list[int]], pair: EncodedPair) -> np.ndarray:
-    """Merge pieces into words. (samples, hidden groups, target pieces) -> (samples, target words, source words)"""
-    shares = torch.zeros(len(groups), len(pair.source))
-    for row, group in zip(shares, groups, strict=True):
-        row[group] = 1 / len(group)  # so that summing a word's pieces counts each drop once
-    batch = Batch.of([pair], 0, drops.device)
-    return batch.split(batch.to_words(drops.mT @ shares.to(drops.device))[None])[0]
+def _drops(plain: Tensor, without: Tensor, places: dict[str, Tensor], pieces: int) -> Tensor:
+    """Put each group's drops in the column of its first piece. (pairs, T), (groups, T) -> (pairs, T, pieces)"""
+    table = plain.new_zeros(len(plain), pieces, plain.shape[1])
+    table[places["pair"], places["start"]] = plain[places["pair"]] - without
+    return table.mT

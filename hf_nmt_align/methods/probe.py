@@ -6,18 +6,19 @@ The target of each made-up pair is a shuffle of its source's names and numbers, 
 
 import logging
 import random
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.sentences import Sentence, SentencePair
+from ..core.settings import AlignmentSettings
 from ..core.units import Unit
 from ..files.cache import cached_json
 from ..models.checksums import fingerprint
-from ..models.interfaces import Translator, all_units
-from .attention import matrices_by_unit
+from ..models.encoded import Encoded, encode_items
+from ..models.translator import Translator
 from .sentence_probe import complementary_heads, probe_sentences
-from .settings import AlignmentSettings
 
 logger = logging.getLogger(__name__)
 
@@ -53,22 +54,29 @@ def probe_pairs() -> list[tuple[SentencePair, list[int]]]:
     return pairs
 
 
+def matrices_by_unit(
+    translator: Translator, encoded: Encoded, units: Sequence[Unit], full_context: bool = False
+) -> list[np.ndarray]:
+    """Return each pair's attention between words, (units, target words, source words)."""
+    batch = translator.batch(encoded)
+    return batch.split(translator.attention_by_unit(batch, units, full_context))
+
+
 def run_probe(translator: Translator) -> ProbeResult:
-    heads = all_units(translator)
+    heads = translator.units()
     if translator.is_prompted:
-        fitting = [
-            one for one in map(translator.encode, probe_sentences()) if max(one.lengths) <= translator.max_pieces
-        ]
-        by_unit = [matrices_by_unit(translator, [one], heads)[0] for one in fitting]
-        chosen, share = complementary_heads(by_unit, [one.pair.gold_links for one in fitting]) if fitting else ([], 0)
-        return ProbeResult(sorted(heads[k] for k in chosen), share)
-    encoded = [(translator.encode(pair), order) for pair, order in probe_pairs()]
-    encoded = [(pair, order) for pair, order in encoded if max(pair.lengths) <= translator.max_pieces]
-    if not encoded:
+        pairs, orders = probe_sentences(), []
+    else:
+        pairs, orders = map(list, zip(*probe_pairs(), strict=True))
+    encoded, fitting, _ = encode_items(translator.encode, pairs)
+    if encoded is None:
         return ProbeResult([], 0.0)
-    pairs, orders = zip(*encoded, strict=True)
-    matrices = np.nan_to_num(matrices_by_unit(translator, pairs, heads))  # (pairs, heads, target words, source words)
-    answers = np.array(orders)  # (pairs, target words)
+    if translator.is_prompted:  # a pair at a time, as such a model may have thousands of units
+        by_unit = [matrices_by_unit(translator, encoded.take([row]), heads)[0] for row in range(len(encoded))]
+        chosen, share = complementary_heads(by_unit, [pair.gold_links for pair in encoded.pairs])
+        return ProbeResult(sorted(heads[k] for k in chosen), share)
+    matrices = np.nan_to_num(matrices_by_unit(translator, encoded, heads))  # (pairs, heads, target words, source words)
+    answers = np.array(orders)[fitting]  # (pairs, target words)
     on_the_copy = np.take_along_axis(matrices, answers[:, None, :, None], axis=3).mean((0, 2, 3))
     ranked = np.argsort(-on_the_copy, kind="stable")[:MAX_HEADS]
     best = [k for k in ranked if on_the_copy[k] >= MIN_SHARE_OF_BEST * on_the_copy.max()]
@@ -83,12 +91,13 @@ def fallback_heads(translator: Translator) -> list[Unit]:
     Early layers align the piece that they take as input, and late layers the piece that they predict.
     """
     middle = translator.depth // 2
-    return [head for head in all_units(translator) if head.shift == (head.layer < middle)]
+    return [head for head in translator.units() if head.shift == (head.layer < middle)]
 
 
 def convincing_heads(translator: Translator) -> list[Unit]:
     """Return the probe's heads, or none if they miss too many words. The result is cached by the weights and prompt."""
-    key = PROBE_VERSION, fingerprint(translator.model), translator.prompt, translator.encode(probe_pairs()[0][0])
+    example = translator.encode([probe_pairs()[0][0]])
+    key = PROBE_VERSION, fingerprint(translator.model), translator.prompt, example.source.ids[0], example.target.ids[0]
     heads, accuracy = cached_json("probe", key, lambda: run_probe(translator))
     return [Unit(*head) for head in heads] if accuracy >= MIN_ACCURACY else []
 

@@ -1,96 +1,149 @@
-"""Pad pairs into batches, and convert between pieces and words."""
+"""
+A batch on the device, and the conversions between its pieces and its words.
 
+In shapes, T and S count target and source pieces.
+"""
+
+from __future__ import annotations
+
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from ..core.decode import library_of
 from ..core.links import Link
-from .pieces import NO_WORD, EncodedPair
+from .encoded import Encoded
+from .pieces import NO_WORD, Pieces
+from .transfer import Download, upload
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
 
 
-@dataclass(frozen=True)
+class PaddedSpelling(NamedTuple):
+    word_counts: Tensor  # (pairs,)
+    forms: Tensor  # (pairs, words): equal for words that differ only in case or accents
+    letter_counts: Tensor  # (pairs, words)
+    flags: Tensor  # (pairs, words)
+    letter_pair_counts: Tensor  # (pairs, words)
+    letter_pairs: Tensor  # (pairs, the most of a sentence): those of each word in turn, and then -1
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The sources or the targets of a batch, padded on the right."""
+
+    ids: Tensor  # (pairs, pieces)
+    words: Tensor  # (pairs, pieces): each piece's word, or `NO_WORD`
+    lengths: Tensor  # (pairs,)
+    most_words: int
+    spelling: PaddedSpelling | None = None
+
+    @cached_property
+    def mask(self) -> Tensor:
+        """(pairs, pieces), False on padding."""
+        return self._range(self.ids.shape[1]) < self.lengths[:, None]
+
+    @cached_property
+    def members(self) -> Tensor:
+        """(pairs, words, pieces), 1 where the piece belongs to the word."""
+        return (self.words[:, None, :] == self._range(self.most_words)[:, None]).float()
+
+    @cached_property
+    def piece_counts(self) -> Tensor:
+        """(pairs, words)"""
+        return self.members.sum(-1)
+
+    def _range(self, size: int) -> Tensor:
+        return library_of(self.ids).arange(size, device=self.ids.device)
+
+
+@dataclass(frozen=True, eq=False)
 class Batch:
-    """Encoded pairs, padded on the right. The `_words` tensors hold each piece's word index, or `NO_WORD`."""
-
-    pairs: Sequence[EncodedPair]
-    source_ids: Tensor  # (batch, source pieces)
-    source_mask: Tensor  # (batch, source pieces), False on padding
-    source_words: Tensor  # (batch, source pieces)
-    target_ids: Tensor  # (batch, target pieces)
-    target_mask: Tensor  # (batch, target pieces), False on padding
-    target_words: Tensor  # (batch, target pieces)
+    encoded: Encoded
+    source: Side
+    target: Side
+    second: Batch | None = None  # see `Encoded.for_encoder`
 
     @classmethod
-    def of(cls, pairs: Sequence[EncodedPair], pad_id: int, device: torch.device | str = "cpu") -> "Batch":
-        return cls(
-            pairs,
-            source_ids=pad([pair.source.ids for pair in pairs], pad_id, device),
-            source_mask=pad([[1] * len(pair.source) for pair in pairs], 0, device).bool(),
-            source_words=pad([pair.source.words for pair in pairs], NO_WORD, device),
-            target_ids=pad([pair.target.ids for pair in pairs], pad_id, device),
-            target_mask=pad([[1] * len(pair.target) for pair in pairs], 0, device).bool(),
-            target_words=pad([pair.target.words for pair in pairs], NO_WORD, device),
-        )
+    def of(cls, encoded: Encoded, device: torch.device | None) -> Batch:
+        """Pad the pairs, and upload all of them in one copy."""
+        padded = {
+            (model, side, name): array
+            for model, own in enumerate(encoded.by_model)
+            for side in ("source", "target")
+            for name, array in _padded(getattr(own, side), own.pad_id or 0).items()
+        }
+        tensors = upload(padded, device)
 
-    @cached_property
-    def source_members(self) -> Tensor:
-        """(batch, source words, source pieces), 1 where the piece belongs to the word."""
-        return membership(self.source_words, max(pair.source.word_count for pair in self.pairs))
+        def side_of(model: int, side: str) -> Side:
+            pieces: Pieces = getattr(encoded.by_model[model], side)
+            ids, words, lengths = (tensors[model, side, name] for name in ("ids", "words", "lengths"))
+            spelt = (tensors[model, side, name] for name in PaddedSpelling._fields)
+            spelling = PaddedSpelling(*spelt) if pieces.spelling else None
+            return Side(ids, words, lengths, int(pieces.word_counts.max()), spelling)
 
-    @cached_property
-    def target_members(self) -> Tensor:
-        """The same for the target."""
-        return membership(self.target_words, max(pair.target.word_count for pair in self.pairs))
+        second = cls(encoded.for_encoder, side_of(1, "source"), side_of(1, "target")) if encoded.for_encoder else None
+        return cls(encoded, side_of(0, "source"), side_of(0, "target"), second)
+
+    def __len__(self) -> int:
+        return len(self.encoded)
 
     @property
+    def device(self) -> torch.device:
+        return self.source.ids.device
+
+    @property
+    def for_encoder(self) -> Batch:
+        return self.second or self
+
+    @cached_property
     def linkable(self) -> Tensor:
-        """(batch, target words, source words), true where both words have pieces."""
-        return self.target_members.any(-1)[:, :, None] & self.source_members.any(-1)[:, None]
+        """(pairs, target words, source words), true where both words have pieces."""
+        return (self.target.piece_counts > 0)[:, :, None] & (self.source.piece_counts > 0)[:, None]
+
+    def blanked(self, scores: Tensor) -> Tensor:
+        """Put NaN in the cells that cannot link. (pairs, ..., target words, source words) -> the same"""
+        return scores.masked_fill(~_like(self.linkable, scores), math.nan)
 
     def to_words(self, scores: Tensor) -> Tensor:
         """
         Merge piece scores into word scores, by averaging over a target word's pieces and summing over a source word's.
 
-        (batch, target pieces, source pieces) -> (batch, target words, source words)
+        (pairs, ..., T, S) -> (pairs, ..., target words, source words)
         """
-        sources, targets = self.source_members, self.target_members
-        return (targets / targets.sum(-1, keepdim=True).clamp(min=1)) @ scores @ sources.mT
+        means = self.target.members / self.target.piece_counts[..., None].clamp(min=1)
+        return _like(means, scores) @ scores @ _like(self.source.members.mT, scores)
 
-    def piece_links(self, links: Sequence[Iterable[Link]]) -> Tensor:
-        """Return a (batch, target pieces, source pieces) mask that is true between all pieces of two linked words."""
-        targets = max(pair.target.word_count for pair in self.pairs)
-        sources = max(pair.source.word_count for pair in self.pairs)
-        # One spare row and column, never linked, which is where the index -1 of `NO_WORD` lands.
-        words = torch.zeros(len(self.pairs), targets + 1, sources + 1, dtype=torch.bool)
-        cells = [(row, j, i) for row, pair_links in enumerate(links) for i, j in pair_links]
-        words[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
-        rows = torch.arange(len(words), device=self.source_ids.device)[:, None, None]
-        return words.to(rows.device)[rows, self.target_words[:, :, None], self.source_words[:, None, :]]
-
-    def split(self, matrices: Tensor) -> list[np.ndarray]:
-        """Cut (batch, ..., target words, source words) into one array per pair, with NaN for words with no pieces."""
+    def split(self, scores: Tensor) -> list[np.ndarray]:
+        """Cut (pairs, ..., target words, source words) into an array for each pair, with NaN where it cannot link."""
+        whole = Download({"scores": self.blanked(scores)}).result()["scores"]
+        counts = self.encoded.word_counts.tolist()
         return [
-            blank_missing_words(matrix[..., : pair.target.word_count, : pair.source.word_count].copy(), pair)
-            for matrix, pair in zip(matrices.cpu().numpy(), self.pairs, strict=True)
+            matrix[..., :targets, :sources].copy() for matrix, (sources, targets) in zip(whole, counts, strict=True)
         ]
 
+    def piece_links(self, links: Sequence[Iterable[Link]]) -> Tensor:
+        """Return a (pairs, T, S) mask that is true between all pieces of two linked words."""
+        # One spare row and column, never linked, which is where the index -1 of `NO_WORD` lands.
+        words = np.zeros((len(self), self.target.most_words + 1, self.source.most_words + 1), np.int64)
+        cells = [(row, j, i) for row, pair_links in enumerate(links) for i, j in pair_links]
+        words[tuple(np.array(cells, np.int64).reshape(-1, 3).T)] = 1
+        tensors = upload({"words": words, "rows": np.arange(len(self))}, self.device)
+        rows = tensors["rows"][:, None, None]
+        return tensors["words"].bool()[rows, self.target.words[:, :, None], self.source.words[:, None, :]]
 
-def pad(rows: Sequence[list[int]], value: int, device: torch.device | str = "cpu") -> Tensor:
-    width = max(map(len, rows))
-    return torch.tensor([row + [value] * (width - len(row)) for row in rows], dtype=torch.long, device=device)
+
+def _padded(side: Pieces, pad_id: int) -> dict[str, np.ndarray]:
+    arrays = {"ids": side.ids.padded(pad_id), "words": side.words.padded(NO_WORD), "lengths": side.lengths}
+    return arrays | side.spelling.arrays() if side.spelling else arrays
 
 
-def membership(words: Tensor, word_count: int) -> Tensor:
-    """Mark with 1 the pieces that belong to each word. (..., pieces) word indices -> (..., words, pieces)"""
-    return (words[..., None, :] == torch.arange(word_count, device=words.device)[:, None]).float()
-
-
-def blank_missing_words(matrix: np.ndarray, pair: EncodedPair) -> np.ndarray:
-    """Set the row or column of each word that has no pieces to NaN, in place, so that it cannot be linked."""
-    matrix[..., sorted(set(range(pair.target.word_count)).difference(pair.target.words)), :] = np.nan
-    matrix[..., sorted(set(range(pair.source.word_count)).difference(pair.source.words))] = np.nan
-    return matrix
+def _like(matrices: Tensor, scores: Tensor) -> Tensor:
+    """(pairs, rows, columns) -> (pairs, 1, ..., rows, columns), with as many dimensions as `scores`"""
+    return matrices[(slice(None), *[None] * (scores.ndim - 3))]

@@ -1,126 +1,133 @@
-"""The `Encoder` for a multilingual model, which is run no further than the last layer that is asked for."""
+"""
+A multilingual model that reads each side by itself. It is run no further than the last layer that is asked for.
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from itertools import accumulate, islice
-from typing import Any
+Layer 0 is the embeddings, and layer k the output of the k-th block. S and T count source and target pieces.
+"""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, normalize
+from torch.linalg import vector_norm
+from torch.nn.functional import normalize
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from ..core.ragged import Ragged
 from ..core.sentences import Sentence, SentencePair
-from .batch import Batch, pad
+from .batch import Batch, Side
+from .cpu.packed import can_pack, packed_states
+from .cpu.paging import release_read_pages
+from .encoded import Encoded
 from .families import family_named
-from .hooks import recording
-from .loading import Backbone
-from .packed import can_pack, packed_states
-from .paging import release_read_pages
-from .pieces import EncodedPair, Pieces, WordTokenizer
-from .precision import converted, usable_precision
+from .hooks import watching
+from .loading import device_of
+from .masks import padding_mask
+from .pieces import NO_WORD, WordTokenizer
 from .prompts import special_ids
 from .spelling import StandardWordTokenizer
+from .transfer import upload
 
 _LABSE_VOCABULARY = 501_153
 
+#: The ids that go before and after a sentence.
+Frame = tuple[list[int], list[int]]
 
-class TorchEncoder:
-    """Implements `Encoder`, which documents the methods, on a model that runs in torch."""
 
+class Encoder:
     def __init__(
         self,
-        model: Any,
-        tokenizer: Any,
-        frames: Sequence[tuple[list[int], list[int]]] = (),
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        frames: Sequence[Frame] = (),
         standard_spelling: bool = False,
+        precision: str | None = None,
     ) -> None:
-        """`frames` are the ids before and after a source and a target, if not the tokenizer's usual ones."""
+        """`frames` are those of a source and a target, if not the tokenizer's usual ones. `precision` is only noted."""
         family = family_named(model.config.model_type)
-        self.model, self._stack = model, family.encoder(model)
+        self.model, self.precision, self._stack = model, precision, family.encoder(model)
         self._layers = family.layers(self._stack)
-        self.depth, self.width = len(self._layers), model.config.hidden_size
-        self.max_pieces = family.max_pieces(model.config)
-        # LaBSE's top layers serve the whole sentence. Its values were chosen on development sets.
-        self._tokenizer, self._is_labse = tokenizer, model.config.vocab_size == _LABSE_VOCABULARY
-        self.matching = (self.depth // 2, 0.04) if self._is_labse else (max(1, round(2 * self.depth / 3)), 0.01)
+        self.depth, self.width = len(self._layers), model.config.get_text_config().hidden_size
+        self.max_pieces, self._pad_id = family.max_pieces(model.config), self._stack.config.pad_token_id or 0
+        self._tokenizer, self._is_labse = tokenizer, getattr(model.config, "vocab_size", 0) == _LABSE_VOCABULARY
+        # Where to compare words, and a temperature for their cosines, as chosen on development sets. LaBSE's top layers
+        # serve the whole sentence.
+        self.best_layer = self.depth // 2 if self._is_labse else max(1, round(2 * self.depth / 3))
+        self.temperature = 0.04 if self._is_labse else 0.01
         self._words = StandardWordTokenizer(tokenizer) if standard_spelling else WordTokenizer(tokenizer)
         self._frames = frames or [special_ids(tokenizer)] * 2
 
-    def spelled(self, word: str) -> str:
-        return self._words.spelled(word)
-
-    def encode(self, pair: SentencePair, prefix_words: int = 0) -> EncodedPair:
-        source = self._words(pair.source, prefix_words).framed(*self._frames[0])
-        return EncodedPair(pair, source, self._words(pair.translation).framed(*self._frames[1]), prefix_words)
-
-    def batch(self, pairs: Sequence[EncodedPair]) -> Batch:
-        return Batch.of(pairs, self.model.config.pad_token_id, self.model.device)
+    def encode(self, pairs: Sequence[SentencePair], prefix_words: np.ndarray | None = None) -> Encoded:
+        """Split both sides into pieces, leaving out each source's first `prefix_words` words."""
+        prefix_words = np.zeros(len(pairs), np.int64) if prefix_words is None else prefix_words
+        source = self._words([pair.source for pair in pairs], prefix_words).framed(*self._frames[0])
+        target = self._words([pair.translation for pair in pairs]).framed(*self._frames[1])
+        return Encoded(pairs, source, target, prefix_words, self.max_pieces, self._pad_id)
 
     def states(self, batch: Batch, layers: Sequence[int]) -> tuple[Tensor, Tensor]:
-        found, starts = self._run([side.ids for pair in batch.pairs for side in (pair.source, pair.target)], layers)
+        """Return the states in float32, (pairs, layers, S, width) and (pairs, layers, T, width)."""
+        source, target = self._run([batch.source, batch.target], layers)
+        return source, target
 
-        def padded(starts: Tensor, mask: Tensor) -> Tensor:
-            rows = starts[:, None] + torch.arange(mask.shape[1], device=mask.device) * mask
-            # In the result's own order, or every product with it would first make a copy.
-            rows = rows[:, None] + found.shape[1] * torch.arange(len(found), device=mask.device)[:, None]
-            return embedding(rows, found.flatten(0, 1))
-
-        return padded(starts[::2], batch.source_mask), padded(starts[1::2], batch.target_mask)
-
-    def pieces(self, sentence: Sentence) -> Pieces:
-        whole, room = self._words(sentence), self.max_pieces - sum(map(len, self._frames[0]))
-        return Pieces(whole.ids[:room], whole.words[:room], whole.word_count).framed(*self._frames[0])
-
-    def piece_states(self, sentences: Sequence[Pieces], layer: int) -> list[Tensor]:
-        (found,), starts = self._run([one.ids for one in sentences], [layer])
-        before, after = map(len, self._frames[0])
-        return [
-            found[start + before : start + len(one) - after]
-            for start, one in zip(starts.tolist(), sentences, strict=True)
-        ]
+    def piece_states(self, sentences: Sequence[Sentence], layer: int) -> list[Tensor]:
+        """Return the states of the pieces of each sentence's words, (pieces, width), up to the model's limit."""
+        before, after = self._frames[0]
+        pieces = self._words(sentences).framed(before, after).truncated(self.max_pieces, len(after))
+        (states,) = self._run([self._uploaded(pieces.ids)], [layer])
+        ends = (pieces.lengths - len(after)).tolist()
+        return [own[0, len(before) : end] for own, end in zip(states, ends, strict=True)]
 
     def text_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """Tokenise whole texts as the model was trained to read them, and cut each off at its limit."""
         return self._tokenizer(list(texts), truncation=True, max_length=self.max_pieces)["input_ids"]
 
     def sentence_vectors(self, ids: Sequence[list[int]]) -> Tensor:
-        (found,), starts = self._run(ids, [self.depth])
+        """Return a unit vector for each text, (texts, width)."""
+        texts = self._uploaded(Ragged.of(ids))
+        states = self._run([texts], [self.depth])[0][:, 0]
         if self._is_labse:  # it is trained on its first piece's pooled state, and the others on the mean
-            return normalize(self._stack.pooler(found[starts, None].to(self.model.dtype)).float(), dim=-1)
-        spans = zip(starts.tolist(), map(len, ids), strict=True)
-        return normalize(torch.stack([found[start : start + length].mean(0) for start, length in spans]), dim=-1)
+            return normalize(self._stack.pooler(states.to(self.model.dtype)).float(), dim=-1)
+        return normalize((states * texts.mask[..., None]).sum(1), dim=-1)
 
-    def _run(self, sentences: Sequence[list[int]], layers: Sequence[int]) -> tuple[Tensor, Tensor]:
-        """Return the states, (layers, all pieces, width), and where each sentence's pieces start among them."""
-        order = sorted(range(len(sentences)), key=lambda k: len(sentences[k]))
-        lengths, device = [len(sentences[k]) for k in order], self.model.device
-        ids = pad([sentences[k] for k in order], self.model.config.pad_token_id, device)
-        mask = pad([[1] * length for length in lengths], 0, device).bool()
-        run = partial(self._stack, input_ids=ids, attention_mask=mask)
-        states: dict[int, Tensor] = {}
-        if can_pack(self._stack):
-            every = packed_states(self._stack, run, mask, lengths=lengths if ids.is_cpu else ())
-            states = {k: found for k, found in enumerate(islice(every, max(layers) + 1)) if k in layers}
-        else:
-            with recording({k: self._layers[max(k - 1, 0)] for k in layers}, states, True, inputs_of={0}):
-                run()
-            states = {layer: padded[mask] for layer, padded in states.items()}
+    def _uploaded(self, ids: Ragged) -> Side:
+        arrays = {"ids": ids.padded(self._pad_id), "lengths": ids.lengths}
+        tensors = upload(arrays, device_of(self.model))
+        return Side(tensors["ids"], torch.full_like(tensors["ids"], NO_WORD), tensors["lengths"], most_words=0)
+
+    def _run(self, sides: Sequence[Side], layers: Sequence[int]) -> list[Tensor]:
+        """Return each side's states, (sentences, layers, pieces, width)."""
+        if not can_pack(self._stack):
+            return [self._library_states(side, layers) for side in sides]
+        states = packed_states(self._stack, [(side.ids, side.mask) for side in sides], layers)
         release_read_pages(self._stack.get_input_embeddings().weight)
-        starts = [start for _, start in sorted(zip(order, accumulate(lengths, initial=0), strict=False))]
-        return torch.stack([states[layer] for layer in layers]).float(), torch.tensor(starts, device=device)
+        return states
+
+    def _library_states(self, side: Side, layers: Sequence[int]) -> Tensor:
+        states: dict[int, Tensor] = {}
+
+        def keep(layer: int, value: Tensor | tuple[Tensor, ...]) -> None:
+            states[layer] = (value[0] if isinstance(value, tuple) else value).to(side.ids.device)
+
+        blocks = {layer: self._layers[layer - 1] for layer in layers if layer}
+        with watching({0: self._layers[0]}, keep, not blocks, before=True), watching(blocks, keep, stop_early=True):
+            self._stack(input_ids=side.ids, attention_mask=padding_mask(side.mask, self._stack))
+        return torch.stack([states[layer] for layer in layers], 1).float()
 
 
-def encoder_of(
-    backbone: Backbone, precision: str | None, adapters: Mapping[Any, Any] = {}, standard_spelling: bool = False
-) -> TorchEncoder:
-    """Set up a backbone to run in `precision`, which may be `fastest`, with `adapters` merged into their layers."""
-    model = converted(backbone.model, usable_precision(precision, backbone.model.device), adapters)
-    return TorchEncoder(model, backbone.tokenizer, standard_spelling=standard_spelling)
+def mutual_match(batch: Batch, source: Tensor, target: Tensor, temperature: float) -> Tensor:
+    """
+    Score each word pair by its best-matching pair of pieces.
 
+    The pieces' cosines get a softmax over the source and another over the target, and the lesser of the two counts.
 
-def linear_layers(model: Any, depth: int) -> list[Any]:
-    """List the linear layers of an encoder's first `depth` blocks. Stored adapters depend on this order."""
-    family, found = family_named(model.config.model_type), []
-    for layer in family.layers(family.encoder(model))[:depth]:
-        attention, feed_forward = family.self_attention(layer), family.feed_forward(layer)
-        found += [attention.query, attention.key, attention.value, attention.output, feed_forward.up, feed_forward.down]
-    return found
+    (pairs, layers, S, width), (pairs, layers, T, width) -> (pairs, layers, target words, source words)
+    """
+    rows, columns = batch.target.words[:, None, :, None], batch.source.words[:, None, None, :]
+    real = (rows != NO_WORD) & (columns != NO_WORD)
+    lengths = vector_norm(target, dim=-1)[..., None] * vector_norm(source, dim=-1)[..., None, :]
+    logits = (target @ source.mT / (temperature * lengths.clamp(min=1e-12))).masked_fill(~real, -1e9)
+    scores = (torch.minimum(logits.softmax(-1), logits.softmax(-2)) * real).flatten(2)
+    shape = batch.target.most_words, batch.source.most_words
+    cells = ((rows * shape[1] + columns) * real).flatten(2).expand_as(scores)
+    words = scores.new_zeros(*scores.shape[:2], shape[0] * shape[1] + 1).scatter_reduce(-1, cells, scores, "amax")
+    return words[..., :-1].reshape(*scores.shape[:2], *shape)  # the spare cell serves a batch with no words

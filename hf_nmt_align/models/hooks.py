@@ -1,33 +1,40 @@
-"""Run a model for inference and record its modules' outputs, without leaving any change in the model."""
+"""Run a model for inference, and watch or alter its modules' outputs, without leaving any change in the model."""
 
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 
-K = TypeVar("K")
+Name = TypeVar("Name")
+
+_locks: WeakKeyDictionary[nn.Module, Any] = WeakKeyDictionary()
 
 
 class _Finished(Exception):
-    """Ends a forward pass early, once everything that is needed has been recorded."""
+    """Ends a forward pass early, once everything that is needed has been seen."""
 
 
 @contextmanager
-def inference(model: Any) -> Iterator[None]:
-    """Run the block without dropout or gradients, and leave every module in the mode it had."""
-    training = [module for module in model.modules() if module.training]
-    for module in training:
-        module.training = False
-    try:
-        with torch.no_grad():
-            yield
-    finally:
+def inference(model: nn.Module) -> Iterator[None]:
+    """
+    Run the block without dropout or gradients, and leave every module in the mode it had.
+
+    Threads take turns. Hooks and modes belong to the whole model, and two int8 products at once spoil each other.
+    """
+    with _locks.setdefault(model, threading.RLock()), torch.no_grad():
+        training = [module for module in model.modules() if module.training]
         for module in training:
-            module.training = True
+            module.training = False
+        try:
+            yield
+        finally:
+            for module in training:
+                module.training = True
 
 
 def is_untouched(module: nn.Module) -> bool:
@@ -36,31 +43,49 @@ def is_untouched(module: nn.Module) -> bool:
 
 
 @contextmanager
-def recording(
-    modules: Mapping[K, nn.Module],
-    seen: dict[K, Tensor],
-    stop_early: bool = False,
-    inputs_of: Collection[K] = (),
-    part: int = 0,
+def _hooked(
+    modules: Mapping[Name, nn.Module], hook: Callable[[Name, Any], Any], before: bool = False
 ) -> Iterator[None]:
-    """
-    Record each module's output in `seen`, or its input if its key is in `inputs_of`. Of a tuple, one `part` is kept.
-
-    With `stop_early`, the block is cut short as soon as all of them are recorded.
-    """
+    """Call `hook` with each module's name and its output or, with `before`, its arguments."""
     thread = threading.get_ident()
 
-    def keep(name: K, _module: nn.Module, *inputs_and_output: Any) -> None:
-        # Another thread may be using the same model. `torch.compile` cannot trace the check for that.
-        if not torch.compiler.is_compiling() and threading.get_ident() != thread:
-            return
-        value = inputs_and_output[-1]
-        seen[name] = value[part] if isinstance(value, tuple) else value  # under checkpointing, a hook must do no math
-        if stop_early and len(seen) == len(modules):
-            raise _Finished
+    def call(name: Name, _module: nn.Module, *arguments_and_output: Any) -> Any:
+        # The owner may be using the model in another thread. `torch.compile` cannot trace the check for that.
+        if torch.compiler.is_compiling() or threading.get_ident() == thread:
+            return hook(name, arguments_and_output[-1])
+        return None
 
-    with ExitStack() as hooks, suppress(_Finished):
+    with ExitStack() as hooks:
         for name, module in modules.items():
-            register = module.register_forward_pre_hook if name in inputs_of else module.register_forward_hook
-            hooks.enter_context(register(partial(keep, name)))
+            register = module.register_forward_pre_hook if before else module.register_forward_hook
+            hooks.enter_context(register(partial(call, name)))
+        yield
+
+
+@contextmanager
+def watching(
+    modules: Mapping[Name, nn.Module], see: Callable[[Name, Any], None], stop_early: bool = False, before: bool = False
+) -> Iterator[None]:
+    """Show `see` each module's output or, with `before`, its arguments. `stop_early` ends the block after the last."""
+    waiting = set(modules)
+
+    def hook(name: Name, value: Any) -> None:
+        see(name, value)
+        if stop_early:
+            waiting.discard(name)
+            if not waiting:
+                raise _Finished
+
+    with _hooked(modules, hook, before), suppress(_Finished):
+        yield
+
+
+@contextmanager
+def zeroing(embeddings: Sequence[nn.Module], hidden: Tensor | None) -> Iterator[None]:
+    """Make the `embeddings` give zeros for the `hidden` pieces, (rows, pieces). None hides nothing."""
+
+    def hook(_: int, vectors: Tensor) -> Tensor | None:
+        return None if hidden is None else vectors.masked_fill(hidden[..., None].to(vectors.device), 0)
+
+    with _hooked(dict(enumerate(embeddings)), hook):
         yield

@@ -1,108 +1,129 @@
-"""The target's probabilities under an encoder-decoder model, when pieces of the source or of the target are hidden."""
+"""
+Run many variants of a batch's pairs, each with some pieces hidden, and read the probabilities of their targets.
 
-from __future__ import annotations
+A variant is a row. The host plans which rows share a forward pass, and uploads that plan once.
+"""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import DynamicCache, EncoderDecoderCache
+from transformers import DynamicCache, PreTrainedModel
 
-from .interfaces import Occlusion
+from ..core.batching import tight_batches
+from .batch import Batch
 from .logits import log_probabilities
-from .pieces import NO_WORD, EncodedPair
-
-if TYPE_CHECKING:
-    from .seq2seq import Seq2SeqTranslator
-
-# Neighbouring target occlusions share one prefix. A large group recomputes more of it, but a small pass is slow.
-_MIN_GROUP = 8
-_MIN_GROUP_STEPS = 320
+from .pieces import NO_WORD
+from .transfer import upload
 
 
-class OccludedPair:
-    """Runs the variants of one pair. They are all of one length, so they fill batches of their own with no padding."""
+class Occlusions(NamedTuple):
+    """For each row, its pair and the range of pieces that it hides. An empty range hides nothing. Each is (rows,)."""
 
-    def __init__(self, translator: Seq2SeqTranslator, pair: EncodedPair, max_tokens: int) -> None:
-        self._translator, self._batch = translator, translator.batch([pair])
-        self._rows_a_pass = max(1, max_tokens // sum(pair.lengths))
-        # The last step predicts only the end of the sentence, so it is left out.
-        steps = translator.decoder_inputs(self._batch.target_ids)[:, : max(1, len(pair.target) - 1)]
-        self._inputs = translator.embed_target(steps)  # (1, steps, width)
-        self._predicts_word = self._batch.target_words[:, : steps.shape[1]] != NO_WORD
+    pair: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
 
-    def log_probs(self, hide: Sequence[Occlusion]) -> Tensor:
-        """See `Translator.log_probs`. -> (1 + occlusions, target pieces)"""
-        rows = sorted(range(len(hide)), key=lambda k: min(hide[k].target, default=-1))
-        scores, encoded = self._hide_source([Occlusion(), *(hide[k] for k in rows if not hide[k].target)])
-        later = self._hide_target([hide[k] for k in rows if hide[k].target], scores[0], encoded)
-        return torch.cat([scores, *later])[[0, *(np.argsort(rows) + 1).tolist()]]
+    @classmethod
+    def none(cls, pairs: int) -> "Occlusions":
+        return cls(np.arange(pairs), np.zeros(pairs, np.int64), np.zeros(pairs, np.int64))
 
-    def _hide_source(self, hide: Sequence[Occlusion]) -> tuple[Tensor, Tensor]:
-        """Return the scores of each variant, and the encoder's output for the first."""
-        translator, ids = self._translator, self._batch.source_ids.cpu().repeat(len(hide), 1)
-        zeroed = torch.zeros_like(ids, dtype=torch.bool)
-        for row, (positions, _, replacements) in enumerate(hide):
-            if replacements:
-                ids[row, list(positions)] = torch.tensor(replacements)
-            else:
-                zeroed[row, list(positions)] = True
-        scores, first = [], list[Tensor]()
-        for rows in torch.arange(len(hide)).tensor_split(math.ceil(len(hide) / self._rows_a_pass)):
-            mask = self._batch.source_mask.expand(len(rows), -1)
-            embeddings = translator.embed_source(ids[rows].to(mask.device))
-            encoded = translator.run_encoder(embeddings.masked_fill(zeroed[rows, :, None].to(mask.device), 0), mask)
-            states = translator.run_decoder(self._inputs.expand(len(rows), -1, -1), encoded, mask)
-            wanted = self._predicts_word.expand(len(rows), -1)
-            scores.append(self._scores(states, wanted, torch.zeros_like(self._batch.target_ids[0]).float()))
-            first = first or [encoded[:1]]
-        return torch.cat(scores), first[0]
-
-    def _hide_target(self, hide: Sequence[Occlusion], unchanged: Tensor, encoded: Tensor) -> Iterator[Tensor]:
-        """Yield the scores of each group of variants. They are sorted, and reuse the steps before their first piece."""
-        if not hide:
-            return
-        run, mask, steps = self._translator.run_decoder, self._batch.source_mask, self._inputs.shape[1]
-        cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
-        run(self._inputs, encoded, mask, cache=cache)
-        while hide:
-            start = min(min(hide[0].target) + 1, steps - 1)  # piece k is the input of step k + 1
-            size = min(max(_MIN_GROUP, _MIN_GROUP_STEPS // (steps + 1 - start)), self._rows_a_pass)
-            group, hide = hide[:size], hide[size:]
-            zeroed = mask.new_tensor([[step - 1 in one.target for step in range(start, steps)] for one in group])
-            own, source = cache.self_attention_cache, cache.cross_attention_cache
-            past = EncoderDecoderCache(shared_cache(own, len(group), start), shared_cache(source, len(group)))
-            inputs = self._inputs[:, start:].masked_fill(zeroed[..., None], 0)
-            memory = encoded.expand(len(group), -1, -1), mask.expand(len(group), -1)
-            states = run(inputs, *memory, cache=past)
-            yield self._scores(states, self._predicts_word[:, start:] & (zeroed.cumsum(1) > 0), unchanged, start)
-
-    def _scores(self, states: Tensor, wanted: Tensor, others: Tensor, first_step: int = 0) -> Tensor:
-        """
-        Return log P of the target piece at each wanted step, and the value in `others` elsewhere.
-
-        (variants, steps, width), (variants, steps), (target pieces,) -> (variants, target pieces)
-        """
-        variant, step = wanted.nonzero(as_tuple=True)
-        scores, ids = others.repeat(len(states), 1), self._batch.target_ids[0, step + first_step]
-        scores[variant, step + first_step] = log_probabilities(self._translator.model, states[variant, step], ids)
-        return scores
+    def shifted(self, offsets: np.ndarray | int) -> "Occlusions":
+        return Occlusions(self.pair, self.start + offsets, self.stop + offsets)
 
 
-def shared_cache(cache: Any, variants: int, steps: int | None = None) -> Any:
-    """Return the first `steps` of one pair's keys and values, as a cache for so many variants."""
-    copy = DynamicCache()
-    for index, layer in enumerate(cache.layers):
-        copy.update(*(kept[:, :, :steps].expand(variants, -1, -1, -1) for kept in (layer.keys, layer.values)), index)
-    return copy
+class Pass(NamedTuple):
+    """The rows of one forward pass."""
+
+    pair: Tensor  # (rows,)
+    start: Tensor  # (rows,)
+    stop: Tensor  # (rows,)
+    steps: slice  # those of the decoder to run. The earlier ones are as in the plain pair
+    source_length: int
+
+    def hidden(self, positions: slice) -> Tensor:
+        """(rows, positions), true where a row hides the piece."""
+        numbers = torch.arange(positions.start, positions.stop, device=self.pair.device)
+        return (numbers >= self.start[:, None]) & (numbers < self.stop[:, None])
+
+
+def occluded_log_probs(
+    model: PreTrainedModel,
+    batch: Batch,
+    rows: Occlusions,
+    run: Callable[[Pass], Tensor],
+    max_tokens: int,
+    first_step: np.ndarray | None = None,
+    target_step: np.ndarray | None = None,
+) -> Tensor:
+    """
+    Return log P of each piece of a target word, (rows, target pieces). Other pieces get 0.
+
+    Args:
+        model: The model, for its output layer.
+        batch: The plain pairs.
+        rows: The variants.
+        run: Gives the decoder's last states for a pass, (its rows, its steps, width).
+        max_tokens: The most tokens in a pass.
+        first_step: Each row's first step that must be run, (rows,). Earlier pieces get 0. By default all are run.
+        target_step: The step that predicts each pair's first target piece, (pairs,). The default is 0.
+    """
+    encoded, length = batch.encoded, batch.target.ids.shape[1]
+    first_step = np.zeros_like(rows.pair) if first_step is None else first_step
+    target_step = np.zeros(len(batch), np.int64) if target_step is None else target_step
+    steps = (target_step[:, None] + np.arange(length))[rows.pair]  # (rows, target pieces)
+    is_wanted = (encoded.target.words.padded(NO_WORD) != NO_WORD)[rows.pair] & (steps >= first_step[:, None])
+    end_step = np.where(is_wanted, steps + 1, 0).max(1, initial=0)
+    source_lengths = encoded.source.lengths[rows.pair]
+
+    plan: dict[tuple[int, str], np.ndarray] = {}
+    extents = []
+    passes = _passes(source_lengths, first_step, end_step, max_tokens, is_one_sequence=bool(target_step.any()))
+    for number, members in enumerate(passes):
+        run_steps = slice(int(first_step[members].min()), int(end_step[members].max()))
+        extents.append((run_steps, int(source_lengths[members].max())))
+        member, piece = np.nonzero(is_wanted[members])
+        plan |= {(number, name): values[members] for name, values in rows._asdict().items()}
+        plan[number, "states"] = (
+            member * (run_steps.stop - run_steps.start) + steps[members[member], piece] - run_steps.start
+        )
+        plan[number, "ids"] = rows.pair[members[member]] * length + piece
+        plan[number, "cells"] = members[member] * length + piece
+
+    log_probs = torch.zeros(len(rows.pair) * length, device=batch.device)
+    tensors = upload(plan, batch.device) if plan else {}
+    for number, extent in enumerate(extents):
+        states = run(Pass(tensors[number, "pair"], tensors[number, "start"], tensors[number, "stop"], *extent))
+        wanted = states.flatten(0, 1).to(batch.device)[tensors[number, "states"]]
+        ids = batch.target.ids.flatten()[tensors[number, "ids"]]
+        log_probs[tensors[number, "cells"]] = log_probabilities(model, wanted, ids)
+    return log_probs.view(len(rows.pair), length)
+
+
+def _passes(
+    source_lengths: np.ndarray, first_step: np.ndarray, end_step: np.ndarray, max_tokens: int, is_one_sequence: bool
+) -> Iterator[np.ndarray]:
+    """Yield the rows of each pass. Rows that share one have sources of like length, or else start at like steps."""
+    needed = np.flatnonzero(end_step)
+    other = first_step.max(initial=0) - first_step if first_step.any() or is_one_sequence else source_lengths
+    for members in tight_batches(np.stack([other, end_step], 1)[needed], max_tokens):
+        yield needed[members]
+
+
+def cache_for(cache: DynamicCache, pairs: Tensor, length: int) -> DynamicCache:
+    """Return the keys and values of the first `length` steps of a batch's `pairs`, as a cache with a row for each."""
+    own = DynamicCache()
+    for index, layer in enumerate(cache.layers if length else ()):
+        rows = pairs.to(layer.keys.device)
+        own.update(layer.keys[:, :, :length][rows], layer.values[:, :, :length][rows], index)
+    return own
 
 
 @lru_cache
-def cache_argument(decoder: Any) -> str:
+def cache_argument(decoder: type[torch.nn.Module]) -> str:
     """Return the name by which a decoder class takes its cache. transformers renamed it, and ignores a wrong one."""
     return "cache" if "cache" in signature(decoder.forward).parameters else "past_key_values"

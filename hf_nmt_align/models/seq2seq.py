@@ -1,202 +1,248 @@
 """The `Translator` for models with an encoder and a decoder."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..core.errors import AlignmentError
+from ..core.ragged import Ragged
 from ..core.sentences import SentencePair
 from ..core.units import Unit
-from .batch import Batch, pad
+from .batch import Batch
 from .cross_attention import AttentionRecorder
-from .encoder import TorchEncoder
-from .families import family_of
-from .families.family import Attention, Family
-from .interfaces import Encoder, Occlusion
-from .logits import log_probabilities
-from .occlusion import OccludedPair, cache_argument
-from .packed import can_pack, last_states
-from .pieces import NO_WORD, EncodedPair, Pieces, WordTokenizer
+from .encoded import Encoded
+from .encoder import Encoder
+from .families.family import Family
+from .hooks import watching, zeroing
+from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
+from .pieces import WordTokenizer
 from .prompts import NAME_THE_LANGUAGES
+from .translator import SeeAttention, Translator, embeddings_of
 
 logger = logging.getLogger(__name__)
 
-_Text = str | None
 
-
-def full_context_mask(real_steps: Tensor, model: Any) -> Tensor:
-    """Return a decoder mask that lets every step see the whole target. (batch, steps) -> (batch, 1, steps, steps)"""
+def full_context_mask(real_steps: Tensor, model: PreTrainedModel) -> Tensor:
+    """Return a decoder mask that lets every step see the whole target. (pairs, steps) -> (pairs, 1, steps, steps)"""
     visible = real_steps[:, None, None, :].expand(-1, 1, real_steps.shape[1], -1)
     return torch.zeros_like(visible, dtype=model.dtype).masked_fill(~visible, torch.finfo(model.dtype).min)
 
 
-def require_both_stacks(family: Family) -> Callable[[Any], Attention]:
-    """Return the family's `cross_attention`, or raise if it has none."""
-    if family.cross_attention is None:
-        kind = "a decoder" if family.translator else "an encoder"
-        raise AlignmentError(f"{family.name} is {kind} alone. Training needs a translation model that has both.")
-    return family.cross_attention
+def require_cross_attention(family: Family) -> None:
+    """Raise if the family has no cross-attention to guide."""
+    if family.cross_attention:
+        return
+    if family.is_seq2seq:
+        raise AlignmentError(f"{family.name} attends to both sides at once. Training needs cross-attention of its own.")
+    kind = "a decoder" if family.translator else "an encoder"
+    raise AlignmentError(f"{family.name} is {kind} alone. Training needs a translation model that has both.")
 
 
-class Seq2SeqTranslator:
-    """Implements `Translator`, which documents the methods that they share. Training uses the others too."""
-
+class Seq2SeqTranslator(Translator):
     is_prompted = False
 
     def __init__(
-        self, model: Any, tokenizer: Any, src_lang: _Text = None, tgt_lang: _Text = None, prefix: _Text = None
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        prefix: str | None = None,
     ) -> None:
-        family, config = family_of(model), model.config
-        cross_attention = require_both_stacks(family)
-        self.model, self.tokenizer, self.given_prefix, self.pad_id = model, tokenizer, prefix, config.pad_token_id
+        super().__init__(model, tokenizer)
+        family, config, layers = self.family, model.config, self.family.layers(model.get_decoder())
+        self.given_prefix, self.pad_id = prefix, config.get_text_config(decoder=True).pad_token_id
         self.prompt = family.prompt(config, tokenizer, src_lang, tgt_lang, prefix is None).with_prefix(prefix)
-        self.layers = list(map(cross_attention, family.layers(model.get_decoder())))
-        self.depth, self.heads, self.max_pieces = len(self.layers), self.layers[0].heads, family.max_pieces(config)
-        start = getattr(config, "decoder_start_token_id", None)
-        if family.starts_with_last_label:  # which is the language code in mBART-25, and the end token in mBART-50
-            start = self.prompt.target_end[-1]
-        self.decoder_start = self.pad_id if start is None else start
+        self.layers = [family.cross_attention(layer) for layer in layers] if family.cross_attention else []
+        self.depth = len(layers)
+        self.heads = self.layers[0].heads if self.layers else model.get_decoder().config.num_attention_heads
+        self.decoder_start = family.decoder_start(config, self.prompt)
         self._end = self.prompt.target_end[0]
         self._source_words = self._target_words = WordTokenizer(tokenizer)
         if family.has_target_vocabulary:
             self._target_words = WordTokenizer(tokenizer, target=True)
         self._warn_of_missing_prefix = self.prompt.needs_prefix
 
-    def encode(self, pair: SentencePair) -> EncodedPair:
-        source, prompt = pair.source, self.prompt
-        prefix, prefix_words = prompt.prefix, 0
-        if typed := prompt.typed_prefix and prompt.typed_prefix.match(source.text):
-            prefix, prefix_words = typed[0], sum(end <= typed.end() for _, end in source.offsets)
-            if source.provisional and not pair.has_links:  # otherwise someone counts on the words' indices
-                source, prefix_words = replace(source, offsets=source.offsets[prefix_words:]), 0
-        elif self._warn_of_missing_prefix:
+    def encode(self, pairs: Sequence[SentencePair]) -> Encoded:
+        pairs, prompt = list(pairs), self.prompt
+        prefixes, prefix_words = [prompt.prefix] * len(pairs), np.zeros(len(pairs), np.int64)
+        typed = [prompt.typed_prefix.match(pair.source.text) for pair in pairs] if prompt.typed_prefix else []
+        for row, match in enumerate(typed):
+            if match:
+                prefixes[row] = match[0]
+                pairs[row], prefix_words[row] = _with_typed_prefix(pairs[row], match.end())
+        if self._warn_of_missing_prefix and sum(map(bool, typed)) < len(pairs):
             self._warn_of_missing_prefix = False
             logger.warning("This model has several target languages, so its links may be poor. %s", NAME_THE_LANGUAGES)
-        start = [*prompt.source_start, *self._source_words.prefix_ids(prefix)]
-        pieces = self._source_words(source, prefix_words, space_before=bool(prefix)).framed(start, prompt.source_end)
-        target = self._target_words(pair.translation).framed(prompt.target_start, prompt.target_end)
-        return EncodedPair(replace(pair, source=source), pieces, target, prefix_words)
 
-    def batch(self, pairs: Sequence[EncodedPair]) -> Batch:
-        return Batch.of(pairs, self.pad_id, self.model.device)
+        starts = {text: prompt.source_start + self._source_words.prefix_ids(text) for text in set(prefixes)}
+        source = self._source_words([pair.source for pair in pairs], prefix_words, list(map(bool, prefixes)))
+        source = source.framed(Ragged.of([starts[text] for text in prefixes]), prompt.source_end)
+        target = self._target_words([pair.translation for pair in pairs]).framed(prompt.target_start, prompt.target_end)
+        return Encoded(pairs, source, target, prefix_words, self.max_pieces, self.pad_id)
 
-    def attention(self, batch: Batch, units: Sequence[Unit], full_context: bool = False) -> Iterator[Tensor]:
-        recorder = AttentionRecorder(self.layers, units)
-        with recorder.recording(stop_early=True):  # no layer after the last wanted one is run
+    def as_encoder(self) -> Encoder:
+        prompt = self.prompt
+        if prompt.only_source:
+            raise AlignmentError(f"This model's encoder knows only {prompt.only_source}. Use a multilingual one.")
+        prompts = [prompt, prompt]
+        if prompt.reversible:  # each side is read as a source in its own language, with no request around it
+            directions = (prompt.src_lang, prompt.tgt_lang), (prompt.tgt_lang, prompt.src_lang)
+            prompts = [self.family.prompt(self.model.config, self.tokenizer, *way, False) for way in directions]
+        return Encoder(self.model, self.tokenizer, [(own.source_start, own.source_end) for own in prompts])
+
+    # The forward pass
+
+    def decoder_inputs(self, target_ids: Tensor) -> Tensor:
+        """Shift the target, so that step t predicts piece t and step t + 1 takes it as input. (pairs, T)"""
+        return torch.nn.functional.pad(target_ids[:, :-1], (1, 0), value=self.decoder_start)
+
+    def run(self, batch: Batch, full_context: bool = False, cache: Any = None) -> tuple[Tensor, Tensor]:
+        """Return the last states of the encoder and of the decoder, which is fed the batch's own targets."""
+        memory = self._run_encoder(batch.source.ids, batch.source.mask)
+        mask = full_context_mask(batch.target.mask, self.model) if full_context else None
+        inputs = self.decoder_inputs(batch.target.ids)
+        return memory, self._run_decoder(inputs, memory, batch.source.mask, mask, cache)
+
+    def _run_encoder(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state.to(ids.device)
+
+    def _run_decoder(
+        self, ids: Tensor, memory: Tensor, source_mask: Tensor, mask: Tensor | None = None, cache: Any = None
+    ) -> Tensor:
+        decoder = self.model.get_decoder()
+        output = decoder(
+            input_ids=ids,
+            attention_mask=mask,  # padding comes last, so a causal decoder needs none
+            encoder_hidden_states=memory,
+            encoder_attention_mask=source_mask,
+            use_cache=cache is not None,
+            **{cache_argument(decoder.__class__): cache},
+        )
+        return output.last_hidden_state.to(ids.device)
+
+    def _attend(self, batch: Batch, by_layer: Mapping[int, list[Unit]], full_context: bool, see: SeeAttention) -> None:
+        if not self.layers:
+            self._attend_merged(batch, by_layer, full_context, see)
+            return
+        recorder = AttentionRecorder(self.layers, [unit for units in by_layer.values() for unit in units])
+        with self._running(), recorder.recording(stop_early=True):
             self.run(batch, full_context)
-        return (recorder.logits([unit], batch.source_mask)[:, 0].softmax(-1) for unit in units)
+        for units in by_layer.values():
+            see(units, recorder.logits(units, batch.source.mask).softmax(-1))
+
+    def _attend_merged(
+        self, batch: Batch, by_layer: Mapping[int, list[Unit]], full_context: bool, see: SeeAttention
+    ) -> None:
+        """For a decoder that attends to both sides at once, renormalise each row over the source."""
+        if full_context:
+            raise AlignmentError(f"`full_context` needs cross-attention of its own, which {self.family.name} lacks.")
+
+        def read(layer: int, output: tuple[Tensor, ...]) -> None:
+            units = by_layer[layer]
+            weights = torch.stack([output[-1][:, head].roll(-shift, 1) for _, head, shift in units], 1)
+            weights = weights.float().to(batch.device)
+            see(units, weights / weights.sum(-1, keepdim=True).clamp(min=1e-30))
+
+        modules = self.family.attention_modules(self.model.get_decoder())
+        with self._running(), watching({layer: modules[layer] for layer in by_layer}, read, stop_early=True):
+            self.run(batch)
 
     def vectors(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        encoded, decoded = self.run(batch)
-        source, target = self.embed_source(batch.source_ids), self.embed_target(batch.target_ids)
-        return torch.cat([source, encoded], -1).float(), torch.cat([target, decoded], -1).float()
+        encoder, decoder = self.model.get_encoder(), self.model.get_decoder()
+        with self._running():
+            memory, states = self.run(batch)
+        # Marian scales outside its embedding module, and the others inside.
+        source = embeddings_of(encoder)[0](batch.source.ids).to(batch.device) * getattr(encoder, "embed_scale", 1)
+        target = embeddings_of(decoder)[0](batch.target.ids).to(batch.device)
+        return torch.cat([source, memory], -1).float(), torch.cat([target, states], -1).float()
 
-    def target_log_probs(self, batch: Batch) -> Tensor:
-        states, in_word = self.run(batch)[1], batch.target_words != NO_WORD
-        found = log_probabilities(self.model, states[in_word], batch.target_ids[in_word])
-        return found.new_zeros(in_word.shape).masked_scatter(in_word, found)
+    def hiding_source(self, batch: Batch, rows: Occlusions, max_tokens: int, stand_ins: Tensor | None = None) -> Tensor:
+        inputs, embeddings = self.decoder_inputs(batch.target.ids), embeddings_of(self.model.get_encoder())
 
-    def log_probs(self, pair: EncodedPair, hide: Sequence[Occlusion], max_tokens: int) -> Tensor:
-        return OccludedPair(self, pair, max_tokens).log_probs(hide)
+        def run(part: Pass) -> Tensor:
+            positions = slice(0, part.source_length)
+            ids, mask = batch.source.ids[part.pair, positions], batch.source.mask[part.pair, positions]
+            hidden = part.hidden(positions)
+            if stand_ins is not None:
+                ids = torch.where(hidden, stand_ins[part.pair, positions], ids)
+            with zeroing(embeddings, hidden if stand_ins is None else None):
+                memory = self._run_encoder(ids, mask)
+            return self._run_decoder(inputs[part.pair, part.steps], memory, mask)
 
-    def translate(self, pairs: Sequence[EncodedPair], **options: Any) -> list[str]:
-        sources = [pair.source for pair in pairs]
-        ids = self.generate(sources, **options)
+        with self._running():
+            return occluded_log_probs(self.model, batch, rows, run, max_tokens)
+
+    def hiding_target(self, batch: Batch, rows: Occlusions, max_tokens: int) -> Tensor:
+        """The rows share the encoder's output, and the decoder's keys and values up to their first hidden piece."""
+        inputs, embeddings = self.decoder_inputs(batch.target.ids), embeddings_of(self.model.get_decoder())
+        plain = EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+        def run(part: Pass) -> Tensor:
+            source = part.pair, slice(0, part.source_length)
+            cache = EncoderDecoderCache(
+                cache_for(plain.self_attention_cache, part.pair, part.steps.start),
+                cache_for(plain.cross_attention_cache, part.pair, part.source_length),
+            )
+            with zeroing(embeddings, part.hidden(part.steps)):
+                ids = inputs[part.pair, part.steps]
+                return self._run_decoder(ids, memory[source], batch.source.mask[source], cache=cache)
+
+        with self._running():
+            memory, _ = self.run(batch, cache=plain)
+            by_step = rows.shifted(1)  # piece k is the input of step k + 1
+            return occluded_log_probs(self.model, batch, by_step, run, max_tokens, by_step.start)
+
+    # Translating
+
+    def translate(self, encoded: Encoded, **options: Any) -> list[str]:
+        ids = self.generate(encoded, **options)
         # Many models force the last token within the limit to be the end, so only the length shows a cut.
-        if cut := int((ids[:, :-1] != self._end).all(1).sum()) * (ids.shape[1] >= self._most_new(sources, options)):
+        if cut := int((ids[:, :-1] != self._end).all(1).sum()) * (ids.shape[1] >= self._most_new(encoded, options)):
             logger.warning("%d translation(s) did not end within %d tokens, and were cut there.", cut, ids.shape[1])
         return self.decode(ids)
 
-    def as_encoder(self) -> Encoder:
-        prompt = other = self.prompt
-        if prompt.only_source:
-            raise AlignmentError(f"This model's encoder knows only {prompt.only_source}. Use a multilingual one.")
-        model, tokenizer = self.model, self.tokenizer
-        if prompt.reversible:  # the target is read as a source in its own language
-            other = family_of(model).prompt(model.config, tokenizer, prompt.tgt_lang, prompt.src_lang, False)
-        return TorchEncoder(model, tokenizer, [(one.source_start, one.source_end) for one in (prompt, other)])
-
-    # The forward pass, in stages
-
-    def decoder_inputs(self, target_ids: Tensor) -> Tensor:
-        """Shift the target, so that step t predicts piece t and step t + 1 takes it as input. (batch, pieces)"""
-        return torch.nn.functional.pad(target_ids[:, :-1], (1, 0), value=self.decoder_start)
-
-    def embed_source(self, ids: Tensor) -> Tensor:
-        """(..., pieces) -> (..., pieces, width). Marian scales outside its embedding module, and the others inside."""
-        encoder = self.model.get_encoder()
-        return encoder.embed_tokens(ids) * getattr(encoder, "embed_scale", 1)
-
-    def embed_target(self, ids: Tensor) -> Tensor:
-        """(..., pieces) -> (..., pieces, width), as the decoder takes them."""
-        return self.model.get_decoder().embed_tokens(ids)
-
-    def run_encoder(self, embeddings: Tensor, source_mask: Tensor) -> Tensor:
-        """Return the encoder's last states. (batch, source pieces, width) -> the same"""
-        stack = self.model.get_encoder()
-        run = partial(stack, inputs_embeds=embeddings, attention_mask=source_mask)
-        return last_states(stack, run, source_mask) if can_pack(stack) else run().last_hidden_state
-
-    def run_decoder(
-        self,
-        embeddings: Tensor,
-        encoded: Tensor,
-        source_mask: Tensor,
-        target_mask: Tensor | None = None,
-        full_context: bool = False,
-        cache: Any = None,
-    ) -> Tensor:
-        """Return the decoder's last states. `target_mask` is False on any padding. (batch, steps, width) -> the same"""
-        stack = self.model.get_decoder()
-        real_steps = source_mask.new_ones(embeddings.shape[:2]) if target_mask is None else target_mask
-        run = partial(
-            stack,
-            inputs_embeds=embeddings,
-            attention_mask=full_context_mask(real_steps, self.model) if full_context else None,
-            encoder_hidden_states=encoded,
-            encoder_attention_mask=source_mask,
-            use_cache=cache is not None,
-            **{cache_argument(stack.__class__): cache},
-        )
-        if cache is None and can_pack(stack):
-            return last_states(stack, run, real_steps, (encoded, source_mask), not full_context)
-        return run().last_hidden_state
-
-    def run(self, batch: Batch, full_context: bool = False) -> tuple[Tensor, Tensor]:
-        """Return the last states of the encoder and of the decoder, which is fed the batch's own targets."""
-        encoded = self.run_encoder(self.embed_source(batch.source_ids), batch.source_mask)
-        inputs = self.embed_target(self.decoder_inputs(batch.target_ids))
-        return encoded, self.run_decoder(inputs, encoded, batch.source_mask, batch.target_mask, full_context)
-
-    def generate(self, sources: Sequence[Pieces], **options: Any) -> Tensor:
-        """Return the model's own translations, (batch, pieces), without the decoder's start or the language code."""
-        start = [self.decoder_start, *self.prompt.target_start]
+    def generate(self, encoded: Encoded, **options: Any) -> Tensor:
+        """Return the model's own translations, (pairs, pieces), without the decoder's start or the language code."""
+        start, source = [self.decoder_start, *self.prompt.target_start], self.batch(encoded).source
         defaults: dict[str, Any] = {"use_cache": True}
         if "max_new_tokens" not in options:
-            defaults["max_length"] = self._usual_length(sources)
-        return self.model.generate(
-            input_ids=pad([source.ids for source in sources], self.pad_id, self.model.device),
-            attention_mask=pad([[1] * len(source) for source in sources], 0, self.model.device),
-            decoder_input_ids=pad([start] * len(sources), 0, self.model.device),
-            decoder_start_token_id=start[0],
-            **(defaults | options | {"num_return_sequences": 1}),
-        )[:, len(start) :]
+            defaults["max_length"] = self._usual_length(encoded)
+        with self._running():
+            ids = self.family.generate(self.model)(
+                input_ids=source.ids,
+                attention_mask=source.mask.long(),
+                decoder_input_ids=source.ids.new_tensor([start] * len(encoded)),
+                decoder_start_token_id=start[0],
+                **(defaults | options | {"num_return_sequences": 1}),
+            )
+        return ids[:, len(start) :]
 
-    def _usual_length(self, sources: Sequence[Pieces]) -> int:
-        return min(3 * max(map(len, sources)) + 20, self.max_pieces - len(self.prompt.target_end))
+    def _usual_length(self, encoded: Encoded) -> int:
+        return min(3 * int(encoded.source.lengths.max()) + 20, self.max_pieces - len(self.prompt.target_end))
 
-    def _most_new(self, sources: Sequence[Pieces], options: dict[str, Any]) -> int:
+    def _most_new(self, encoded: Encoded, options: dict[str, Any]) -> int:
         """Return the most tokens that `generate` can give with these options."""
-        length = options.get("max_length") or self._usual_length(sources)
+        length = options.get("max_length") or self._usual_length(encoded)
         new = options.get("max_new_tokens") or self.model.generation_config.max_new_tokens
         return new or length - 1 - len(self.prompt.target_start)
 
     def decode(self, ids: Tensor) -> list[str]:
         """Turn each row of generated ids into text, up to its end token."""
         return [self._target_words.text_of(takewhile(lambda piece: piece != self._end, row)) for row in ids.tolist()]
+
+
+def _with_typed_prefix(pair: SentencePair, prefix_end: int) -> tuple[SentencePair, int]:
+    """Return the pair, and how many of its source's words are the prefix that ends at this character."""
+    source = pair.source
+    words = sum(end <= prefix_end for _, end in source.offsets)
+    if pair.has_links or not source.provisional:  # someone counts on the words' indices
+        return pair, words
+    return replace(pair, source=replace(source, offsets=source.offsets[words:])), 0

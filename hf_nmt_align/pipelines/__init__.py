@@ -2,29 +2,25 @@
 
 import logging
 
-from transformers import AutoModel, AutoModelForSeq2SeqLM
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from ..engine.aligner import DEFAULT_MODEL
-from ..methods import stored_head  # noqa: F401 (lets `pipeline` load a fitted head)
-from ..models.loading import AutoDecoderOnly
+from ..models.heads.shipped import DEFAULT_MODEL, pinned_revision
+from .deferred import DeferredModel, explain_fast_in_pipeline
 from .translation_check import TranslationCheckPipeline
 from .word_alignment import WordAlignmentPipeline
 from .word_contribution import WordContributionPipeline
 
+_SHIPPED = DEFAULT_MODEL, pinned_revision(DEFAULT_MODEL)
+
 for task, pipeline_class, default in (
-    ("word-alignment", WordAlignmentPipeline, DEFAULT_MODEL),
-    ("translation-check", TranslationCheckPipeline, DEFAULT_MODEL),
-    ("word-contribution", WordContributionPipeline, "google-t5/t5-small"),
+    ("word-alignment", WordAlignmentPipeline, _SHIPPED),
+    ("translation-check", TranslationCheckPipeline, _SHIPPED),
+    ("word-contribution", WordContributionPipeline, ("google-t5/t5-small", "main")),
 ):
     PIPELINE_REGISTRY.register_pipeline(
-        task,
-        pipeline_class=pipeline_class,
-        # The order matters: AutoModel would load a translation model without its output layer.
-        pt_model=(AutoModelForSeq2SeqLM, AutoDecoderOnly, AutoModel),
-        default={"model": (default, "main")},
-        type="text",
+        task, pipeline_class=pipeline_class, pt_model=(DeferredModel,), default={"model": default}, type="text"
     )
+explain_fast_in_pipeline()
 
 
 def _is_not_about_our_default(record: logging.LogRecord) -> bool:

@@ -5,20 +5,22 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from transformers import Pipeline
 
+from ..aligner import Aligner
 from ..core.alignment import Alignment
 from ..core.bad_pairs import BadPairs
 from ..core.contribution import Contribution, Relevance
 from ..core.errors import BadPairError
 from ..core.sentences import Sentence, SentencePair
 from ..core.units import Unit
-from ..engine.aligner import Aligner
-from ..engine.hashing import hash_for_datasets
 from ..files.text_file import StrPath
+from ..formats.hashing import hash_for_datasets
 from ..formats.inputs import combine_sides, read_pairs
 from ..formats.results import Columnar, in_kind
 from ..reports.notebook import Result, Results
+from .deferred import DeferredModel
 
 # `pipeline()` passes the last one on, after it has copied it to `dtype`.
 _IGNORED_OPTIONS = dict.fromkeys(("batch_size", "num_workers", "torch_dtype"))
@@ -28,6 +30,7 @@ _NO_PAIR = SentencePair(Sentence.from_words([]), Sentence.from_words([]))
 class PairPipeline(Pipeline):
     """A pipeline over sentence pairs. Its aligner sorts and batches them, so `batch_size` has no effect."""
 
+    device: torch.device | None
     explains = False
     column_examples: ClassVar[dict[str, Any]] = {
         **{key: [""] for key in ("source_words", "target_words", "labels", "relevance_labels")},
@@ -53,11 +56,20 @@ class PairPipeline(Pipeline):
         dtype: Any = "auto",
         **options: Any,
     ) -> None:
-        super().__init__(model, tokenizer, task=task, device=device)
+        super().__init__(DeferredModel(device=torch.device("cpu")), tokenizer, task=task, device=device)
         self._call_options = {"return_matrix": False, "strict": True}
         self._call_options, settings = self._split(options)
-        self.aligner = Aligner.load(model, tokenizer=tokenizer, dtype=dtype, explain=self.explains, **settings)
-        self.model, self.tokenizer = self.aligner.checkpoint.main
+        if isinstance(model, DeferredModel):
+            model, settings = model.name, {"dtype": dtype} | model.options | settings
+            device = None if device is None else self.device
+        else:
+            stays = device == -1 or (
+                device is None and torch.distributed.is_available() and torch.distributed.is_initialized()
+            )
+            settings, device = settings | {"dtype": dtype}, None if stays else self.device
+        self.aligner = Aligner.load(model, tokenizer=tokenizer, device=device, explain=self.explains, **settings)
+        self.model, self.tokenizer = self.aligner.model.main
+        self.device = self.aligner.model.device
 
     @property
     def src_lang(self) -> str | None:
@@ -127,8 +139,8 @@ class PairPipeline(Pipeline):
         if isinstance(result, Alignment):
             return Result(result.to_dict(return_matrix) | ({} if strict else {"error": None}))
         nothing = np.zeros((0, 0))
-        relevance = Relevance(nothing, nothing) if aligner.forward.occludes else None
-        found = Contribution(np.zeros(0), relevance) if aligner.forward.explains else None
+        relevance = Relevance(nothing, nothing) if aligner.has_relevances else None
+        found = Contribution(np.zeros(0), relevance) if aligner.labels_words else None
         empty = Alignment(_NO_PAIR, {}, nothing, 0, found)
         return Result(empty.to_dict(return_matrix), error=str(result))
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from ..aligner import Aligner
 from ..core.alignment import Alignment
 from ..core.bad_pairs import Warnings
 from ..core.errors import BadPairError
 from ..core.findings import KINDS
-from ..engine.aligner import Aligner
 from ..jobs.checking.checker import EXAMPLES, Checker, empty_report, judging
 from ..reports.notebook import Result
 from .base import PairPipeline

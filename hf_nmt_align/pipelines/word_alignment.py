@@ -89,4 +89,4 @@ class WordAlignmentPipeline(PairPipeline):
             {'pairs': 6, 'held_out_pairs': 0}
         """
         self.aligner = fit_head(self.aligner, pairs, method, FitPlan(epochs, max_pairs, seed, strict))
-        return dict(self.aligner.checkpoint.scores)
+        return dict(self.aligner.model.scores)

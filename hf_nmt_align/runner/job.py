@@ -1,5 +1,6 @@
 """Run a job that writes something for each pair: in windows, over all processes, and from where it last stopped."""
 
+import gc
 import logging
 import math
 import tempfile
@@ -15,11 +16,11 @@ from .. import __version__
 from ..core.bad_pairs import NO_GOOD_PAIR, BadPairs, Warnings
 from ..core.errors import AlignmentError, BadPairError
 from ..core.progress import Progress, progress_bar
-from ..engine.linker import Linker
 from ..files.cache import digest
 from ..files.output import is_standard_output, open_output, replaceable_file
 from ..files.text_file import StrPath
 from ..formats.output_names import refuse_to_overwrite
+from ..linker import Linker
 from .processes import Processes
 from .resume import Assemble, ResumableFiles, side_files, write_document
 
@@ -27,8 +28,8 @@ logger = logging.getLogger(__name__)
 
 EMPTY_LINE = "got an empty line"
 
-_MIN_WINDOW = 32
 _MIN_WINDOWS = 16
+_OBJECTS_OF_A_WINDOW = 500_000
 
 
 class Written(NamedTuple):
@@ -66,7 +67,7 @@ class Job:
         """The same for any number of processes, so that the batches are too, and with them every last digit."""
         if self.unit != "pairs":
             return 1
-        return min(max(_MIN_WINDOW, math.ceil(self.source.total / _MIN_WINDOWS)), self.linker.window)
+        return min(max(self.linker.least_window, math.ceil(self.source.total / _MIN_WINDOWS)), self.linker.window)
 
     def made_from(self) -> dict[str, str]:
         settings = {**self.linker.identity(), **self.options, "release": __version__}
@@ -167,7 +168,8 @@ def run_job(
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(output, ResumableFiles):
                 output.start(made_from, restart, strict)
-            bad_pairs = _work_through(job, output, processes, inputs, strict)
+            with _collecting_seldom():
+                bad_pairs = _work_through(job, output, processes, inputs, strict)
         if processes.is_main and output.counts["pairs"] != job.source.total:
             raise AlignmentError(f"The input had {job.source.total} pairs, but it changed during the run.")
         if processes.is_main and output.counts["bad"] == job.source.total:
@@ -192,11 +194,22 @@ def _choose_output(
     return _Streams(outputs, assemblers, hold=strict), written
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A window's objects have no cycles, and die together. Searching them for garbage took a quarter of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_OF_A_WINDOW), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _work_through(
     job: Job, output: ResumableFiles | _Streams, processes: Processes, inputs: _Inputs, strict: bool
 ) -> BadPairs:
-    done = processes.share(output.counts["pairs"])[0]
-    items, size = islice(job.items, done, None), job.window
+    done, size = processes.share((output.counts["pairs"], job.window))[0]  # their devices, and so windows, may differ
+    items = islice(job.items, done, None)
     bad_pairs, warnings, headers = BadPairs(strict), Warnings(), () if done else job.headers
     is_hidden = not processes.is_main or (job.source.total == 1 and job.unit != "pairs")
     with progress_bar(job.source.total, "Aligning", done, is_hidden, job.unit) as bar:
@@ -209,7 +222,8 @@ def _work_through(
                 continue
             counts = Counter(pairs=len(results), bad=sum(result.fault is not None for result in results))
             for result in results:
-                counts.update(result.counts)
+                if result.counts:
+                    counts.update(result.counts)
                 for message in result.warnings:
                     warnings.add(message)
                 if result.fault:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..core.errors import AlignmentError
@@ -80,12 +81,19 @@ def _store() -> Any:
 
 def _rank_is_inherited() -> bool:
     """
-    Return True if the launcher started this process's parent, and not this process.
+    Return True if the launcher started another Python program, and that started this process.
 
-    A launched training script may run the command as a subprocess, which no other process would ever join.
+    A launched training script may run the command as a subprocess, which no other process would ever join. But a
+    shell only passes the launch on, and so does the python.exe of a virtual environment on Windows.
     """
     import psutil
 
     with suppress(psutil.Error):
-        return "LOCAL_RANK" in psutil.Process(os.getppid()).environ()
+        own = psutil.Process()
+        for ancestor in own.parents():
+            if "LOCAL_RANK" not in ancestor.environ():
+                break
+            is_python = Path(ancestor.exe()).name.lower().startswith("python")
+            if is_python and ancestor.cmdline()[1:] != own.cmdline()[1:]:
+                return True
     return False

@@ -9,25 +9,24 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from ..aligner import Aligner
 from ..core.bad_pairs import BadPairs
 from ..core.contribution import MIN_GAIN
 from ..core.decode import decode
 from ..core.links import Link
 from ..core.sentences import SentencePair
-from ..engine.aligner import Aligner
-from ..engine.checkpoint import Checkpoint
+from ..core.settings import AlignmentSettings
 from ..files.cache import cached_json
 from ..fitting.examples import FitPlan
 from ..fitting.fit import fit_head
 from ..jobs.silver.links import links_from_statistics, text_digest
-from ..methods.attention import matrices_by_unit
+from ..methods.explaining import source_gains
 from ..methods.pmi import PMI, model_free_relevances
-from ..methods.settings import AlignmentSettings
-from ..methods.source_gain import source_gains
+from ..methods.prediction_difference import PredictionDifference
+from ..methods.probe import matrices_by_unit
 from ..metrics.aer import LinkCounts
-from ..models.budget import TokenBudget
-from ..models.interfaces import all_units
-from ..models.pieces import EncodedPair
+from ..models.encoded import Encoded
+from ..models.model import Model
 
 CACHE_VERSION = 1  # raise it when a pass would give other values
 
@@ -87,18 +86,17 @@ class Measurements:
         """With `explained`, prediction difference also measures earlier target words, which CFS and CFT labels need."""
         self.name, self.data, self._with_history = name, data, explained
         # Of the method options that a checkpoint stores, keep only its heads. Others would alter the paper's methods.
-        own = aligner.checkpoint.switched(aligner.settings, "attention")
+        own = aligner.model.switched(aligner.settings, "attention")
         kept = AlignmentSettings(own.src_lang, own.tgt_lang, own.prefix, decoder=own.decoder, threshold=own.threshold)
         settings = kept.changed(heads=own["heads"], full_context=own["full_context"])
         self.aligner = replace(aligner, settings=settings, explains=False, corpus=data.corpus or data.test)
-        self.translator = aligner.models.need_translator("The study")
-        self._budget = TokenBudget(aligner.forward.max_tokens)
-        self._identity = aligner.models.fingerprint(), self.translator.prompt
+        self.translator = self.aligner.with_options(method="pooled-attention").scorer.need_translator("The study")
+        self._identity = aligner.model.fingerprint(), self.translator.prompt
 
     def _per_pair(
         self,
         kind: str,
-        function: Callable[[list[EncodedPair]], Sequence[Any]],
+        function: Callable[[Encoded], Sequence[Any]],
         key: object = None,
         pairs: Sequence[SentencePair] | None = None,
         chunk: int = 128,
@@ -107,8 +105,8 @@ class Measurements:
         pairs = self.data.test if pairs is None else pairs
 
         def compute(part: Sequence[SentencePair]) -> list[Any]:
-            with self.aligner.models.inference():
-                return self._budget.map_all(function, list(map(self.aligner.models.encode, part)))
+            with self.aligner.model.inference():
+                return self.aligner.budget.map_all(self.translator.encode, function, part)
 
         values = []
         with tqdm(total=len(pairs), desc=f"{self.name}, {kind}", unit=" pairs", disable=None, delay=1) as bar:
@@ -120,17 +118,18 @@ class Measurements:
 
     def links(self, method: str, chunk: int = 128) -> Links:
         aligner = self.aligner.with_options(method=method)
-        key = aligner.forward.resolved
-        stored = self._per_pair(method, lambda batch: _links(aligner, [one.pair for one in batch]), key, chunk=chunk)
+        stored = self._per_pair(
+            method, lambda batch: _links(aligner, batch.pairs), aligner.scorer.settings, chunk=chunk
+        )
         return _as_links(stored)
 
     @cached_property
     def _explained(self) -> list[Any]:
-        method = self.aligner.with_options(method="prediction-difference").forward.scorer
+        aligner = replace(self.aligner, explains=True).with_options(method="prediction-difference")
 
-        def explain(pairs: list[EncodedPair]) -> list[Any]:
-            relevances = map(method.relevance, pairs)
-            return [[sorted(decode(found.source, "map", 0)), found.lead.tolist()] for found in relevances]
+        def explain(encoded: Encoded) -> list[Any]:
+            results: list[Any] = list(BadPairs(strict=True).skip(aligner.align(encoded.pairs)))
+            return [[result.links, result.contribution.relevance.lead.tolist()] for result in results]
 
         return self._per_pair("prediction-difference", explain, chunk=8)
 
@@ -148,8 +147,9 @@ class Measurements:
     def gain_leads(self) -> list[list[float]]:
         """How far each target word's source gain is above the least that makes it CFS."""
 
-        def gains(pairs: list[EncodedPair]) -> list[Any]:
-            return [row.tolist() for row in source_gains(self.translator, pairs)]
+        def gains(encoded: Encoded) -> list[Any]:
+            rows = source_gains(self.translator, self.translator.batch(encoded), self.aligner.budget.tokens).tolist()
+            return [row[:words] for row, words in zip(rows, encoded.target.word_counts, strict=True)]
 
         return [[gain - MIN_GAIN for gain in row] for row in self._per_pair("source-gain", gains)]
 
@@ -159,15 +159,15 @@ class Measurements:
 
     def head_counts(self) -> np.ndarray:
         """Count each head's links under MAP, as (shift, layers, heads + 1, 4). The extra head is the layer's sum."""
-        heads = all_units(self.translator)
+        heads = self.translator.units()
 
-        def count(pairs: list[EncodedPair]) -> list[Any]:
+        def count(encoded: Encoded) -> list[Any]:
             counts = []
-            for encoded, matrices in zip(pairs, matrices_by_unit(self.translator, pairs, heads), strict=True):
+            for pair, matrices in zip(encoded.pairs, matrices_by_unit(self.translator, encoded, heads), strict=True):
                 grid = np.moveaxis(matrices.reshape(self.translator.depth, -1, 2, *matrices.shape[1:]), 2, 0)
                 grid = np.concatenate([grid, grid.sum(2, keepdims=True)], 2)
                 each_head = grid.reshape(-1, *grid.shape[3:])
-                flat = [LinkCounts.of(decode(matrix, "map", 0), encoded.pair.gold_links) for matrix in each_head]
+                flat = [LinkCounts.of(decode(matrix, "map", 0), pair.gold_links) for matrix in each_head]
                 counts.append(np.reshape(flat, (*grid.shape[:3], 4)).tolist())
             return counts
 
@@ -176,10 +176,12 @@ class Measurements:
 
     def sampled_links(self, pairs: Sequence[SentencePair], sizes: Sequence[int], seed: int) -> list[Links]:
         """Run sampled prediction difference once. For each size n, return the links that its first n samples give."""
-        direction = self.aligner.with_options(method="prediction-difference", samples=max(sizes), seed=seed).forward
+        settings = self.aligner.settings.override(method="prediction-difference", samples=max(sizes), seed=seed)
+        scorer = PredictionDifference(self.aligner.model, settings, self.aligner.budget, self.aligner.corpus)
 
-        def sample(encoded: list[EncodedPair]) -> list[Any]:
-            samples = map(direction.scorer.matrices_by_sample, encoded)
+        def sample(encoded: Encoded) -> list[Any]:
+            batch = scorer.batch(encoded)
+            samples = batch.split(scorer.by_sample(batch)[0])
             return [[sorted(decode(matrices[:size].mean(0), "map", 0)) for size in sizes] for matrices in samples]
 
         stored = self._per_pair("sampling", sample, (list(sizes), seed, self.data.digest), pairs, chunk=2)
@@ -191,7 +193,7 @@ class Measurements:
         def compute() -> Links:
             corpus = self.data.with_silver[len(self.data.test) :]
             chosen = corpus[:: max(1, len(corpus) // max_pairs)][:max_pairs]
-            bare = replace(self.aligner, checkpoint=Checkpoint(self.aligner.checkpoint.backbones))
+            bare = replace(self.aligner, model=Model(self.aligner.model.backbones))
             return _links(fit_head(bare, chosen, "explicit", FitPlan(strict=False)), self.data.test)
 
         return _as_links(self.data.cached("explicit", (self._identity, self.data.digest, max_pairs), compute))

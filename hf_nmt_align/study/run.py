@@ -3,16 +3,16 @@
 import json
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import mean, variance
 from typing import Any
 
+from ..aligner import Aligner
 from ..core.bad_pairs import BadPairs, caught
 from ..core.errors import AlignmentError, require_count
-from ..core.sentences import SentencePair
-from ..engine.aligner import Aligner
+from ..core.sentences import Item, SentencePair
 from ..files.output import open_output
 from ..files.text_file import StrPath
 from ..formats.columns import Columns
@@ -20,6 +20,7 @@ from ..formats.corpus import Corpus, Inspect
 from ..formats.inputs import read_pairs
 from ..jobs.linking import as_aligner
 from ..metrics.aer import AlignmentScore, aer_of_counts
+from ..models.encoded import with_faults
 from ..reports.study import study_page
 from . import analyses
 from .measurements import Links, Measurements, StudyData
@@ -88,13 +89,11 @@ def run_study(
     (output := Path(output)).mkdir(parents=True, exist_ok=True)
     loaded = {name: as_aligner(align) for name, align in aligners.items()}
 
-    def fitting_every_model(pair: SentencePair) -> SentencePair:
-        pair.check_reference()
-        for aligner in loaded.values():
-            aligner.models.encode(pair)
-        return pair
-
-    if not (test := list(BadPairs(strict).skip(caught(fitting_every_model, pair) for pair in test))):
+    items: Iterable[Item] = [caught(_with_checked_links, pair) for pair in test]
+    for aligner in loaded.values():
+        translator = aligner.with_options(method="pooled-attention").scorer.need_translator("The study")
+        items = with_faults(translator.encode, items)
+    if not (test := list(BadPairs(strict).skip(items))):
         raise AlignmentError("No test pair is short enough for every model.")
     sampling = partial(_sampling, sizes=sorted(set(sample_sizes)), count=sample_pairs, seeds=sample_seeds)
     study = _analyse(loaded, StudyData(test, extra, output / "cache"), sorted(set(margins)), sampling, explicit_pairs)
@@ -199,3 +198,8 @@ def _sampling(system: Measurements, sizes: Sequence[int], count: int, seeds: int
             for size, errors in zip(sizes, zip(*by_seed, strict=True), strict=True)
         ],
     }
+
+
+def _with_checked_links(pair: SentencePair) -> SentencePair:
+    pair.check_reference()
+    return pair

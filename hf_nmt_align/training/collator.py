@@ -5,12 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import torch
+
 from ..core.errors import AlignmentError
+from ..core.sentences import SentencePair
 from ..formats.columns import Columns
 from ..formats.records import pair_from_record
 from ..models.batch import Batch
-from ..models.pieces import EncodedPair, Pieces
-from ..models.seq2seq import Seq2SeqTranslator
+from ..models.encoded import Encoded
+from ..models.families import family_of
+from ..models.pieces import NO_WORD, Pieces
+from ..models.seq2seq import Seq2SeqTranslator, require_cross_attention
 
 IGNORED_LABEL = -100
 
@@ -53,6 +59,7 @@ class DataCollatorForAlignment:
         prefix: str | None = None,
         max_length: int | None = None,
     ) -> None:
+        require_cross_attention(family_of(model))
         self.tokenizer = tokenizer
         self.translator = Seq2SeqTranslator(model, tokenizer, src_lang, tgt_lang, prefix)
         self.max_length = min(max_length or self.translator.max_pieces, self.translator.max_pieces)
@@ -61,40 +68,44 @@ class DataCollatorForAlignment:
     def __getstate__(self) -> dict[str, Any]:
         """Leave the model out of the copy that a data loader's worker gets, as it needs only the tokenizer."""
         translator = copy.copy(self.translator)
-        translator.model, translator.layers = None, []
+        translator.model, translator.layers, translator.family = None, [], None  # type: ignore[assignment]
         return vars(self) | {"translator": translator}
 
-    def encode(self, row: Mapping[str, Any], origin: str = "") -> tuple[EncodedPair, int]:
-        """Check, encode and truncate a row. Return the pair, and the number of silver links that truncation lost."""
+    def read(self, row: Mapping[str, Any], origin: str = "") -> SentencePair:
         pair = pair_from_record(row, self._columns, raw=False, origin=origin)
         pair.check_reference()
-        whole = self.translator.encode(pair)
-        if max(whole.lengths) <= self.max_length:
+        return pair
+
+    def encode(self, pairs: Sequence[SentencePair]) -> tuple[Encoded, int]:
+        """Encode and truncate the pairs. Return them, and the number of silver links that truncation lost."""
+        whole, prompt = self.translator.encode(pairs), self.translator.prompt
+        too_long = np.flatnonzero(whole.lengths.max(1) > self.max_length).tolist()
+        if not too_long:
             return whole, 0
-        prompt = self.translator.prompt
-        source = self._truncate(whole.source, len(prompt.source_end))
-        target = self._truncate(whole.target, len(prompt.target_end))
-        lost_sources = set(whole.source.words).difference(source.words)
-        lost_targets = set(whole.target.words).difference(target.words)
-        lost_links = sum(i in lost_sources or j in lost_targets for i, j in pair.silver or ())
+        source = self._truncated(whole.source, len(prompt.source_end))
+        target = self._truncated(whole.target, len(prompt.target_end))
+        lost_links = 0
+        for row in too_long:
+            lost_sources = set(whole.source.words[row]).difference(source.words[row])
+            lost_targets = set(whole.target.words[row]).difference(target.words[row])
+            lost_links += sum(i in lost_sources or j in lost_targets for i, j in whole.pairs[row].silver or ())
         return replace(whole, source=source, target=target), lost_links
 
-    def _truncate(self, pieces: Pieces, end_tokens: int) -> Pieces:
-        if len(pieces) <= self.max_length:
-            return pieces
-        kept = self.max_length - end_tokens
-        if kept < 1 or max(pieces.words[:kept]) < 0:
+    def _truncated(self, whole: Pieces, end_tokens: int) -> Pieces:
+        pieces = whole.truncated(self.max_length, end_tokens)
+        word_pieces = pieces.words.where(pieces.words.values != NO_WORD).lengths
+        if ((whole.lengths > self.max_length) & (word_pieces == 0)).any():
             raise AlignmentError(f"`max_length` {self.max_length} leaves no room for words beside the special tokens.")
-        end = pieces.ids[-end_tokens:] if end_tokens else []
-        return Pieces(pieces.ids[:kept], pieces.words[:kept], pieces.word_count).framed([], end)
+        return pieces
 
     def __call__(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        batch = Batch.of([self.encode(row)[0] for row in rows], self.translator.pad_id)
+        encoded, _ = self.encode([self.read(row) for row in rows])
+        batch = Batch.of(encoded, torch.device("cpu"))
         return {
-            "input_ids": batch.source_ids,
-            "attention_mask": batch.source_mask.long(),
-            "decoder_input_ids": self.translator.decoder_inputs(batch.target_ids),
-            "labels": batch.target_ids.masked_fill(~batch.target_mask, IGNORED_LABEL),
-            "links": batch.piece_links([encoded.pair.silver or () for encoded in batch.pairs]),
-            "pairs": list(batch.pairs),
+            "input_ids": batch.source.ids,
+            "attention_mask": batch.source.mask.long(),
+            "decoder_input_ids": self.translator.decoder_inputs(batch.target.ids),
+            "labels": batch.target.ids.masked_fill(~batch.target.mask, IGNORED_LABEL),
+            "links": batch.piece_links([pair.silver or () for pair in encoded.pairs]),
+            "pairs": encoded,
         }

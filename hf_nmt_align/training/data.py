@@ -3,13 +3,15 @@
 import logging
 import random
 from collections.abc import Iterator, Sequence, Sized
+from contextlib import suppress
 from typing import Any
 
 from torch.utils.data import Dataset, Sampler
 
-from ..core.batching import length_batches
+from ..core.batching import length_batches, windows
 from ..core.errors import AlignmentError, EmptyPairError
-from ..models.pieces import EncodedPair
+from ..core.sentences import SentencePair
+from ..models.encoded import Encoded
 from .collator import DataCollatorForAlignment
 
 logger = logging.getLogger(__name__)
@@ -24,18 +26,18 @@ class CheckedRows(Dataset[Any]):
         if not isinstance(dataset, Sized):
             raise AlignmentError(f"The {name} must have a length, because every row is checked before the first step.")
         self.indices: list[int] = []
-        self.lengths: list[tuple[int, int]] = []
+        self.lengths: list[list[int]] = []
         has_column, linked, cut_links = False, 0, 0
-        for index, row in enumerate(self.dataset):
-            try:
-                encoded, cut = collator.encode(row, f"{name}, row {index}")
-            except EmptyPairError:
-                continue
-            self.indices.append(index)
-            self.lengths.append(encoded.lengths)
+        for window in windows(self._pairs(name)):
+            indices, pairs = zip(*window, strict=True)
+            encoded, cut = collator.encode(pairs)
+            for _, fault in encoded.in_subwords():
+                raise fault
+            self.indices += indices
+            self.lengths += encoded.lengths.tolist()
             cut_links += cut
-            has_column |= encoded.pair.silver is not None
-            linked += bool(encoded.pair.silver)
+            has_column |= any(pair.silver is not None for pair in pairs)
+            linked += sum(bool(pair.silver) for pair in pairs)
         if not self.indices:
             raise AlignmentError(f"The {name} has no pair with words on both sides.")
         if need_links and not linked:
@@ -53,16 +55,25 @@ class CheckedRows(Dataset[Any]):
         if cut_links:
             logger.warning("Truncation to %d tokens dropped %d links of the %s.", collator.max_length, cut_links, name)
 
+    def _pairs(self, name: str) -> Iterator[tuple[int, SentencePair]]:
+        for index, row in enumerate(self.dataset):
+            with suppress(EmptyPairError):
+                yield index, self._collator.read(row, f"{name}, row {index}")
+
     def __len__(self) -> int:
         return len(self.indices)
 
     def __getitem__(self, index: int) -> Any:
         return self.dataset[self.indices[index]]
 
-    def sample(self, most: int | None = None) -> list[EncodedPair]:
-        """Return evenly spaced rows, as the model sees them: at `most` so many, or else all."""
+    def sample(self, most: int | None = None) -> list[SentencePair]:
+        """Return evenly spaced rows: at `most` so many, or else all."""
         step = len(self) // most + 1 if most else 1
-        return [self._collator.encode(self[index])[0] for index in range(0, len(self), step)]
+        return [self._collator.read(self[index]) for index in range(0, len(self), step)]
+
+    def encode(self, pairs: Sequence[SentencePair]) -> Encoded:
+        """Encode pairs as the model sees them in training, which may be truncated."""
+        return self._collator.encode(pairs)[0]
 
 
 class TokenBudgetSampler(Sampler[list[int]]):
@@ -73,7 +84,7 @@ class TokenBudgetSampler(Sampler[list[int]]):
     The sampler does not shard, because accelerate hands whole batches to the processes.
     """
 
-    def __init__(self, lengths: Sequence[tuple[int, int]], max_tokens: int, seed: int) -> None:
+    def __init__(self, lengths: Sequence[Sequence[int]], max_tokens: int, seed: int) -> None:
         self.lengths, self.max_tokens, self.seed = lengths, max_tokens, seed
         self.epoch = 0
         self._size = sum(1 for _ in self)

@@ -7,7 +7,7 @@ from sacrebleu import BLEU
 
 from ..core.decode import decode
 from ..core.links import LinkSet
-from ..methods.settings import AlignmentSettings
+from ..core.settings import AlignmentSettings
 from ..metrics.aer import AlignmentScore, LinkCounts
 from ..models.batch import Batch
 from .guidance import GuidedOutput
@@ -32,10 +32,10 @@ def record_pairs(
         raise ValueError("Evaluation needs the guided heads' scores.")
     records = []
     matrices = batch.split(batch.to_words(output.scores.softmax(-1).mean(1)))
-    for row, (encoded, matrix) in enumerate(zip(batch.pairs, matrices, strict=True)):
-        pair, links = encoded.pair, decode(matrix, *settings.decoding)
+    for row, (pair, matrix) in enumerate(zip(batch.encoded.pairs, matrices, strict=True)):
+        links = decode(matrix, *settings.decoding)
         record = PairRecord(
-            tokens=len(encoded.target),
+            tokens=int(batch.encoded.target.lengths[row]),
             translation_loss=float(output.translation_loss[row]),
             alignment_loss=float(output.alignment_loss[row]),
             against_gold=LinkCounts.of(links, pair.gold_links) if pair.gold or pair.links else None,

@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 
 from ..core.errors import AlignmentError
+from ..core.settings import AlignmentSettings
 from ..core.units import Unit, is_auto, parse_units
 from ..methods.probe import with_probed_heads
-from ..methods.settings import AlignmentSettings
 from ..models.cross_attention import AttentionRecorder
 from ..models.hooks import inference
-from ..models.interfaces import require_units
 from ..models.pieces import NO_WORD
 from ..models.seq2seq import Seq2SeqTranslator, full_context_mask
 from .arguments import AlignmentTrainingArguments
@@ -55,7 +54,7 @@ def guided_units(
 
 class Guidance:
     def __init__(self, translator: Seq2SeqTranslator, args: AlignmentTrainingArguments, units: list[Unit]) -> None:
-        require_units(translator, units)
+        translator.require_units(units)
         if args.alignment_unlinked_to_end and not translator.prompt.source_end:
             raise AlignmentError("`alignment_unlinked_to_end` needs an end token, and this tokenizer adds none.")
         self.translator, self.args, self.units = translator, args, units
@@ -102,12 +101,14 @@ class Guidance:
 
     def _with_end_links(self, inputs: dict[str, Any]) -> Tensor:
         """Return the batch's links, plus one from each piece of an unlinked target word to the source's end token."""
-        cells = []
-        for row, encoded in enumerate(inputs["pairs"]):
+        cells, encoded = [], inputs["pairs"]
+        for row, pair in enumerate(encoded.pairs):
             # A pair with no links at all says nothing about its words.
-            if linked := {j for _, j in encoded.pair.silver or ()}:
-                end = len(encoded.source) - len(self.translator.prompt.source_end)
-                cells += [(row, t, end) for t, j in enumerate(encoded.target.words) if j != NO_WORD and j not in linked]
+            if linked := {j for _, j in pair.silver or ()}:
+                end = int(encoded.source.lengths[row]) - len(self.translator.prompt.source_end)
+                cells += [
+                    (row, t, end) for t, j in enumerate(encoded.target.words[row]) if j != NO_WORD and j not in linked
+                ]
         links = inputs["links"].clone()
         links[torch.tensor(cells, dtype=torch.long).view(-1, 3).unbind(1)] = True
         return links

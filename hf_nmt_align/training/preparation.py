@@ -6,16 +6,18 @@ from typing import Any
 
 import torch
 from transformers import TrainerCallback
+from transformers.integrations import is_deepspeed_zero3_enabled
 
 from ..core.errors import AlignmentError
-from ..engine.saving import kind_of, refuse_other_kind, require_room_for_shim, save_trained_weights
+from ..models.families import family_of
+from ..models.saving import kind_of, refuse_other_kind, require_room_for_shim, save_trained_weights
 from ..models.seq2seq import Seq2SeqTranslator
 from .arguments import AlignmentTrainingArguments
 
 logger = logging.getLogger(__name__)
 
-FSDP_REFUSAL = (
-    "FSDP is not supported, because alignments are read from parts of the model while its weights are sharded. "
+SHARDING_REFUSAL = (
+    "{} is not supported, because alignments are read from parts of the model while its weights are sharded. "
     "Use plain `accelerate launch`, which gives each process the whole model."
 )
 
@@ -31,7 +33,9 @@ def check_set_up(model: Any, args: Any, tokenizer: Any) -> None:
             "or choose one GPU with CUDA_VISIBLE_DEVICES."
         )
     if args.fsdp or any(type(weights).__name__ == "DTensor" for weights in model.parameters()):
-        raise AlignmentError(FSDP_REFUSAL)
+        raise AlignmentError(SHARDING_REFUSAL.format("FSDP"))
+    if is_deepspeed_zero3_enabled() or any(hasattr(weights, "ds_id") for weights in model.parameters()):
+        raise AlignmentError(SHARDING_REFUSAL.format("DeepSpeed ZeRO-3"))
     if args.alignment_weight and (args.gradient_checkpointing_kwargs or {}).get("use_reentrant"):
         raise AlignmentError("With `use_reentrant=True` the alignment loss gets no gradients. Set it to False.")
     if args.train_sampling_strategy in ("group_by_length", "batch_rebalance"):
@@ -51,6 +55,8 @@ def prepare_model(model: Any, args: AlignmentTrainingArguments) -> None:
     if args.alignment_weight and getattr(model.get_decoder(), "layerdrop", 0):
         logger.warning("Turned the decoder's layerdrop off, because it would skip the guided layer.")
         model.get_decoder().layerdrop = 0.0
+    if family_of(model).needs_eager_attention:
+        model.set_attn_implementation("eager")
     save_trained_weights(model)
 
 

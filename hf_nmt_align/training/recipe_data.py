@@ -7,9 +7,9 @@ from typing import Any
 
 import datasets
 
+from ..aligner import Aligner
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, EmptyPairError
-from ..engine.aligner import Aligner
 from ..files.cache import digest
 from ..formats.corpus import Corpus
 from ..formats.dataset import row_of, to_dataset

@@ -9,13 +9,13 @@ from typing import Any
 import datasets
 import transformers
 
+from ..aligner import Aligner
 from ..core.errors import AlignmentError
-from ..engine.aligner import Aligner
+from ..core.method_table import UNIT_METHOD
 from ..files.text_file import StrPath
-from ..methods.table import UNIT_METHOD
 from ..models.families import family_of
-from ..models.loading import load_backbone, load_tokenizer, loading
-from ..models.seq2seq import require_both_stacks
+from ..models.loading import LoadOptions, load_backbone, load_tokenizer, loading
+from ..models.seq2seq import require_cross_attention
 from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
 from .data import CheckedRows
@@ -77,7 +77,7 @@ def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, An
     transformers.set_seed(args.seed)
     model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint, args.device)
     if recipe.model:  # before the slow priors, so that a wrong model or a missing language fails at once
-        require_both_stacks(family_of(model))
+        require_cross_attention(family_of(model))
         as_it_came = Aligner.load(
             model, tokenizer=tokenizer, src_lang=args.src_lang, tgt_lang=args.tgt_lang, prefix=args.prefix
         )
@@ -122,14 +122,14 @@ def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, CheckedRo
         trainer.add_link_head()
     aligner = trainer.current_aligner()
     scores |= link_scores(aligner, sets)
-    aligner.checkpoint.scores = scores
+    aligner.model.scores = scores
     trainer.describe_saved_model(output)
     trainer.plot_losses(output / "losses.png")
     write_json(output / "results.json", scores)
     if scores:
         print(table(scores))
         warn_if_worse(scores)
-    reading = "its link head" if aligner.checkpoint.head and aligner.settings.method != UNIT_METHOD else "its attention"
+    reading = "its link head" if aligner.model.head and aligner.settings.method != UNIT_METHOD else "its attention"
     logger.info("Saved the model, which aligns by %s: use --model %s", reading, output)
 
 
@@ -138,9 +138,9 @@ def _model_and_tokenizer(
 ) -> tuple[Any, Any]:
     if recipe.model:
         # Weights are updated in float32, whatever they were saved in; `bf16` and `fp16` set the arithmetic.
-        return load_backbone(recipe.model, "translator", device)
+        return load_backbone(recipe.model, LoadOptions(device, dtype="float32"))
     if checkpoint:
-        tokenizer = load_tokenizer(checkpoint)
+        tokenizer = load_tokenizer(checkpoint, LoadOptions())
     else:
         # Subword pieces can represent the original spacing, so they are learnt from the raw text if there is any.
         sides, spaced = ("source", "target"), recipe.tokenizer_type == "subword"

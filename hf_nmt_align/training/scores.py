@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..engine.aligner import Aligner
+from ..aligner import Aligner
 from .data import CheckedRows
 from .reading import linked_pairs, score_of
 from .trainer import AlignmentTrainer
@@ -43,7 +43,7 @@ def write_translations(trainer: AlignmentTrainer, path: Path) -> None:
 
 def link_scores(aligner: Aligner, sets: Mapping[str, CheckedRows]) -> dict[str, float]:
     """Return each set's AER with no options and, if the model has a link head, by each of its two readings."""
-    methods = [one.method for one in aligner.checkpoint.stored] if aligner.checkpoint.head_is_bundled else []
+    methods = [one.method for one in aligner.model.stored] if aligner.model.head_is_bundled else []
     scores = {}
     for name, rows in sets.items():
         pairs = linked_pairs(rows, None)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +11,23 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 from transformers import EarlyStoppingCallback, Seq2SeqTrainer
 
+from ..aligner import Aligner
 from ..core.errors import AlignmentError
+from ..core.method_table import UNIT_METHOD
 from ..core.sentences import SentencePair
-from ..engine.aligner import Aligner
-from ..engine.checkpoint import Checkpoint
-from ..engine.hub import push
-from ..engine.saving import staged, store_settings, stored_settings, write_settings
+from ..core.settings import AlignmentSettings
 from ..files.text_file import StrPath
-from ..methods.settings import AlignmentSettings
-from ..methods.table import UNIT_METHOD
 from ..models.checksums import fingerprint
 from ..models.loading import Backbone
+from ..models.model import Model
+from ..models.saving import staged, store_settings, stored_settings
 from .arguments import AlignmentTrainingArguments
 from .checkpoints import last_complete_checkpoint
 from .collator import IGNORED_LABEL, DataCollatorForAlignment
 from .data import CheckedRows, TokenBudgetSampler
 from .evaluation import PairRecord, record_pairs, summarize
 from .guidance import Guidance, guided_units
-from .preparation import FSDP_REFUSAL, KeepStartAtZero, check_set_up, prepare_model
+from .preparation import SHARDING_REFUSAL, KeepStartAtZero, check_set_up, prepare_model
 from .reading import best_attention, linked_pairs, with_fitted_threshold, with_link_head
 
 _READING = ("heads", "full_context", "decoder", "threshold")
@@ -106,7 +104,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
         self.model_accepts_loss_kwargs = True  # or `Trainer` would divide our loss again, by the accumulated batches
         if self.is_fsdp_enabled:  # as by a launcher's config
-            raise AlignmentError(FSDP_REFUSAL)
+            raise AlignmentError(SHARDING_REFUSAL.format("FSDP"))
         self.add_callback(KeepStartAtZero(translator))
         if args.early_stopping_patience:
             self.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
@@ -212,7 +210,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         predictions, hypotheses = output.model_output.logits, None
         if self.args.predict_with_generate:
             options = {k: v for k, v in (gen_kwargs or getattr(self, "_gen_kwargs", {})).items() if v is not None}
-            predictions = translator.generate([pair.source for pair in inputs["pairs"]], **options)
+            predictions = translator.generate(inputs["pairs"], **options)
             hypotheses = translator.decode(predictions)
         records = record_pairs(translator.batch(inputs["pairs"]), output, hypotheses, self._evaluated)
         self.records += self.accelerator.gather_for_metrics(records, use_gather_object=True)
@@ -250,7 +248,10 @@ class AlignmentTrainer(Seq2SeqTrainer):
     # Saving
 
     def _guided_settings(self) -> AlignmentSettings:
-        return with_fitted_threshold(self._guidance.settings(), self._collator.translator, self.train_dataset)
+        return with_fitted_threshold(Aligner(self._as_model(), self._guidance.settings()), self.train_dataset)
+
+    def _as_model(self) -> Model:
+        return Model({"translator": Backbone(self.model, self.processing_class)})
 
     def _held_out(self) -> list[SentencePair]:
         parts = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset]
@@ -260,11 +261,10 @@ class AlignmentTrainer(Seq2SeqTrainer):
         """Return the aligner that saving would store now, and put its settings into the model's config."""
         weights = self.state.global_step, fingerprint(self.model)
         if not self._chosen or self._chosen[0] != weights:
-            checkpoint = Checkpoint({"translator": Backbone(self.model, self.processing_class)})
             if not self.args.alignment_weight:  # nothing was guided, so the choice is left to the copy probe
-                aligner = Aligner(checkpoint, replace(self._guidance.settings(), options={}))
+                aligner = Aligner(self._as_model(), replace(self._guidance.settings(), options={}))
             else:
-                aligner = Aligner(checkpoint, self._guided_settings())
+                aligner = Aligner(self._as_model(), self._guided_settings())
                 if not self.args.names_heads:
                     pairs = self._held_out() or linked_pairs(self.train_dataset)
                     aligner = best_attention(aligner, self._earlier, pairs)
@@ -294,17 +294,16 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     def _describe(self, folder: Path, name_in_card: str | None) -> None:
         aligner = self.current_aligner()
-        own, head = aligner.checkpoint.save_bundled_head(folder, aligner.settings)
-        write_settings(folder, self.model, own, self.args.hub_shim, head)
+        aligner.model.write_settings(folder, aligner.settings, self.args.hub_shim)
         if name_in_card:
-            aligner.checkpoint.write_card(folder, name_in_card, aligner.settings, **self._card_facts())
+            aligner.model.write_card(folder, name_in_card, aligner.settings, **self._card_facts())
 
     def create_model_card(self, **metadata: Any) -> None:
         """Write README.md in the output folder. `license`, `tags` and `datasets` go into its metadata."""
         if self.args.should_save:
             folder, name = Path(self.args.output_dir), self.args.hub_model_id or self.args.output_dir
             aligner = self.current_aligner()
-            aligner.checkpoint.write_card(folder, name, aligner.settings, **self._card_facts(), metadata=metadata)
+            aligner.model.write_card(folder, name, aligner.settings, **self._card_facts(), metadata=metadata)
 
     def push_to_hub(
         self,
@@ -337,10 +336,11 @@ class AlignmentTrainer(Seq2SeqTrainer):
         if not self.is_world_process_zero():
             return None
         aligner, card = self.current_aligner(), self._card_facts() | {"metadata": metadata}
-        return push(
+        return aligner.model.push(
             self.args.hub_model_id or Path(self.args.output_dir).resolve().name,
-            partial(aligner.checkpoint.save, settings=aligner.settings, shim=self.args.hub_shim, card=card),
-            kind=aligner.checkpoint.kind,
+            aligner.settings,
+            self.args.hub_shim,
+            card,
             commit_message=commit_message,
             token=token or self.args.hub_token,
             revision=revision or self.args.hub_revision,
@@ -353,7 +353,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         aligner, scores = self.current_aligner(), self.scores
         if aligner.settings["heads"] != tuple(self._guidance.units):  # evaluations score the guided heads
             scores = {name.replace("_aer", "_aer_of_guided_heads"): value for name, value in scores.items()}
-        return {"training": training, "scores": aligner.checkpoint.scores or scores}
+        return {"training": training, "scores": aligner.model.scores or scores}
 
 
 def _target_tokens(batch: dict[str, Any]) -> Tensor:

@@ -3,7 +3,7 @@ import torch
 from transformers import pipeline
 
 from hf_nmt_align import BadPairError
-from hf_nmt_align.engine.linker import GivenLinks
+from hf_nmt_align.linker import GivenLinks
 
 PAIRS = [("the door is green " * repeats, "la porte verte") for repeats in (1, 2, 1, 3, 2, 1)]
 

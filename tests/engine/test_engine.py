@@ -5,9 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from datasets.fingerprint import Hasher
 from transformers import pipeline
 
-from hf_nmt_align import Aligner, AlignmentError, BadPairError, Corpus, build_lexicon
+from hf_nmt_align import Aligner, AlignmentError, BadPairError, Corpus, alignment_error_rate, build_lexicon, load_corpus
 
 from .. import tiny
 
@@ -49,7 +50,7 @@ def test_a_lone_pair_is_not_a_list_of_its_keys_and_a_file_name_is_not_a_sentence
 
 def test_other_options_share_the_weights_and_leave_the_first_aligner_alone(aligner):
     before, other = next(aligner.align([PAIR])).links, aligner.with_options(threshold=0.99)
-    assert other.models.translator.model is aligner.models.translator.model
+    assert other.scorer.need_translator().model is aligner.scorer.need_translator().model
     assert next(other.align([PAIR])).links == [] and next(aligner.align([PAIR])).links == before != []
     assert aligner.with_options(threshold=None, method="auto") is aligner
     with pytest.raises(TypeError, match="treshold"):
@@ -104,3 +105,34 @@ def test_a_head_loads_without_the_pipelines(marian, tmp_path):
 (result,) = Aligner.load({str(tmp_path)!r}).align([{PAIR}])
 print(result.to_dict()["links"], "hf_nmt_align.pipelines" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{pipe(PAIR)['links']} False\n"
+
+
+@pytest.mark.parametrize(("mark", "text"), [("▁", "▁the ▁gre en ▁door"), ("@@", "the gre@@ en door")])
+def test_text_in_subword_pieces_is_refused_by_its_mark(aligner, mark, text):
+    pieces, plain = aligner.align([(text.split(), ["Tür"]), ("mail me @@ a@@b.de ▁", "Tür")])
+    assert f"the source is in subword pieces, marked with {mark}" in str(pieces) and plain.links
+
+
+def test_other_ways_of_translating_have_another_identity(aligner):
+    beams = aligner.with_options(generate_kwargs={"num_beams": 2})
+    before = aligner.identity()
+    assert before != beams.identity() == aligner.with_options(generate_kwargs={"num_beams": 2}).identity()
+    assert Hasher.hash(aligner) != Hasher.hash(beams)
+    aligner.model.main.model.generation_config.num_beams = 3
+    assert aligner.identity() != before
+
+
+def test_a_pair_that_is_too_long_only_for_the_reverse_model_is_aligned_in_parts(marian, tiny_folder):
+    forward = Aligner.load(tiny_folder("t5"), **tiny.LANGUAGES, heads="0:0:0", decoder="map")
+    reverse = Aligner.load(marian, heads="0:0:0", decoder="map")
+    source, target = "The door is green. " * 14, "Die Tür ist offen. " * 14
+    assert len(reverse.model.main.tokenizer(target).input_ids) > 128
+    assert len(forward.model.main.tokenizer(target).input_ids) < 500
+    (result,) = forward.with_options(reverse_model=reverse, symmetrize="union").align([(source, target)])
+    assert {j for _, j in result.links} == set(range(70))
+
+
+def test_the_default_on_real_gold(default_aligner, data):
+    gold = load_corpus(data / "gold/en-fr.txt", gold_links=data / "gold/en-fr.gold", gold_base=1)
+    links = [result["links"] for result in default_aligner(gold.to_list())]
+    assert alignment_error_rate(links, gold["gold_links"], gold["possible_links"]).aer == pytest.approx(1.8, abs=0.2)

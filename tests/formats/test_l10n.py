@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_nmt_align import AlignmentError, Corpus, load_corpus, project_file
-from hf_nmt_align.engine.linker import GivenLinks
 from hf_nmt_align.formats.l10n.bilingual import BilingualFile
+from hf_nmt_align.linker import GivenLinks
 
 
 def xliff(*pairs, encoding="UTF-8"):

@@ -9,8 +9,8 @@ from hf_nmt_align import filter_pairs
 from hf_nmt_align.core.alignment import Alignment
 from hf_nmt_align.core.findings import KINDS, Doubts
 from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.engine.linker import GivenLinks
 from hf_nmt_align.jobs.checking.checker import Checker
+from hf_nmt_align.linker import GivenLinks
 
 GERMAN = {"src_lang": "en", "tgt_lang": "de"}
 

@@ -13,7 +13,7 @@ from transformers import pipeline
 
 import hf_nmt_align as package
 from hf_nmt_align import Aligner, AlignmentError, BadPairError, Corpus, align_file
-from hf_nmt_align.engine.linker import GivenLinks
+from hf_nmt_align.linker import GivenLinks
 
 from ..conftest import ROOT
 from ..training.helpers import QUIET, ROWS

@@ -3,6 +3,8 @@
 import numpy as np
 import torch
 
+from hf_nmt_align.core.sentences import Sentence, SentencePair
+
 
 def merge(piece_scores, target_words, source_words):
     """Footnote 3 of the paper. (target pieces, source pieces) -> (target words, source words)"""
@@ -24,3 +26,9 @@ def label_probabilities(model, inputs, module=None, positions=(), replacement=0.
     if hook:
         hook.remove()
     return probabilities.gather(-1, inputs["labels"].T)[:, 0].numpy()
+
+
+def piece_words(align, source, target):
+    """Return the word of each source piece and of each target piece, as a pipeline's model splits a pair."""
+    encoded = align.aligner.scorer.encode([SentencePair(Sentence.from_raw(source), Sentence.from_raw(target))])
+    return encoded.source.words.values, encoded.target.words.values

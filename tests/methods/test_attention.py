@@ -3,10 +3,8 @@ import pytest
 import torch
 from transformers import pipeline
 
-from hf_nmt_align.core.sentences import Sentence, SentencePair
-
 from .. import tiny
-from .reference import merge
+from .reference import merge, piece_words
 
 SOURCE, TARGET = "sunflower seeds are cheap", "Sonnenblumenkerne sind billig"
 
@@ -17,8 +15,7 @@ def test_chosen_and_pooled_heads_equal_eager_attention(family, tiny_folder):
         output = model(**tiny.library_inputs(family, tokenizer, SOURCE, TARGET), output_attentions=True)
     weights = torch.cat(output.cross_attentions).numpy()  # (layers, heads, steps, source pieces)
     align = pipeline("word-alignment", model=tiny_folder(family), **tiny.LANGUAGES, return_matrix=True)
-    encoded = align.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
-    words = encoded.target.words, encoded.source.words
+    words = piece_words(align, SOURCE, TARGET)[::-1]
 
     chosen = (merge(weights[2, 1], *words) + merge(weights[0, 3, 1:], words[0][:-1], words[1])) / 2
     assert np.array(align(SOURCE, TARGET, heads=[(2, 1, 0), (0, 3, 1)])["matrix"]) == pytest.approx(chosen, abs=1e-5)

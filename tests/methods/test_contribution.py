@@ -6,12 +6,11 @@ import torch
 from transformers import pipeline
 
 from hf_nmt_align.core.contribution import Contribution, Relevance
-from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.methods.settings import AlignmentSettings
+from hf_nmt_align.core.settings import AlignmentSettings
 
 from .. import tiny
 from ..conftest import T5_SMALL
-from .reference import label_probabilities, merge
+from .reference import label_probabilities, merge, piece_words
 
 SOURCE, TARGET = "sunflower seeds are cheap", "Sonnenblumenkerne sind unglaublich billig"
 
@@ -42,22 +41,21 @@ def test_labels_by_hand():
 def test_source_gain_equals_the_librarys_two_passes_in_a_padded_batch(family, tiny_folder):
     model, tokenizer = tiny.load(tiny_folder(family))
     explain = pipeline("word-contribution", model=tiny_folder(family), **tiny.LANGUAGES, criterion="source-gain")
-    encoded = explain.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET)))
+    source_words, target_words = piece_words(explain, SOURCE, TARGET)
     inputs = tiny.library_inputs(family, tokenizer, SOURCE, TARGET)
-    blind = inputs["input_ids"][:, np.array(encoded.source.words) < 0]
+    blind = inputs["input_ids"][:, source_words < 0]
     with torch.no_grad():
         seen, unseen = (model(ids, labels=inputs["labels"]).logits[0] for ids in (inputs["input_ids"], blind))
     by_piece = (seen.log_softmax(-1) - unseen.log_softmax(-1)).gather(1, inputs["labels"].T)[:, 0].numpy()
-    expected = [by_piece[np.array(encoded.target.words) == j].sum() for j in range(4)]
+    expected = [by_piece[target_words == j].sum() for j in range(4)]
     _, result = explain([(tiny.ENGLISH[3], tiny.GERMAN[2]), (SOURCE, TARGET)])
     assert result["source_gain"] == pytest.approx(expected, abs=1e-3)
     assert explain(SOURCE, TARGET, criterion="relevance")["source_gain"] == pytest.approx(expected, abs=1e-3)
 
 
-def test_source_gain_alone_adds_two_passes_however_long_the_pair(marian, monkeypatch):
+def test_source_gain_alone_adds_two_passes_however_long_the_pair(marian):
     explain = pipeline("word-contribution", model=marian, criterion="source-gain", heads="0:1:1")
-    rows, translator = [], explain.aligner.models.translator
-    monkeypatch.setattr(translator, "log_probs", None)  # nothing may be occluded
+    rows, translator = [], explain.aligner.scorer.need_translator()
     translator.layers[0].query.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
     result = explain(tiny.ENGLISH[3], tiny.GERMAN[2])
     assert rows == [1, 1, 1]  # the third is for the links
@@ -91,9 +89,7 @@ def test_relevances_equal_a_plain_loop(family, tiny_folder, occlusion):
     explain = pipeline(
         "word-contribution", model=tiny_folder(family), **tiny.LANGUAGES, occlusion=occlusion, return_matrix=True
     )
-    words = np.array(
-        explain.aligner.models.encode(SentencePair(Sentence.from_raw(SOURCE), Sentence.from_raw(TARGET))).target.words
-    )
+    _, words = piece_words(explain, SOURCE, TARGET)
 
     whole, drops = label_probabilities(model, inputs), np.zeros((len(words), len(words)))
     for position in np.flatnonzero(words >= 0):

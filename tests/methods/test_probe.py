@@ -18,8 +18,8 @@ def test_a_model_that_cannot_copy_is_reported_and_still_aligns(marian, caplog):
     align = pipeline("word-alignment", model=marian)
     assert align(*PAIR)["links"]
     assert "no convincing alignment head" in caplog.text
-    assert {(head.layer, head.shift) for head in align.aligner.forward.resolved["heads"]} == {(0, 1), (1, 0), (2, 0)}
-    assert align.aligner.forward.resolved.decoding == ("two-way", 0.2)
+    assert {(head.layer, head.shift) for head in align.aligner.scorer.settings["heads"]} == {(0, 1), (1, 0), (2, 0)}
+    assert align.aligner.scorer.settings.decoding == ("two-way", 0.2)
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import pytest
 
 from hf_nmt_align import AlignmentError
+from hf_nmt_align.core.settings import AlignmentSettings
 from hf_nmt_align.core.units import Unit
-from hf_nmt_align.methods.settings import AlignmentSettings
 
 # Released format. Never edit this: checkpoints that hold it must always load.
 VERSION_1 = {

@@ -51,7 +51,7 @@ def test_an_encoder_needs_no_flags_and_runs_only_the_layers_needed(tiny_folder, 
         part.forward = None
         assert align("the door", "the door")["links"] == [[0, 0], [1, 1]]
     assert align({"source": [""], "target": ["door"]})["links"] == []
-    encoder = align.aligner.models.encoder
+    encoder = align.aligner.scorer.encoder
     assert encoder.max_pieces == (128 if name == "bert" else 126)
 
 

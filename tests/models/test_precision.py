@@ -10,8 +10,9 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModel, pipeline
 
 from hf_nmt_align import Aligner, AlignmentError
-from hf_nmt_align.models import paging, precision
-from hf_nmt_align.models.int8 import Int8Product, sound_levels
+from hf_nmt_align.models import precision
+from hf_nmt_align.models.cpu import paging
+from hf_nmt_align.models.cpu.int8 import Int8Product, sound_levels
 
 from .. import tiny
 
@@ -31,14 +32,14 @@ def test_each_token_and_each_output_has_a_scale_of_its_own():
 @needs_int8
 @pytest.mark.slow
 def test_sums_do_not_overflow_without_vnni():
-    code = """import torch; from hf_nmt_align.models.int8 import *
+    code = """import torch; from hf_nmt_align.models.cpu.int8 import *
 signs = torch.randn(40, 256).sign()
 print(sound_levels(), Int8Product(signs, None, sound_levels())(signs).allclose(signs @ signs.T, atol=1e-3))"""
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "63 True\n"
 
 
-@pytest.mark.parametrize("arithmetic", ["bfloat16", pytest.param("int8", marks=needs_int8)])
+@pytest.mark.parametrize("arithmetic", ["bfloat16", "float16", pytest.param("int8", marks=needs_int8)])
 @pytest.mark.parametrize(
     ("model", "method"), [("bert", "similarity"), ("t5", "pooled-attention"), ("llama", "pooled-attention")]
 )
@@ -55,8 +56,6 @@ def test_a_lower_precision_is_close_and_leaves_the_model_alone(tiny_folder, tmp_
 
 def test_int8_falls_back_where_it_is_unsound(tiny_folder, monkeypatch, caplog):
     monkeypatch.setattr(precision, "sound_levels", lambda: None)
-    assert precision.usable_precision("fastest", torch.device("cpu")) is None
-    assert precision.usable_precision("fastest", torch.device("cuda")) == "float16"
     found = (next(Aligner.load(tiny_folder("bert"), precision=one).align([PAIR])).matrix for one in ("int8", None))
     assert np.array_equal(*found) and "int8 needs an x86" in caplog.text
     with pytest.raises(AlignmentError, match="Unknown precision 'int4'"):
@@ -64,11 +63,23 @@ def test_int8_falls_back_where_it_is_unsound(tiny_folder, monkeypatch, caplog):
 
 
 @torch.no_grad()
+def test_half_precision_is_the_librarys_own_model_with_any_adapter_merged(tiny_folder):
+    model = AutoModel.from_pretrained(tiny_folder("bert"))
+    layer, adapter = model.pooler.dense, precision.Adapter(16, 16, 2)
+    adapter.up.normal_()
+    half = precision.in_precision(model, "float16", {layer: adapter})
+    assert list(map(type, half.modules())) == list(map(type, model.modules()))
+    assert {weights.dtype for weights in half.parameters()} == {torch.float16} != {model.dtype}
+    torch.testing.assert_close(half.pooler.dense.weight, (layer.weight + adapter.up @ adapter.down).half())
+
+
+@needs_int8
+@torch.no_grad()
 def test_an_adapter_is_merged_into_a_view_and_only_used_layers_are_converted(tiny_folder):
     model = AutoModel.from_pretrained(tiny_folder("bert"))
     layer, adapter, states = model.pooler.dense, precision.Adapter(16, 16, 2), torch.randn(3, 16)
     adapter.up.normal_()
-    view = precision.converted(model, "bfloat16", {layer: adapter})
+    view = precision.in_precision(model, "int8", {layer: adapter})
     expected = layer(states) + states @ adapter.down.T @ adapter.up.T
     torch.testing.assert_close(view.pooler.dense(states), expected, atol=0.1, rtol=0.02)
     assert [name for name, part in view.named_modules() if "product" in vars(part)] == ["pooler.dense"]

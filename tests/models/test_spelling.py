@@ -31,5 +31,5 @@ def test_a_word_takes_the_case_that_the_vocabulary_knows_best():
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "The", "Paris", "NATO", "par", "##is", "paris", "na"]
     words = StandardWordTokenizer(BertTokenizer({token: k for k, token in enumerate(tokens)}, do_lower_case=False))
     for text in ("The PARIS nato nä ᎠᎹ", "THE paris Nato NÄ ᎠᎹ"):
-        pieces = words(Sentence.from_raw(text))
-        assert (pieces.ids, pieces.unknown_words) == ([5, 7, 8, 12, 1], [4])
+        pieces = words([Sentence.from_raw(text)])
+        assert (pieces.ids[0], pieces.unknown_words[0]) == ([5, 7, 8, 12, 1], [4])

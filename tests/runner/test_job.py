@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from hf_nmt_align.engine.aligner import Aligner
-from hf_nmt_align.engine.linker import GivenLinks
+from hf_nmt_align.aligner import Aligner
+from hf_nmt_align.linker import GivenLinks
 from hf_nmt_align.runner import resume
 
 from ..conftest import ROOT, slow_except

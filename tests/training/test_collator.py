@@ -15,9 +15,9 @@ from .helpers import ROWS
 def test_each_target_piece_gets_a_distribution_over_both_words_pieces(family, tiny_folder):
     model, tokenizer = tiny.load(tiny_folder(family))
     batch = DataCollatorForAlignment(tokenizer, model, "en", "de")([ROWS[1], ROWS[2]])
-    encoded, prior = batch["pairs"][0], prior_distribution(batch["links"], batch["attention_mask"].bool())[0]
-    sources = [k for k, word in enumerate(encoded.source.words) if word >= 0]
-    targets = [k for k, word in enumerate(encoded.target.words) if word >= 0]
+    encoded, prior = batch["pairs"], prior_distribution(batch["links"], batch["attention_mask"].bool())[0]
+    sources = [k for k, word in enumerate(encoded.source.words[0]) if word >= 0]
+    targets = [k for k, word in enumerate(encoded.target.words[0]) if word >= 0]
     assert len(sources) > 2 and len(targets) > 1
     assert prior[targets][:, sources].flatten().tolist() == pytest.approx(
         [1 / len(sources)] * len(sources) * len(targets)
@@ -29,8 +29,9 @@ def test_truncation_keeps_the_end_token_and_counts_the_lost_links(marian):
     model, tokenizer = tiny.load(marian)
     length = len(tokenizer("the door")["input_ids"])
     row = {"source": "the door is open", "target": "x", "silver_links": [[1, 0], [2, 0], [3, 0]]}
-    encoded, lost = DataCollatorForAlignment(tokenizer, model, max_length=length).encode(row)
-    assert (encoded.source.ids, lost) == (tokenizer("the door")["input_ids"], 2)
+    collator = DataCollatorForAlignment(tokenizer, model, max_length=length)
+    encoded, lost = collator.encode([collator.read(row)])
+    assert (encoded.source.ids[0], lost) == (tokenizer("the door")["input_ids"], 2)
 
 
 @given(st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), min_size=1), st.integers(30, 200))

@@ -123,7 +123,7 @@ def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
     assert (output / "losses.png").read_bytes().startswith(b"\x89PNG")
     assert (output / "test_translations.txt").read_text().count("\n") == 6
     assert "test_bleu" in (output / "README.md").read_text()
-    assert hf.pipeline("word-alignment", model=str(output)).aligner.forward.resolved["heads"] == ((0, 0, 0),)
+    assert hf.pipeline("word-alignment", model=str(output)).aligner.scorer.settings["heads"] == ((0, 0, 0),)
 
     other = cli(*arguments, "--alignment_weight", 0.1)
     assert other.code == 1 and "`alignment_weight` = 0.5, not 0.1" in other.err

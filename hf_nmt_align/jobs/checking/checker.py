@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ...aligner import Aligner
 from ...core.alignment import Alignment
 from ...core.findings import SIDES, Finding
 from ...core.sentences import SentencePair
-from ...engine.aligner import Aligner
-from ...engine.linker import Linker
+from ...linker import Linker
 from .codes import code_findings, without_codes
 from .language import language_findings, why_unjudged
 from .numbers import number_findings
@@ -50,7 +50,7 @@ class Checker:
             for one in self._by_rule(part, languages):
                 shift = starts[SIDES.index(one.side)]
                 found.append(one._replace(start=one.start + shift, end=one.end + shift))
-        head = self.linker.models.head if isinstance(self.linker, Aligner) and alignment.doubts else None
+        head = self.linker.model.head if isinstance(self.linker, Aligner) and alignment.doubts else None
         unjudged = why_unjudged(sides, languages, head.network.languages if head else (), len(alignment.unknown_words))
         if not unjudged:
             in_prose = (one for one in word_findings(alignment, doubts_of(alignment)) if _has_words(one, sides))

@@ -10,11 +10,11 @@ from typing import Any
 from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
 from ...core.batching import windows
 from ...core.errors import AlignmentError, BadPairError, require_choice
-from ...engine.linker import GivenLinks, Linker
 from ...formats.inputs import as_record, combine_sides, rows_of
 from ...formats.markup.tokens import DIALECTS
 from ...formats.records import links_in
 from ...formats.results import in_kind, is_from_datasets
+from ...linker import GivenLinks, Linker
 from ..linking import as_aligner
 from .answers import answers_task, fill_in, question_groups
 from .columns import answer_columns, bio_columns, markup_columns, spans_columns, tag_column

@@ -13,7 +13,6 @@ from ...core.bad_pairs import check_items
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
 from ...core.sentences import SentencePair
-from ...engine.linker import GivenLinks, Linker, require_fitting_links
 from ...files.cache import digest
 from ...files.json_lines import json_line
 from ...files.text_file import StrPath, TextFile
@@ -21,6 +20,7 @@ from ...formats.corpus import Corpus
 from ...formats.link_file import LinkFile, link_encodings
 from ...formats.markup.tokens import DIALECTS
 from ...formats.table import FORMATS, format_named_by
+from ...linker import GivenLinks, Linker, require_fitting_links
 from ...runner.job import EMPTY_LINE, Job, Written, run_job
 from ..linking import as_aligner
 from .documents import Document, MarkdownFiles, SquadFiles, UnitFiles

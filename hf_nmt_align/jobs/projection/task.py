@@ -11,7 +11,7 @@ from ...core.errors import BadPairError, EmptyPairError
 from ...core.links import Link
 from ...core.progress import Progress
 from ...core.sentences import Sentence, SentencePair, looks_unsegmented
-from ...engine.linker import GivenLinks, Linker
+from ...linker import GivenLinks, Linker
 
 logger = logging.getLogger(__name__)
 

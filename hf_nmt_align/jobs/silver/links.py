@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ... import __version__
+from ...aligner import Aligner
 from ...core.alignment import Alignment
 from ...core.bad_pairs import caught
 from ...core.errors import AlignmentError, BadPairError, OutOfMemoryPairError
 from ...core.links import Link
 from ...core.progress import progress_bar
 from ...core.sentences import Item, SentencePair
-from ...engine.aligner import Aligner
 from ...files.cache import cached_json, digest
 from ...files.text_file import StrPath
 from .forms import read_lemmas, word_normalizer

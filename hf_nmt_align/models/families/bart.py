@@ -2,23 +2,34 @@
 
 import re
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 from ...core.errors import AlignmentError
 from ..prompts import NAME_THE_LANGUAGES, Prompt, own_code, plain_prompt
-from .family import Attention, Family, FeedForward
+from .family import SEQ2SEQ, CrossAttention, Family
 
 _LANGUAGE_TOKEN = re.compile(r"[a-z]{2,3}_([A-Z]{2}|[A-Z][a-z]{3})")
 
 
-def _attention(part: Any, norm: Any) -> Attention:
-    return Attention(part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling, norm)
+def _cross_attention(part: Any) -> CrossAttention:
+    return CrossAttention(part.q_proj, part.k_proj, part.num_heads, part.scaling)
+
+
+def _is_small100(config: Any, tokenizer: Any) -> bool:
+    """SMaLL-100 is saved as an M2M100, with that tokenizer's name. Only its own name and its shape show what it is."""
+    shape = config.encoder_layers, config.decoder_layers, config.vocab_size
+    names = f"{config.name_or_path} {type(tokenizer).__name__}".lower()
+    return hasattr(tokenizer, "get_lang_id") and (shape == (12, 3, 128112) or "small100" in names.replace("-", ""))
 
 
 def _prompt_with_codes(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, choose: bool) -> Prompt:
     added = filter(_LANGUAGE_TOKEN.fullmatch, tokenizer.get_added_vocab())
     codes = list(dict.fromkeys([*getattr(tokenizer, "lang_code_to_id", ()), *added]))
+    if _is_small100(config, tokenizer):  # the target's code starts the source, and the target has none
+        if not tgt_lang:
+            raise AlignmentError(f"This model is multilingual. {NAME_THE_LANGUAGES}")
+        code, end = tokenizer.get_lang_id(own_code(tgt_lang, codes)), [tokenizer.eos_token_id]
+        return Prompt(src_lang, tgt_lang, [code], end, [], end, reversible=bool(src_lang))
     if not codes or not hasattr(tokenizer, "src_lang"):  # a tokenizer that was trained from scratch
         return plain_prompt(config, tokenizer, src_lang, tgt_lang, choose)
     before = tokenizer.src_lang, tokenizer.tgt_lang
@@ -35,12 +46,13 @@ def _prompt_with_codes(config: Any, tokenizer: Any, src_lang: str | None, tgt_la
 
 
 BART = Family(
-    "BART",
-    layers=attrgetter("layers"),
-    self_attention=lambda layer: _attention(layer.self_attn, layer.self_attn_layer_norm),
-    feed_forward=lambda layer: FeedForward(layer.fc1, layer.activation_fn, None, layer.fc2, layer.final_layer_norm),
-    cross_attention=lambda layer: _attention(layer.encoder_attn, layer.encoder_attn_layer_norm),
-    translator="models.seq2seq:Seq2SeqTranslator",
+    "BART", SEQ2SEQ, "AutoModelForSeq2SeqLM", cross_attention=lambda layer: _cross_attention(layer.encoder_attn)
 )
 M2M100 = BART._replace(name="M2M100 and NLLB", prompt=_prompt_with_codes)
-MBART = M2M100._replace(name="mBART and mBART-50", starts_with_last_label=True)
+NLLB_MOE = M2M100._replace(name="NLLB-MoE", cross_attention=lambda layer: _cross_attention(layer.cross_attention))
+MBART = M2M100._replace(
+    name="mBART and mBART-50",
+    # That is the language code in mBART-25, and the end token in mBART-50.
+    decoder_start=lambda config, prompt: prompt.target_end[-1],
+    starts_with_last_label=True,
+)

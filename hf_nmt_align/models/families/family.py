@@ -1,36 +1,37 @@
-"""The record that describes a model family, and the terms in which it describes a Transformer block."""
+"""The record that describes a model family."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
-from typing import Any, NamedTuple, NoReturn
+from operator import attrgetter, methodcaller
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..prompts import Prompt, plain_prompt
 
+if TYPE_CHECKING:
+    from torch import nn
+    from transformers import PretrainedConfig
 
-class Attention(NamedTuple):
-    """The modules of one attention layer. `norm` is the one that goes with it, before or after."""
+SEQ2SEQ, DECODER_ONLY = "models.seq2seq:Seq2SeqTranslator", "models.decoder_only:DecoderOnlyTranslator"
 
-    query: Any
-    key: Any
-    value: Any
-    output: Any
+
+class CrossAttention(NamedTuple):
+    """What it takes to redo one layer's softmax over the source."""
+
+    query: nn.Module
+    key: nn.Module
     heads: int
     scaling: float
-    norm: Any
+    cap: float | None = None  # the most that a score can reach, in a model that squashes them
 
 
-class FeedForward(NamedTuple):
-    """The modules that compute `down(activation(up(x)) * gate(x))`. Most families have no gate."""
-
-    up: Any
-    activation: Any
-    gate: Any
-    down: Any
-    norm: Any
+def _configured_start(config: PretrainedConfig, prompt: Prompt) -> int:
+    start = getattr(config, "decoder_start_token_id", None)
+    return config.pad_token_id if start is None else start
 
 
-def _not_described(layer: Any) -> NoReturn:
-    raise TypeError(f"The family of {type(layer).__name__} does not describe the parts of a layer.")
+def _self_attention(stack: Any) -> list[nn.Module]:
+    return [layer.self_attn for layer in stack.layers if hasattr(layer, "self_attn")]
 
 
 class Family(NamedTuple):
@@ -41,35 +42,38 @@ class Family(NamedTuple):
 
     Attributes:
         name: The family's name in messages.
+        translator: Names its `Translator` class. An encoder has none.
+        auto_class: The class of transformers that loads it.
         layers: Gives a stack's layers.
-        self_attention: Gives a layer's self-attention.
-        feed_forward: Gives a layer's feed-forward part.
-        cross_attention: Gives a decoder layer's attention over the source.
-        translator: Names the class that implements `Translator`. An encoder has none.
+        cross_attention: Gives a decoder layer's attention over the source, if it has any of its own.
+        attention_modules: Otherwise, gives the decoder's modules that return the weights of their attention.
+        needs_eager_attention: Whether fused attention would hide those weights, or ignore a cap on the scores.
         encoder: Gives the model's encoder stack.
-        final_norm: The name of a stack's last norm. A stack that has one normalises before each part of a layer.
-        position_bias: Gives what a stack adds to its self-attention scores, for a length.
         max_pieces: Gives the longest source or target, special tokens included, from the config.
         prompt: Gives the `Prompt`, from the config, the tokenizer, both languages and whether to choose a prefix.
+        decoder_start: Gives the decoder's first input, from the config and the prompt.
+        generate: Gives the function by which the model translates.
         has_target_vocabulary: Whether the tokenizer splits a target in another way than a source.
-        starts_with_last_label: Whether the decoder's first input is the target's last token.
+        starts_with_last_label: Whether a new model's decoder starts from the end token.
         depth_keys: The config's keys for the number of layers.
-        causal_attention: Gives the attention module of a decoder-only model's layer. Such a family needs no
-            `self_attention` or `feed_forward`, as its layers are always run by the library.
     """
 
     name: str
-    layers: Callable[[Any], Sequence[Any]]
-    self_attention: Callable[[Any], Attention] = _not_described
-    feed_forward: Callable[[Any], FeedForward] = _not_described
-    cross_attention: Callable[[Any], Attention] | None = None
     translator: str | None = None
-    encoder: Callable[[Any], Any] = lambda model: model.get_encoder()
-    final_norm: str = "layer_norm"
-    position_bias: Callable[[Any, int], Any] = lambda stack, length: 0
-    max_pieces: Callable[[Any], int] = attrgetter("max_position_embeddings")
+    auto_class: str = "AutoModel"
+    layers: Callable[[Any], Sequence[nn.Module]] = attrgetter("layers")
+    cross_attention: Callable[[Any], CrossAttention] | None = None
+    attention_modules: Callable[[Any], Sequence[nn.Module]] = _self_attention
+    needs_eager_attention: bool = False
+    encoder: Callable[[Any], Any] = methodcaller("get_encoder")
+    max_pieces: Callable[[PretrainedConfig], int] = attrgetter("max_position_embeddings")
     prompt: Callable[..., Prompt] = plain_prompt
+    decoder_start: Callable[[PretrainedConfig, Prompt], int] = _configured_start
+    generate: Callable[[Any], Callable[..., Any]] = attrgetter("generate")
     has_target_vocabulary: bool = False
     starts_with_last_label: bool = False
     depth_keys: tuple[str, ...] = ("encoder_layers", "decoder_layers")
-    causal_attention: Callable[[Any], Any] | None = None
+
+    @property
+    def is_seq2seq(self) -> bool:
+        return self.translator == SEQ2SEQ

@@ -9,7 +9,7 @@ from typing import Any
 from ...core.errors import AlignmentError
 from ...core.languages import english_name, same_language
 from ..prompts import Prompt, own_code, plain_prompt
-from .family import Attention, Family, FeedForward
+from .family import SEQ2SEQ, CrossAttention, Family
 
 logger = logging.getLogger(__name__)
 
@@ -17,14 +17,9 @@ _TASK = re.compile(r"translate [A-Z]\w+ to [A-Z]\w+ ?:")
 _TAG = re.compile(r"<2([a-z]{2,3}(?:[-_]\w+)*)>")
 
 
-def _attention(part: Any, norm: Any) -> Attention:
-    return Attention(part.q, part.k, part.v, part.o, part.n_heads, 1.0, norm)
-
-
-def _feed_forward(layer: Any) -> FeedForward:
-    dense = layer.layer[-1].DenseReluDense
-    up, gate = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
-    return FeedForward(up, dense.act, gate, dense.wo, layer.layer[-1].layer_norm)
+def _cross_attention(layer: Any) -> CrossAttention:
+    part = layer.layer[1].EncDecAttention
+    return CrossAttention(part.q, part.k, part.n_heads, 1.0)
 
 
 def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, choose: bool) -> Prompt:
@@ -67,15 +62,12 @@ def _with_tag(prompt: Prompt, tags: list[str], choose: bool) -> Prompt:
 
 T5 = Family(
     "T5",
+    SEQ2SEQ,
+    "AutoModelForSeq2SeqLM",
     layers=attrgetter("block"),
-    self_attention=lambda layer: _attention(layer.layer[0].SelfAttention, layer.layer[0].layer_norm),
-    feed_forward=_feed_forward,
-    cross_attention=lambda layer: _attention(layer.layer[1].EncDecAttention, layer.layer[1].layer_norm),
-    translator="models.seq2seq:Seq2SeqTranslator",
-    final_norm="final_layer_norm",
-    position_bias=lambda stack, length: stack.block[0].layer[0].SelfAttention.compute_bias(length, length),
+    cross_attention=_cross_attention,
     max_pieces=lambda config: 2048,  # T5 has no limit of its own, but attention's memory grows with the square
     prompt=_prompt,
     depth_keys=("num_layers", "num_decoder_layers"),
 )
-MT5 = T5._replace(name="mT5")
+MT5 = T5._replace(name="mT5 and UMT5")

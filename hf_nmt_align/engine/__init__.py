@@ -1,1 +1,0 @@
-"""The `Aligner`: it loads a checkpoint, runs a method over pairs, and saves the result."""

@@ -1,0 +1,124 @@
+"""The one path from pairs to links: encode, batch, score, choose the links on the device, and bring them back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core.alignment import Alignment
+from ..core.contribution import Contribution, Relevance
+from ..core.decode import UNLINKED, choose_links
+from ..core.errors import BadPairError
+from ..core.findings import Doubts
+from ..core.links import Link
+from ..core.progress import Progress
+from ..core.sentences import Item, Sentence, SentencePair
+from ..core.settings import AlignmentSettings
+from ..models.batch import Batch
+from ..models.encoded import Encoded
+from ..models.transfer import Download
+from .scorer import Scorer
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+#: Gives a batch's `matrix`, and may add `gains`, `relevance` and `history`, or `source doubts` and `target doubts`.
+Measure = Callable[[Batch], Mapping[str, "Tensor | np.ndarray"]]
+
+
+def link(
+    scorer: Scorer, items: Sequence[Item], progress: Progress | None = None, measure: Measure | None = None
+) -> list[Alignment | BadPairError]:
+    """Return one result for each item, in order."""
+
+    def start(encoded: Encoded) -> Iterator[Alignment]:
+        measured: dict[str, Any] = dict((measure or scorer.measure)(scorer.batch(encoded)))
+        links = choose_links(measured["matrix"], *scorer.settings.decoding, scorer.method.gives_scores)
+        measured["links"] = links.mT  # source first, so that they are found in the order of a result
+        return _results(encoded, Download(measured), scorer.settings)
+
+    with scorer.model.inference():
+        return scorer.budget.map(scorer.encode, start, items, progress)
+
+
+def _results(encoded: Encoded, download: Download, settings: AlignmentSettings) -> Iterator[Alignment]:
+    """Cut a batch's arrays into its pairs' results. As a generator, it waits for the device only when it is read."""
+    arrays = download.result()
+    linked = arrays["links"]
+    rows, cells = np.divmod(np.flatnonzero(linked != UNLINKED), max(linked[0].size, 1))
+    scores = linked.reshape(len(encoded), -1)[rows, cells] if linked.size else np.zeros(0)
+    sources, targets = np.divmod(cells, max(linked.shape[2], 1))
+    pair_scores = _pair_scores(encoded, rows, sources, targets, scores).tolist()
+    ends = np.bincount(rows, minlength=len(encoded)).cumsum().tolist()
+    links, link_scores = _as_links(cells, linked.shape[1:]), scores.tolist()
+
+    matrices, prefix_words, unknown_words = arrays["matrix"], encoded.prefix_words.tolist(), encoded.unknown_words()
+    start = 0
+    for row, (source_words, target_words) in enumerate(encoded.word_counts.tolist()):
+        own = slice(start, start := ends[row])
+        scored_links = dict(zip(links[own], link_scores[own], strict=True))
+        matrix = matrices[row, :target_words, :source_words]
+        result = Alignment(encoded.pairs[row], scored_links, matrix, prefix_words[row])
+        result.links = links[own]
+        result.score, result.unknown_words = pair_scores[row], unknown_words.get(row, ())
+        if "gains" in arrays:
+            result.contribution = _contribution(arrays, row, source_words, target_words)
+            result.criterion, result.margin = settings.criterion, settings.margin
+        if "source doubts" in arrays:
+            result.doubts = Doubts(
+                arrays["source doubts"][row, :source_words], arrays["target doubts"][row, :target_words]
+            )
+        yield result
+
+
+def _as_links(cells: np.ndarray, shape: tuple[int, ...]) -> list[Link]:
+    """Turn flat indices into (source, target). Pairs share equal links, which spares the garbage collector."""
+    is_used = np.bincount(cells, minlength=1) > 0
+    sources, targets = np.divmod(np.flatnonzero(is_used), max(shape[1], 1))
+    distinct = np.fromiter(zip(sources.tolist(), targets.tolist(), strict=True), object, len(sources))
+    return distinct[is_used.cumsum()[cells] - 1].tolist()
+
+
+def _pair_scores(
+    encoded: Encoded, rows: np.ndarray, sources: np.ndarray, targets: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """Do what `pair_score` does, for all the links of a batch at once. -> (pairs,)"""
+    totals = np.zeros(len(encoded))
+    for words, counts in ((sources, encoded.source.word_counts), (targets, encoded.target.word_counts)):
+        best = np.zeros(len(encoded) * counts.max())
+        np.maximum.at(best, rows * counts.max() + words, scores.astype(float))
+        totals += best.reshape(len(encoded), counts.max()).sum(1)
+    return totals / (encoded.word_counts.sum(1) - encoded.prefix_words).clip(1)
+
+
+def _contribution(arrays: Mapping[str, np.ndarray], row: int, source_words: int, target_words: int) -> Contribution:
+    gains = arrays["gains"][row, :target_words]
+    if "history" not in arrays:
+        return Contribution(gains)
+    source = arrays["relevance"][row, :target_words, :source_words]
+    return Contribution(gains, Relevance(source, arrays["history"][row, :target_words, :target_words]))
+
+
+def with_translations(scorer: Scorer, items: Sequence[Item], options: Mapping[str, Any]) -> Sequence[Item]:
+    """Give each pair that has no target the model's own translation. `options` go to `generate`."""
+    waiting = {
+        index: replace(item, target=Sentence.from_words([]))
+        for index, item in enumerate(items)
+        if isinstance(item, SentencePair) and item.target is None
+    }
+    if not waiting:
+        return items
+    translator = scorer.need_translator("A pair without a target")
+
+    def translate(encoded: Encoded) -> list[SentencePair]:
+        texts = translator.translate(encoded, **options)
+        targets = [Sentence.from_raw(text, translator.tokenizer.unk_token) for text in texts]
+        return [replace(pair, target=target) for pair, target in zip(encoded.pairs, targets, strict=True)]
+
+    with scorer.model.inference():  # with half the budget, because the targets are still to come
+        translated = scorer.budget.map(translator.encode, translate, list(waiting.values()), share=0.5)
+    by_index = dict(zip(waiting, translated, strict=True))
+    return [by_index.get(index, item) for index, item in enumerate(items)]
