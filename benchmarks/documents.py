@@ -68,7 +68,8 @@ def whole_and_tenth(data: Path, aligner: Aligner) -> Iterator[list[str]]:
     whole, tenth = (tuple(" ".join(side[:count]) for side in lines) for count in (None, len(lines[0]) // 10))
     pair_sentences("Warm up.", "Aufwärmen.", align=aligner)
     with torch.no_grad():
-        once = timed(partial(sentence_vectors, aligner.models.sentence_encoder(), lines[0][:200] + lines[1][:200]))[1]
+        encoder, texts = aligner.model.encoder(fastest=True), lines[0][:200] + lines[1][:200]
+        once = timed(partial(sentence_vectors, encoder, texts, aligner.budget.tokens))[1]
     yield ["Pairing, against encoding once", f"{timed(partial(pair_sentences, *tenth, align=aligner))[1] / once:.1f}x"]
     seconds = [timed(lambda pair=pair: list(aligner.align([pair])))[1] for pair in (tenth, whole)]
     yield ["Aligning all of NTREX, against a tenth", f"{seconds[1]:.0f} s, {seconds[1] / seconds[0]:.1f}x"]

@@ -9,17 +9,18 @@ from typing import Any
 import torch
 from command_speed import compare_sizes, time_commands
 from common import gold_set, hardware, parser, print_table, t5_french, timed
-from hf_nmt_align.models.fast_linear import fast_linear
 from occlusion_speed import compare_explain, compare_occlusion
 from peers import AwesomeAlign
+from release_speed import compare_with_release
 from transformers import pipeline
 
 from hf_nmt_align import alignment_error_rate
 from hf_nmt_align.models.cpu.int8 import Int8Product, in_int8, sound_levels
+from hf_nmt_align.models.cpu.kernels import fastest_float32
 from hf_nmt_align.models.heads.shipped import FAST_MODEL
 
 ROUNDS = 3
-PARTS = ("aligners", "peak", "occlusion", "explain", "commands", "sizes")
+PARTS = ("aligners", "release", "peak", "occlusion", "explain", "commands", "sizes")
 
 Pairs = list[dict[str, Any]]
 
@@ -77,7 +78,7 @@ def product_peak(precision: str) -> float:
         product = partial(layer, states)
         if precision == "int8":
             product = partial(Int8Product(layer.weight, layer.bias, sound_levels()).of_rounded, in_int8(states))
-        with fast_linear(states.device):
+        with fastest_float32(states.device):
             rates.append(2 * size**3 / median(timed(product)[1] for _ in range(7)) / 1e9)
     return max(rates)
 
@@ -90,8 +91,10 @@ def needed_operations(align: Any, pairs: Pairs) -> float:
     def count(module: torch.nn.Module, inputs: Any, _output: Any) -> None:
         products.append(inputs[0].numel() * module.out_features)
 
-    for model in align.aligner.models.modules():
-        for module in filter(lambda module: hasattr(module, "out_features"), model.modules()):
+    scorer = align.aligner.scorer
+    networks = [scorer.encoder.model, scorer.network] if scorer.encoder else [scorer.need_translator().model]
+    for network in networks:
+        for module in filter(lambda module: hasattr(module, "out_features"), network.modules()):
             module.register_forward_hook(count)
     for pair in pairs:
         align(pair)
@@ -101,8 +104,8 @@ def needed_operations(align: Any, pairs: Pairs) -> float:
 def compare_with_peak(warm_up: Pairs, test: Pairs) -> None:
     systems: dict[str, tuple[Callable[[], Any], str, Pairs]] = {
         "t5-small, attention": (t5_french, "float32", test[::2]),
-        "The default": (default, "int8", test[::2]),
-        "fast": (partial(default, model=FAST_MODEL), "int8", test[::2]),
+        "The default": (partial(default, precision="int8"), "int8", test[::2]),
+        "fast": (partial(default, model=FAST_MODEL, precision="int8"), "int8", test[::2]),
         "t5-small, prediction-difference": (partial(t5_french, method="prediction-difference"), "float32", test[::50]),
     }
     rows = []
@@ -125,6 +128,7 @@ if __name__ == "__main__":
     dev_pairs, test_pairs = (gold_set(options.data, name).to_list() for name in ("en-fr-dev", "en-fr"))
     parts = {
         "aligners": partial(compare_aligners, dev_pairs, test_pairs),
+        "release": partial(compare_with_release, options.data),
         "peak": partial(compare_with_peak, dev_pairs, test_pairs),
         "occlusion": partial(compare_occlusion, test_pairs),
         "explain": partial(compare_explain, test_pairs),

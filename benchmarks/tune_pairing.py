@@ -15,7 +15,7 @@ from hf_nmt_align import Aligner
 from hf_nmt_align.documents.anchors import anchors
 from hf_nmt_align.documents.comparison import Comparison
 from hf_nmt_align.documents.likeness import sentence_vectors, spelling_vectors, word_matches
-from hf_nmt_align.documents.pairing import best_groups, best_path, completeness, partners_in
+from hf_nmt_align.documents.pairing import best_groups, best_path, completeness, encoder_for_words, partners_in
 from hf_nmt_align.documents.splitting import Passage, on_one_line
 from hf_nmt_align.documents.weights import BY_VECTORS
 
@@ -70,7 +70,8 @@ def tuned(examples: list[tuple[Any, ...]]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    data, models = parser(__doc__).parse_args().data, Aligner.load().models
+    data, aligner = parser(__doc__).parse_args().data, Aligner.load()
+    encoder = aligner.model.encoder(fastest=True)
     documents = [*gold_documents(data, "text-berg/dev")] * 2 + [*gold_documents(data, "mac/dev")]
     documents += [one for k, code in enumerate(NTREX_LANGUAGES) for one in [*spoilt_articles(data, code, k + 1)][k::16]]
     examples: dict[str, list[Any]] = {"BY_SPELLING": [], "BY_VECTORS": [], "WITH_WORDS": []}
@@ -78,9 +79,9 @@ if __name__ == "__main__":
         texts = [list(map(on_one_line, side)) for side in document[:2]]
         sides = [[Passage(0, 0, text) for text in side] for side in texts]
         with torch.no_grad():
-            course = anchors(*(vectors := [sentence_vectors(models.sentence_encoder(), side) for side in texts]))
+            course = anchors(*(vectors := [sentence_vectors(encoder, side, aligner.budget.tokens) for side in texts]))
             groups = best_groups(plain := Comparison.of(sides, vectors, course), BY_VECTORS, course)
-            matches = word_matches(models.encoder, models.word_layer, texts, partners_in(groups))
+            matches = word_matches(*encoder_for_words(aligner.model), texts, partners_in(groups))
         spellings = spelling_vectors(texts)
         examples["BY_SPELLING"] += stretches(Comparison.of(sides, spellings, anchors(*spellings)), document)
         examples["BY_VECTORS"] += stretches(plain, document)

@@ -10,7 +10,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property, partial
 from itertools import chain, count
@@ -43,6 +43,7 @@ class TextFile:
         self.overlong: set[int] = set()
         self._blanks_overlong = blanks_overlong
         self._warned: set[str] = set()
+        self._counts: dict[Hashable, tuple[int, int]] = {}
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = _known(encoding)
@@ -80,10 +81,19 @@ class TextFile:
 
     def count(self) -> tuple[int, int]:
         """Count the lines twice over: first without the blank ones at the end, and then with them."""
+        status = self.path.stat()
+        version = self.encoding, status.st_ino, status.st_size, status.st_mtime_ns
+        if version not in self._counts:
+            self._counts = {version: self._count()}
+        return self._counts[version]
+
+    def _count(self) -> tuple[int, int]:
         filled = total = 0
-        for total, line in enumerate(self, 1):
-            if line.strip(" \t") or total in self.overlong:
-                filled = total
+        for block in map(list, self._checked_blocks()):
+            start, total = total, total + len(block)
+            numbers = range(total, start, -1)
+            from_end = (k for k in numbers if block[k - start - 1].strip(" \t") or k in self.overlong)
+            filled = next(from_end, filled)
         return filled, total
 
     def digest(self) -> str:
@@ -170,9 +180,10 @@ class TextFile:
 def _is_decoded(text: str) -> bool:
     """Return True if `_UNDECODED_BYTE` cannot be in the text. This is ten times as fast as searching for it."""
     try:
-        return b"\0" not in text.encode()
+        text.encode("utf-16")  # which refuses the stand-in for an undecoded byte
     except UnicodeError:
         return False
+    return "\0" not in text
 
 
 def _known(encoding: str) -> str:

@@ -227,7 +227,8 @@ class Corpus:
         """
         if self._is_plain_text and not (strict or inspect or self.link_files):
             # A later pair can only be bad by itself, so beyond the sample it is enough to read and count the rows.
-            self.total = sum(1 for _ in self.rows())
+            is_parallel = not (self.format or self.whole_files)
+            self.total = lines.require_equal_counts(*self.files) if is_parallel else sum(1 for _ in self.rows())
             sample = list(islice((item for item in self if isinstance(item, SentencePair)), SAMPLE_SIZE))
             first_fault = None if sample else check_items(self, strict)[2]
         else:

@@ -37,8 +37,7 @@ def link(
     def start(encoded: Encoded) -> Iterator[Alignment]:
         measured: dict[str, Any] = dict((measure or scorer.measure)(scorer.batch(encoded)))
         links = choose_links(measured["matrix"], *scorer.settings.decoding, scorer.method.gives_scores)
-        measured["links"] = links.mT  # source first, so that they are found in the order of a result
-        return _results(encoded, Download(measured), scorer.settings)
+        return _results(encoded, Download(measured | {"links": links}), scorer.settings)
 
     with scorer.model.inference():
         return scorer.budget.map(scorer.encode, start, items, progress)
@@ -47,20 +46,17 @@ def link(
 def _results(encoded: Encoded, download: Download, settings: AlignmentSettings) -> Iterator[Alignment]:
     """Cut a batch's arrays into its pairs' results. As a generator, it waits for the device only when it is read."""
     arrays = download.result()
-    linked = arrays["links"]
-    rows, cells = np.divmod(np.flatnonzero(linked != UNLINKED), max(linked[0].size, 1))
-    scores = linked.reshape(len(encoded), -1)[rows, cells] if linked.size else np.zeros(0)
-    sources, targets = np.divmod(cells, max(linked.shape[2], 1))
+    rows, sources, targets, scores = _found_links(arrays["links"])
     pair_scores = _pair_scores(encoded, rows, sources, targets, scores).tolist()
     ends = np.bincount(rows, minlength=len(encoded)).cumsum().tolist()
-    links, link_scores = _as_links(cells, linked.shape[1:]), scores.tolist()
+    links, link_scores = _as_links(sources, targets), scores.tolist()
 
     matrices, prefix_words, unknown_words = arrays["matrix"], encoded.prefix_words.tolist(), encoded.unknown_words()
     start = 0
     for row, (source_words, target_words) in enumerate(encoded.word_counts.tolist()):
         own = slice(start, start := ends[row])
         scored_links = dict(zip(links[own], link_scores[own], strict=True))
-        matrix = matrices[row, :target_words, :source_words]
+        matrix = matrices[row, :target_words, :source_words].copy()  # or it would keep its whole batch in memory
         result = Alignment(encoded.pairs[row], scored_links, matrix, prefix_words[row])
         result.links = links[own]
         result.score, result.unknown_words = pair_scores[row], unknown_words.get(row, ())
@@ -74,12 +70,21 @@ def _results(encoded: Encoded, download: Download, settings: AlignmentSettings) 
         yield result
 
 
-def _as_links(cells: np.ndarray, shape: tuple[int, ...]) -> list[Link]:
-    """Turn flat indices into (source, target). Pairs share equal links, which spares the garbage collector."""
-    is_used = np.bincount(cells, minlength=1) > 0
-    sources, targets = np.divmod(np.flatnonzero(is_used), max(shape[1], 1))
-    distinct = np.fromiter(zip(sources.tolist(), targets.tolist(), strict=True), object, len(sources))
-    return distinct[is_used.cumsum()[cells] - 1].tolist()
+def _found_links(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the pair, source word, target word and score of each link that `choose_links` left, in that order."""
+    is_link = (chosen != UNLINKED).mT
+    rows, sources, targets = np.unravel_index(np.flatnonzero(is_link), is_link.shape)
+    return rows, sources, targets, chosen[rows, targets, sources]
+
+
+def _as_links(sources: np.ndarray, targets: np.ndarray) -> list[Link]:
+    """Pair the indices up. A batch has few distinct links, so each is made only once."""
+    width = int(targets.max(initial=0)) + 1
+    cells = sources * width + targets
+    used = np.flatnonzero(np.bincount(cells))
+    table = np.empty(cells.max(initial=0) + 1, object)
+    table[used] = np.fromiter((divmod(cell, width) for cell in used.tolist()), object, len(used))
+    return table[cells].tolist()
 
 
 def _pair_scores(

@@ -33,7 +33,7 @@ class Backbone(NamedTuple):
 
 @dataclass(frozen=True)
 class LoadOptions:
-    """How to reach the Hub, and where to put the weights. They hold for every model that an aligner loads."""
+    """How to reach the Hub, and where to put the weights. A reverse model shares only the first."""
 
     device: Device | None = None
     dtype: torch.dtype | str = "auto"

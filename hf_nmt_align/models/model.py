@@ -54,7 +54,7 @@ class Model:
         head_is_bundled: Whether the head is saved in the model's folder. Otherwise it is saved without the model.
         scores: For the model card.
         precision: The arithmetic that the user chose, if any.
-        options: How it was loaded, which holds for any reverse model too.
+        options: How it was loaded. Any other model is fetched with the same access to the Hub.
     """
 
     backbones: dict[str, Backbone] = field(default_factory=dict)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -106,9 +105,7 @@ class WordTokenizer:
         """
         skipped = np.zeros(len(sentences), np.int64) if skipped is None else skipped
         spaces = after_space or [False] * len(sentences)
-        keys = list(map(self._in_context, sentences, skipped.tolist(), spaces))
-        rows, columns = self._table.look_up(list(chain.from_iterable(keys)))
-        words = Ragged(rows, np.fromiter(map(len, keys), np.int64, len(keys)))
+        words, columns = self._table.look_up(map(self._in_context, sentences, skipped.tolist(), spaces))
         return self._pieces(words, columns, skipped)
 
     def _pieces(self, words: Ragged, columns: Columns, skipped: np.ndarray) -> Pieces:

@@ -21,6 +21,7 @@ from .encoded import Encoded
 from .encoder import Encoder
 from .families.family import Family
 from .hooks import watching, zeroing
+from .masks import additive_mask, padding_mask
 from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
 from .pieces import WordTokenizer
 from .prompts import NAME_THE_LANGUAGES
@@ -32,7 +33,7 @@ logger = logging.getLogger(__name__)
 def full_context_mask(real_steps: Tensor, model: PreTrainedModel) -> Tensor:
     """Return a decoder mask that lets every step see the whole target. (pairs, steps) -> (pairs, 1, steps, steps)"""
     visible = real_steps[:, None, None, :].expand(-1, 1, real_steps.shape[1], -1)
-    return torch.zeros_like(visible, dtype=model.dtype).masked_fill(~visible, torch.finfo(model.dtype).min)
+    return additive_mask(visible, model.dtype)
 
 
 def require_cross_attention(family: Family) -> None:
@@ -112,7 +113,8 @@ class Seq2SeqTranslator(Translator):
         return memory, self._run_decoder(inputs, memory, batch.source.mask, mask, cache)
 
     def _run_encoder(self, ids: Tensor, mask: Tensor) -> Tensor:
-        return self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state.to(ids.device)
+        encoder = self.model.get_encoder()
+        return encoder(input_ids=ids, attention_mask=padding_mask(mask, encoder)).last_hidden_state.to(ids.device)
 
     def _run_decoder(
         self, ids: Tensor, memory: Tensor, source_mask: Tensor, mask: Tensor | None = None, cache: Any = None
@@ -122,7 +124,7 @@ class Seq2SeqTranslator(Translator):
             input_ids=ids,
             attention_mask=mask,  # padding comes last, so a causal decoder needs none
             encoder_hidden_states=memory,
-            encoder_attention_mask=source_mask,
+            encoder_attention_mask=padding_mask(source_mask, decoder),
             use_cache=cache is not None,
             **{cache_argument(decoder.__class__): cache},
         )

@@ -54,9 +54,7 @@ class Spelling:
     @classmethod
     def of(cls, sentences: Sequence[Sentence], table: WordTable[str]) -> Spelling:
         """Look the words up in a table of `spelling_columns`."""
-        words = [sentence.words for sentence in sentences]
-        rows, columns = table.look_up(list(chain.from_iterable(words)))
-        return cls(Ragged(rows, np.fromiter(map(len, words), np.int64, len(words))), columns)
+        return cls(*table.look_up(sentence.words for sentence in sentences))
 
     def take(self, rows: np.ndarray) -> Spelling:
         return Spelling(self.words.take(rows), self.columns)

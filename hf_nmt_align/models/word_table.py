@@ -1,7 +1,7 @@
 """A table of word types, so that each is tokenised once however often it occurs."""
 
 import threading
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -49,19 +49,23 @@ class WordTable(Generic[Key]):
         self._columns: Columns = {}
         self._size = 0
 
-    def look_up(self, words: Sequence[Key]) -> tuple[np.ndarray, Columns]:
+    def look_up(self, sentences: Iterable[Iterable[Key]]) -> tuple[Ragged, Columns]:
         """Return each word's row number, and the columns. Those never change, so they may be kept."""
         with _lock:
             if len(self) > MAX_TYPES or self._size > MAX_SIZE:
                 self._clear()
+            rows: list[int] = []
+            ends, number_of = [0], self._numbers.__getitem__
             try:
-                rows = np.fromiter(map(self._numbers.__getitem__, words), np.int64, len(words))
+                for words in sentences:  # one at a time, so that its words are still in the processor's cache
+                    rows += map(number_of, words)
+                    ends.append(len(rows))
                 if self._numbers.new or not self._columns:
                     self._add(self._numbers.new)
             except BaseException:  # some types have a number, but no row
                 self._clear()
                 raise
-            return rows, self._columns
+            return Ragged(np.fromiter(rows, np.int64, len(rows)), np.diff(ends)), self._columns
 
     def _add(self, keys: list[Key]) -> None:
         added = self._describe(keys)

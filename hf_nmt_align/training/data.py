@@ -31,8 +31,8 @@ class CheckedRows(Dataset[Any]):
         for window in windows(self._pairs(name)):
             indices, pairs = zip(*window, strict=True)
             encoded, cut = collator.encode(pairs)
-            for _, fault in encoded.in_subwords():
-                raise fault
+            for _, refusal in encoded.in_subwords():
+                raise refusal
             self.indices += indices
             self.lengths += encoded.lengths.tolist()
             cut_links += cut

@@ -7,7 +7,7 @@ from typing import Any
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, PreTrainedTokenizerFast
 
-from ..core.errors import require_choice, require_count
+from ..core.errors import AlignmentError, require_choice, require_count
 from ..models.families import family_named
 
 TOKENIZER_TYPES = ("word", "subword")
@@ -44,6 +44,8 @@ def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> A
     config = AutoConfig.from_pretrained(architecture, trust_remote_code=False)
     end, pad = tokenizer.eos_token_id, tokenizer.pad_token_id
     family = family_named(config.model_type)
+    if not all(hasattr(config, key) for key in family.depth_keys):
+        raise AlignmentError(f"{family.name} cannot be trained from scratch here. Choose Marian, BART or T5.")
     start = end if family.starts_with_last_label else pad
     ids = {"eos_token_id": end, "pad_token_id": pad, "decoder_start_token_id": start, "bos_token_id": None}
     config.update({**ids, "vocab_size": len(tokenizer), "name_or_path": ""})

@@ -71,19 +71,19 @@ def test_the_counter_sees_each_kind_of_crossing():
     ("model", "options", "uploads", "waits"),
     [
         ("bert", {"method": "similarity"}, 1, 0),
-        ("marian", HEADS, 1, 4),
-        ("t5", HEADS, 1, 2),
+        ("marian", HEADS, 1, 2),
+        ("t5", HEADS, 1, 0),
         ("llama", HEADS, 1, 1),
-        ("marian", {"method": "pooled-attention"}, 1, 4),
-        ("marian", {"method": "prediction-difference"}, 3, 4),  # the batch, its occlusions and the plan of their passes
+        ("marian", {"method": "pooled-attention"}, 1, 2),
+        ("marian", {"method": "prediction-difference"}, 3, 2),  # the batch, its occlusions and the plan of their passes
         ("llama", {"method": "prediction-difference"}, 3, 0),
-        ("marian", {"method": "prediction-difference", "samples": 2, "corpus": tiny.ENGLISH}, 5, 8),
-        ("marian", {"explain": True}, 8, 17),
-        ("marian", {"explain": True, "criterion": "source-gain", **HEADS}, 4, 12),
+        ("marian", {"method": "prediction-difference", "samples": 2, "corpus": tiny.ENGLISH}, 5, 4),
+        ("marian", {"explain": True}, 8, 8),
+        ("marian", {"explain": True, "criterion": "source-gain", **HEADS}, 4, 6),
     ],
 )
 def test_a_batch_has_a_few_crossings_and_a_pair_has_none(tiny_folder, model, options, uploads, waits):
-    """The waits are those of transformers, which asks in each pass whether it can do without a mask."""
+    """The waits are those of transformers, whose decoders may ask in each pass whether they need a mask."""
     aligner = on_device(Aligner.load(tiny_folder(model), **tiny.LANGUAGES, **options, max_tokens=1 << 20))
     few, many = crossings(aligner, 2), crossings(aligner, 32)
     assert few == many <= Counter(uploads=uploads, downloads=1, waits=waits)
@@ -95,7 +95,7 @@ def test_so_it_is_with_a_fitted_head(marian, tiny_folder, method):
     align = pipeline("word-alignment", model=marian, encoder=encoder)
     align.fit(ROWS, method, epochs=1)
     aligner = on_device(align.aligner)
-    assert crossings(aligner, 2) == crossings(aligner, 16) <= Counter(uploads=1, downloads=1, waits=4)
+    assert crossings(aligner, 2) == crossings(aligner, 16) <= Counter(uploads=1, downloads=1, waits=2)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ PAIR = "the green door", "die grüne Tür"
 
 def test_it_finds_t5s_early_copying_heads(t5_french):
     with inference(t5_french.model):
-        heads, accuracy = probe.run_probe(t5_french.aligner.models.translator)
+        heads, accuracy = probe.run_probe(t5_french.aligner.scorer.need_translator())
     assert accuracy > 0.95
     assert (0, 3, 1) in heads and max(head.layer for head in heads) <= 2
 

@@ -64,7 +64,7 @@ def test_the_word_table_describes_each_type_once_and_in_bulk_until_it_is_full(mo
 
     table = word_table.WordTable(describe)
     texts = ["a bb a", "bb a", "c a dd c", "a c"]
-    found = [table.look_up(text.split()) for text in texts]
+    found = [table.look_up([text.split()]) for text in texts]
     assert (asked, len(table)) == (["a bb", "c dd", "a c"], 2)
     for text, (rows, columns) in zip(texts, found, strict=True):  # even those from before it started again
-        assert [bytes(columns["letters"][row]).decode() for row in rows] == text.split()
+        assert [bytes(columns["letters"][row]).decode() for row in rows[0]] == text.split()

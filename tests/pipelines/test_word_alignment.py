@@ -252,5 +252,5 @@ def test_saved_symmetrising_reloads_even_when_two_models_name_each_other(tiny_fo
 
 
 def test_an_unknown_piece_in_a_translation_stays_one_word(align, monkeypatch):
-    monkeypatch.setattr(align.aligner.models.translator, "translate", lambda sources: ["die <unk>."])
+    monkeypatch.setattr(align.aligner.scorer.need_translator(), "translate", lambda sources: ["die <unk>."])
     assert align("the door")["target_words"] == ["die", "<unk>", "."]

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_nmt_align import DataCollatorForAlignment, load_corpus
-from hf_nmt_align.training.data import TokenBudgetSampler
+from hf_nmt_align import BadPairError, DataCollatorForAlignment, load_corpus
+from hf_nmt_align.training.data import CheckedRows, TokenBudgetSampler
 from hf_nmt_align.training.loss import prior_distribution
 
 from .. import tiny
@@ -66,3 +66,9 @@ def test_a_typed_tag_in_raw_text_does_not_shift_the_links(tiny_folder, write):
 def test_a_worker_process_can_be_sent_the_collator(marian):
     collator = DataCollatorForAlignment(*reversed(tiny.load(marian)))
     assert pickle.loads(pickle.dumps(collator))(ROWS)["links"].equal(collator(ROWS)["links"])
+
+
+def test_rows_in_subword_pieces_are_refused_before_training(marian):
+    collator = DataCollatorForAlignment(*reversed(tiny.load(marian)))
+    with pytest.raises(BadPairError, match="training set, row 1: the source is in subword pieces"):
+        CheckedRows([ROWS[0], {"source": "gre@@ en", "target": "grün"}], collator, "training set", need_links=False)

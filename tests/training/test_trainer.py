@@ -19,10 +19,10 @@ def test_the_update_is_that_of_the_papers_formula_on_eager_attention(family, tin
     translation = alignment = tokens = 0
     for row in ROWS:
         inputs = tiny.library_inputs(family, tokenizer, row["source"], row["target"])
-        output, encoded = model(**inputs, output_attentions=True), trainer.data_collator.encode(row)[0]
+        output, encoded = model(**inputs, output_attentions=True), trainer.data_collator([row])["pairs"]
         attention = output.cross_attentions[-2][0, [1, 3]].mean(0)
-        for t, j in enumerate(encoded.target.words):
-            if linked := [s for s, i in enumerate(encoded.source.words) if [i, j] in row["silver_links"]]:
+        for t, j in enumerate(encoded.target.words[0]):
+            if linked := [s for s, i in enumerate(encoded.source.words[0]) if [i, j] in row["silver_links"]]:
                 alignment = alignment - attention[t + shift, linked].log().mean()
         translation = translation + output.loss * inputs["labels"].numel()
         tokens += inputs["labels"].numel()

@@ -41,14 +41,14 @@ def test_the_loss_over_several_layers_and_both_shifts(family, tiny_folder, tmp_p
     for row in ROWS:
         inputs, encoded = (
             tiny.library_inputs(family, tokenizer, row["source"], row["target"]),
-            trainer.data_collator.encode(row)[0],
+            trainer.data_collator([row])["pairs"],
         )
         with torch.no_grad():
             layers = torch.cat(model(**inputs, output_attentions=True).cross_attentions)
         seeing, predicting = (layers[0, 1] + layers[2, 0]) / 2, layers[1, 3]
-        end = [encoded.source.ids.index(tokenizer.eos_token_id)] if to_end and row["silver_links"] else []
-        for t, j in enumerate(encoded.target.words):
-            linked = [s for s, i in enumerate(encoded.source.words) if [i, j] in row["silver_links"]]
+        end = [encoded.source.ids[0].index(tokenizer.eos_token_id)] if to_end and row["silver_links"] else []
+        for t, j in enumerate(encoded.target.words[0]):
+            linked = [s for s, i in enumerate(encoded.source.words[0]) if [i, j] in row["silver_links"]]
             if j >= 0 and (wanted := linked or end):
                 loss -= (seeing[t + 1, wanted].log().mean() + predicting[t, wanted].log().mean()).item() / 2
         tokens += inputs["labels"].numel()
