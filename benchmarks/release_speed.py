@@ -12,7 +12,7 @@ from earlier import RELEASE, ROOT, checkout_of, measure_in, report
 
 from hf_nmt_align import Aligner
 
-ROUNDS = 3
+ROUNDS = 5
 T5_FRENCH = {"model": T5_SMALL, "src_lang": "en", "tgt_lang": "fr"}
 
 #: How to load each system, and that it aligns every n-th of the en-fr test pairs.
