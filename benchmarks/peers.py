@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from hf_nmt_align.formats.pharaoh import parse_pharaoh
+from hf_nmt_align.core.pharaoh import parse_pharaoh
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 

@@ -19,11 +19,11 @@ from transformers import pipeline
 
 from hf_nmt_align import project_bio, project_file, project_markup, project_squad
 from hf_nmt_align.core.sentences import Sentence
-from hf_nmt_align.files.text_file import TextFile
-from hf_nmt_align.formats.conll import ConllFile
-from hf_nmt_align.formats.squad import questions_in
-from hf_nmt_align.jobs.projection.bio import bio_spans
-from hf_nmt_align.jobs.projection.projector import words_touching
+from hf_nmt_align.io.text_file import TextFile
+from hf_nmt_align.tasks.project.bio import bio_spans
+from hf_nmt_align.tasks.project.conll import ConllFile
+from hf_nmt_align.tasks.project.projector import words_touching
+from hf_nmt_align.tasks.project.squad import questions_in
 
 TUNED_ON = 3  # the projector's constants were chosen on every third sentence, so the rest is reported apart
 TUNED_CONTEXTS = 30  # likewise the rules for answers, on the first half of the XQuAD sample

@@ -7,7 +7,7 @@ import wrapt
 
 __version__ = "0.1.0"
 
-AER_METRIC = f"{__path__[0]}/metrics/aer_metric.py"
+AER_METRIC = f"{__path__[0]}/core/aer_metric.py"
 
 # `__init__.pyi` lists the public names. Each is imported on first use, because torch takes seconds to load.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

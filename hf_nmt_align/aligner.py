@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .core.alignment import Alignment
@@ -20,11 +21,11 @@ from .core.sentences import Item, SentencePair
 from .core.settings import SETTING_NAMES, AlignmentSettings
 from .core.units import Unit
 from .documents.slips import SlipWatch
-from .files.cache import digest
-from .files.text_file import StrPath
-from .formats.columns import Columns
-from .formats.hashing import hash_for_datasets
-from .formats.inputs import ReferenceCorpus
+from .io.cache import digest
+from .io.columns import Columns
+from .io.hashing import hash_for_datasets
+from .io.inputs import ReferenceCorpus
+from .io.text_file import StrPath
 from .linker import Linker
 from .methods.budget import TokenBudget
 from .methods.linking import Measure, link, with_translations
@@ -213,7 +214,7 @@ class Aligner(Linker):
         Return an aligner with other settings, which shares this one's weights.
 
         Args:
-            **settings: `src_lang`, `tgt_lang`, `method`, `threshold` and the others that docs/pipeline.md lists, apart
+            **settings: `src_lang`, `tgt_lang`, `method`, `threshold` and the others that docs/align.md lists, apart
                 from `return_matrix` and `strict`. None means that a setting is not given. Each method
                 scores on its own scale, so a new `method` also resets `threshold` and `decoder`.
 
@@ -328,6 +329,19 @@ class Aligner(Linker):
         if (self.settings.reverse_model or "").startswith(_UNSAVED_NAME):
             raise AlignmentError("Save the reverse model first, and give its name or folder as `reverse_model`.")
         return self.scorer.settings if self.model.backbones else self.settings
+
+
+def as_aligner(align: Any, pairs: Any = None) -> Aligner:
+    """
+    Return the aligner that `align` is, holds (a pipeline) or loads (a function).
+
+    If its method counts the words of a corpus and was given none, it counts those of `pairs`.
+    """
+    aligner = align() if isinstance(align, FunctionType | partial) else getattr(align, "aligner", align)
+    if not isinstance(aligner, Aligner):
+        raise AlignmentError(f"Expected an `Aligner` or a pipeline, got {align!r:.60}. Make one with `Aligner.load`.")
+    lacks_corpus = "corpus" in aligner.settings.needs and aligner.corpus is None
+    return aligner.with_options(corpus=pairs) if lacks_corpus else aligner
 
 
 def _identity_of(scorer: Scorer) -> dict[str, object]:

@@ -14,12 +14,12 @@ from .core.bad_pairs import caught
 from .core.batching import WINDOW, windows
 from .core.errors import BadPairError
 from .core.links import Link
+from .core.pharaoh import links_in_order, parse_links
 from .core.progress import Progress
 from .core.sentences import Item, SentencePair
-from .formats.columns import Columns
-from .formats.corpus import Corpus
-from .formats.inputs import read_pairs
-from .formats.pharaoh import links_in_order, parse_links
+from .io.columns import Columns
+from .io.corpus import Corpus
+from .io.inputs import read_pairs
 
 
 class Linker(ABC):

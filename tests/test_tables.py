@@ -6,7 +6,7 @@ import pytest
 
 from hf_nmt_align.core.lazy import imported
 from hf_nmt_align.core.method_table import FITTED_METHODS, METHODS, OPTIONS
-from hf_nmt_align.formats.table import FORMATS, LINK_FORMATS
+from hf_nmt_align.io.table import FORMATS, LINK_FORMATS
 from hf_nmt_align.methods.scorer import Scorer
 from hf_nmt_align.models.families import FAMILIES, family_named
 from hf_nmt_align.models.heads.head import NETWORKS

@@ -7,17 +7,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..core.aer import Comparison
 from ..core.errors import AlignmentError
 from ..core.symmetrize import HEURISTICS
-from ..files.json_lines import json_line
-from ..files.output import open_output
-from ..formats.output_names import refuse_to_overwrite
-from ..jobs.aligning import align_file
-from ..jobs.drawing import draw_pairs
-from ..jobs.scoring import score_files
-from ..jobs.symmetrizing import symmetrize_files
-from ..metrics.aer import Comparison
-from ..runner.processes import Processes
+from ..io.json_lines import json_line
+from ..io.output import open_output
+from ..io.output_names import refuse_to_overwrite
+from ..io.processes import Processes
+from ..tasks.align import align_file
+from ..tasks.score import score_files
+from ..tasks.symmetrize import symmetrize_files
+from ..tasks.view.task import draw_pairs
 from . import flags
 from .options import ExplainOptions, InputOptions, LinkOptions, MethodOptions, ModelOptions, with_option_groups
 

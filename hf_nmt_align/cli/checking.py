@@ -9,7 +9,7 @@ from typer import Exit, Option
 
 from ..core.errors import AlignmentError
 from ..core.findings import KINDS
-from ..jobs.checking.file_job import check_file, summary
+from ..tasks.check.task import check_file, summary
 from . import flags
 from .options import InputOptions, ModelOptions, with_option_groups
 

@@ -9,15 +9,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..core.errors import require_choice
-from ..files.json_lines import json_line
-from ..files.output import open_output
-from ..formats.markup.tokens import DIALECTS
-from ..formats.output_names import refuse_misleading_name, refuse_to_overwrite
-from ..formats.table import format_named_by
-from ..jobs.filtering import filter_file
-from ..jobs.lexicon import COLUMNS, GLOSSARY_COLUMNS, Lexicon
-from ..jobs.projection.file_job import KINDS, project_file
-from ..reports.spreadsheet import tsv_line
+from ..io.json_lines import json_line
+from ..io.markup.tokens import DIALECTS
+from ..io.output import open_output
+from ..io.output_names import refuse_misleading_name, refuse_to_overwrite
+from ..io.spreadsheet import tsv_line
+from ..io.table import format_named_by
+from ..tasks.filter.task import filter_file
+from ..tasks.lexicon.task import COLUMNS, GLOSSARY_COLUMNS, Lexicon
+from ..tasks.project.task import KINDS, project_file
 from . import flags
 from .options import InputOptions, LinkOptions, MethodOptions, ModelOptions, with_option_groups
 
@@ -41,7 +41,7 @@ def project(
         str | None, Option(help="text (the default), jsonl (with scores), or pairs (the words that --links count).")
     ] = None,
     placeholders: Annotated[bool, Option(help="For markup: carry {name} and %s too.")] = True,
-    dialect: Annotated[str | None, Option(help=f"For markup: {', '.join(DIALECTS)}. See docs/markup.md.")] = None,
+    dialect: Annotated[str | None, Option(help=f"For markup: {', '.join(DIALECTS)}. See docs/project.md.")] = None,
     word_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of words, from 1.")] = None,
     tag_column: Annotated[int | None, Option(min=1, help="For bio: SOURCE's column of tags, from 1.")] = None,
     span_column: Annotated[str | None, Option(help="For spans: the key that holds them. [default: spans]")] = None,

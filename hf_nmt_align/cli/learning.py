@@ -12,22 +12,22 @@ from typer import Argument, Context, Option
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, BadPairError, require_choice
 from ..core.method_table import FITTED_METHODS, METHODS, UNIT_METHOD
+from ..core.pharaoh import format_pharaoh
 from ..core.progress import progress_bar
 from ..core.sentences import SentencePair
 from ..core.symmetrize import HEURISTICS
-from ..files.json_lines import json_line
-from ..files.output import open_output
-from ..fitting.examples import FitPlan
-from ..fitting.fit import fit_head
-from ..formats.corpus import Corpus
-from ..formats.output_names import refuse_to_overwrite
-from ..formats.pharaoh import format_pharaoh
-from ..jobs.linking import with_aligner
-from ..jobs.silver.links import links_from_model, links_from_statistics
-from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
+from ..io.corpus import Corpus
+from ..io.json_lines import json_line
+from ..io.output import open_output
+from ..io.output_names import refuse_to_overwrite
 from ..models.saving import HEAD, refuse_other_kind
-from ..runner.job import EMPTY_LINE
+from ..tasks.linking import with_aligner
+from ..tasks.running import EMPTY_LINE
+from ..training.fitting.examples import FitPlan
+from ..training.fitting.fit import fit_head
 from ..training.options import shipped_recipes
+from ..training.priors.links import links_from_model, links_from_statistics
+from ..training.priors.statistical import STATISTICAL_ALIGNERS
 from . import flags
 from .help import COMMON
 from .options import InputOptions, MethodOptions, ModelOptions, with_option_groups
@@ -85,7 +85,7 @@ def calibrate(
 
     Finds the heads of a translation model that align your pairs best, and saves the model with that choice.
     """
-    from ..fitting.calibration import calibrate_heads
+    from ..training.fitting.calibration import calibrate_heads
 
     corpus = text.corpus(gold_links=gold, gold_base=gold_base or 0)
     corpus, aligner = _to_learn_from(corpus, model.loader(text, method=UNIT_METHOD), strict, max_pairs, "--gold-base")

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from .. import __version__
 from ..core.errors import AlignmentError
-from ..runner.processes import Processes
+from ..io.processes import Processes
 from .aligning import align, explain, score, symmetrize, view
 from .checking import check
 from .help import GroupedCommand, TrainCommand

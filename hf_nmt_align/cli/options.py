@@ -18,8 +18,8 @@ from ..core.languages import english_name
 from ..core.method_table import EXPLAINING_METHOD, METHODS, needs_model
 from ..core.settings import AlignmentSettings
 from ..core.symmetrize import HEURISTICS
-from ..formats.corpus import Corpus
-from ..formats.table import FORMATS
+from ..io.corpus import Corpus
+from ..io.table import FORMATS
 from ..models.loading import PRECISIONS
 from . import flags
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..jobs.sentences import pair_files
+from ..tasks.sentences.task import pair_files
 from . import flags
 from .options import InputOptions, ModelOptions, with_option_groups
 

@@ -38,10 +38,10 @@ def study(
     """
     Analyse how a translation model aligns.
 
-    Runs the analyses of docs/study.md on a test set with gold links. Writes study.json and report.html, and can be
+    Runs the analyses of docs/papers.md on a test set with gold links. Writes study.json and report.html, and can be
     resumed.
     """
-    from ..study.run import run_study
+    from ..tasks.study.run import run_study
 
     run_study(
         text.corpus(gold_links=gold, gold_base=gold_base or 0),

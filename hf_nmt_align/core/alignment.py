@@ -77,7 +77,7 @@ class Alignment:
             return_matrix: Include the `matrix`, with 0 in place of NaN.
 
         Returns:
-            The dict that the pipeline returns, whose keys docs/pipeline.md lists.
+            The dict that the pipeline returns, whose keys docs/align.md lists.
 
         Example:
             >>> (result,) = Aligner.load().align([("green door", "porte verte")])

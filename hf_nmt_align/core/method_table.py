@@ -56,7 +56,7 @@ METHODS = {
         needs=("head",),
         decoding=("threshold", 0.45),
         gives_scores=True,
-        fit="fitting.learned:fit",
+        fit="training.fitting.learned:fit",
     ),
     "similarity": Method(
         "methods.similarity:Similarity",
@@ -98,7 +98,7 @@ METHODS = {
     "explicit": Method(
         "methods.explicit:Explicit",
         needs=("translator", "head"),
-        fit="fitting.explicit:fit",
+        fit="training.fitting.explicit:fit",
     ),
     "pmi": Method(
         "methods.pmi:PMIScorer",

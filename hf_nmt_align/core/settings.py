@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 @dataclass(frozen=True)
 class AlignmentSettings:
     """
-    Everything that decides a pair's links, besides the model. docs/pipeline.md describes each field.
+    Everything that decides a pair's links, besides the model. docs/align.md describes each field.
 
     `options` holds those of the methods' own options that differ from their defaults. Callers and stored files give
     these beside the other settings, with no nesting.

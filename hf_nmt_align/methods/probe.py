@@ -14,7 +14,7 @@ import numpy as np
 from ..core.sentences import Sentence, SentencePair
 from ..core.settings import AlignmentSettings
 from ..core.units import Unit
-from ..files.cache import cached_json
+from ..io.cache import cached_json
 from ..models.checksums import fingerprint
 from ..models.encoded import Encoded, encode_items
 from ..models.translator import Translator

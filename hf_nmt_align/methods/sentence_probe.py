@@ -11,8 +11,8 @@ from importlib.resources import files
 import numpy as np
 
 from ..core.links import LinkSet
+from ..core.pharaoh import parse_pharaoh
 from ..core.sentences import Sentence, SentencePair
-from ..formats.pharaoh import parse_pharaoh
 
 HEADS = 6
 _CANDIDATES = 64

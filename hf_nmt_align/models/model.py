@@ -19,7 +19,7 @@ from ..core.errors import AlignmentError
 from ..core.lazy import imported
 from ..core.method_table import LINK_HEAD_METHOD, best_method
 from ..core.settings import AlignmentSettings
-from ..files.text_file import StrPath
+from ..io.text_file import StrPath
 from . import saving
 from .backbones import describe, save_copies
 from .card import write_card

@@ -12,7 +12,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from ..core.errors import AlignmentError
 from ..core.method_table import best_method
 from ..core.settings import AlignmentSettings
-from ..files.text_file import StrPath
+from ..io.text_file import StrPath
 from .backbones import describe, is_described, load_recorded, loaded_revision
 from .families import family_of
 from .heads.head import Head
@@ -147,4 +147,4 @@ def shipped_head_for(encoder: PreTrainedModel) -> Head | None:
 
 def _refuse_unused(roles: set[str]) -> None:
     if roles:
-        raise AlignmentError(f"`{min(roles)}` has no use with this model. See docs/hub.md on fitted heads.")
+        raise AlignmentError(f"`{min(roles)}` has no use with this model. See docs/train.md on fitted heads.")

@@ -19,7 +19,7 @@ from typing import Any
 
 from ..core.errors import AlignmentError
 from ..core.settings import AlignmentSettings
-from ..files.cache import move_into_place
+from ..io.cache import move_into_place
 from .families import family_of
 from .loading import Backbone
 

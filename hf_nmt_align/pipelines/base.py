@@ -15,11 +15,11 @@ from ..core.contribution import Contribution, Relevance
 from ..core.errors import BadPairError
 from ..core.sentences import Sentence, SentencePair
 from ..core.units import Unit
-from ..files.text_file import StrPath
-from ..formats.hashing import hash_for_datasets
-from ..formats.inputs import combine_sides, read_pairs
-from ..formats.results import Columnar, in_kind
-from ..reports.notebook import Result, Results
+from ..io.hashing import hash_for_datasets
+from ..io.inputs import combine_sides, read_pairs
+from ..io.results import Columnar, in_kind
+from ..io.text_file import StrPath
+from ..tasks.page.notebook import Result, Results
 from .deferred import DeferredModel
 
 # `pipeline()` passes the last one on, after it has copied it to `dtype`.
@@ -96,7 +96,7 @@ class PairPipeline(Pipeline):
             source: A pair, or a list, generator, dataset or `Corpus` of pairs. A pair is a dict with `source` and
                 `target`, or a tuple of the two. A source alone is translated first.
             target: The translation, or the list of them, if `source` holds only sources.
-            **options: Any that docs/pipeline.md lists, for this call only. With `strict=False` a bad pair is not
+            **options: Any that docs/align.md lists, for this call only. With `strict=False` a bad pair is not
                 raised: its result has no words and no links, and says why in `error`.
 
         Returns:

@@ -9,8 +9,8 @@ from ..core.alignment import Alignment
 from ..core.bad_pairs import Warnings
 from ..core.errors import BadPairError
 from ..core.findings import KINDS
-from ..jobs.checking.checker import EXAMPLES, Checker, empty_report, judging
-from ..reports.notebook import Result
+from ..tasks.check.checker import EXAMPLES, Checker, empty_report, judging
+from ..tasks.page.notebook import Result
 from .base import PairPipeline
 
 
@@ -28,7 +28,7 @@ class TranslationCheckPipeline(PairPipeline):
         task: The task's name, which `pipeline` fills in.
         device: Where to run. By default a GPU is used if there is one.
         dtype: Unless this is given, a half-precision model on a CPU is copied to float32.
-        **options: Any that docs/pipeline.md lists. Give `src_lang` and `tgt_lang` to have the languages checked.
+        **options: Any that docs/align.md lists. Give `src_lang` and `tgt_lang` to have the languages checked.
 
     Example:
         >>> check = pipeline("translation-check", src_lang="en", tgt_lang="de")

@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..core.progress import Progress
-from ..fitting.calibration import calibrate_heads
-from ..fitting.examples import FitPlan
-from ..fitting.fit import fit_head
-from ..fitting.head_search import Calibration
+from ..training.fitting.calibration import calibrate_heads
+from ..training.fitting.examples import FitPlan
+from ..training.fitting.fit import fit_head
+from ..training.fitting.head_search import Calibration
 from .base import PairPipeline
 
 
@@ -20,7 +20,7 @@ class WordAlignmentPipeline(PairPipeline):
         task: The task's name, which `pipeline` fills in.
         device: Where to run. By default a GPU is used if there is one.
         dtype: Unless this is given, a half-precision model on a CPU is copied to float32.
-        **options: Any that docs/pipeline.md lists. They hold for every call.
+        **options: Any that docs/align.md lists. They hold for every call.
 
     Attributes:
         aligner: The `Aligner` that does the work.

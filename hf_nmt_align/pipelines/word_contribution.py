@@ -18,7 +18,7 @@ class WordContributionPipeline(PairPipeline):
         task: The task's name, which `pipeline` fills in.
         device: Where to run. By default a GPU is used if there is one.
         dtype: Unless this is given, a half-precision model on a CPU is copied to float32.
-        **options: Any that docs/pipeline.md lists, such as `margin`. They hold for every call.
+        **options: Any that docs/align.md lists, such as `margin`. They hold for every call.
 
     Example:
         >>> explain = pipeline("word-contribution", model="google-t5/t5-small", src_lang="en", tgt_lang="fr")

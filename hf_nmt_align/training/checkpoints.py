@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ..files.text_file import StrPath
+from ..io.text_file import StrPath
 
 
 def last_complete_checkpoint(output_dir: StrPath) -> str | None:

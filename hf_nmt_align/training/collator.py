@@ -10,8 +10,8 @@ import torch
 
 from ..core.errors import AlignmentError
 from ..core.sentences import SentencePair
-from ..formats.columns import Columns
-from ..formats.records import pair_from_record
+from ..io.columns import Columns
+from ..io.records import pair_from_record
 from ..models.batch import Batch
 from ..models.encoded import Encoded
 from ..models.families import family_of

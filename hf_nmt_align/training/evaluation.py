@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from sacrebleu import BLEU
 
+from ..core.aer import AlignmentScore, LinkCounts
 from ..core.decode import decode
 from ..core.links import LinkSet
 from ..core.settings import AlignmentSettings
-from ..metrics.aer import AlignmentScore, LinkCounts
 from ..models.batch import Batch
 from .guidance import GuidedOutput
 

@@ -11,20 +11,20 @@ import numpy as np
 import torch
 
 from ..aligner import Aligner
+from ..core.aer import AlignmentScore
 from ..core.alignment import Alignment
 from ..core.batching import windows
 from ..core.links import NO_LINKS, LinkSet
 from ..core.sentences import SentencePair
 from ..core.settings import AlignmentSettings
-from ..fitting.examples import HELD_OUT_EVERY, FitPlan
-from ..fitting.fit import fit_head
-from ..fitting.head_search import best_threshold
-from ..fitting.learned import MAX_PAIRS
 from ..methods.linking import link
 from ..methods.probe import convincing_heads
-from ..metrics.aer import AlignmentScore
 from ..models.encoded import Encoded
 from .data import CheckedRows
+from .fitting.examples import HELD_OUT_EVERY, FitPlan
+from .fitting.fit import fit_head
+from .fitting.head_search import best_threshold
+from .fitting.learned import MAX_PAIRS
 
 _THRESHOLD_ROWS = 200
 _JUDGING_ROWS = 300

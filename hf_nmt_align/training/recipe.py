@@ -12,7 +12,7 @@ import yaml
 from transformers import HfArgumentParser
 
 from ..core.errors import AlignmentError
-from ..files.text_file import StrPath, TextFile
+from ..io.text_file import StrPath, TextFile
 from .arguments import AlignmentTrainingArguments
 from .options import RECIPES, Recipe, shipped_recipes
 

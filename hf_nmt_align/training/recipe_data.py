@@ -10,13 +10,13 @@ import datasets
 from ..aligner import Aligner
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, EmptyPairError
-from ..files.cache import digest
-from ..formats.corpus import Corpus
-from ..formats.dataset import row_of, to_dataset
-from ..jobs.silver.dataset import add_silver_links
-from ..jobs.silver.statistical import STATISTICAL_ALIGNERS
+from ..io.cache import digest
+from ..io.corpus import Corpus
+from ..io.dataset import row_of, to_dataset
 from .arguments import AlignmentTrainingArguments
 from .options import Recipe
+from .priors.dataset import add_silver_links
+from .priors.statistical import STATISTICAL_ALIGNERS
 from .scratch import Truecaser
 
 logger = logging.getLogger(__name__)

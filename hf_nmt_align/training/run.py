@@ -12,7 +12,7 @@ import transformers
 from ..aligner import Aligner
 from ..core.errors import AlignmentError
 from ..core.method_table import UNIT_METHOD
-from ..files.text_file import StrPath
+from ..io.text_file import StrPath
 from ..models.families import family_of
 from ..models.loading import LoadOptions, load_backbone, load_tokenizer, loading
 from ..models.seq2seq import require_cross_attention
@@ -36,7 +36,7 @@ def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[s
 
     Args:
         path: The name of a shipped recipe, such as `finetune`, or a YAML file. In a list, later ones override earlier.
-        **overrides: Any option of docs/training.md or of `AlignmentTrainingArguments`. None unsets one.
+        **overrides: Any option of docs/train.md or of `AlignmentTrainingArguments`. None unsets one.
 
     Returns:
         The AER and translation loss on the `dev` and `test` sets, and BLEU on the last of the two. AER needs gold or

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core.errors import AlignmentError
-from ..files.lock import locked
+from ..io.lock import locked
 from .checkpoints import last_complete_checkpoint
 from .recipe import FORMAT_VERSION, stored_options
 

@@ -16,7 +16,7 @@ from ..core.errors import AlignmentError
 from ..core.method_table import UNIT_METHOD
 from ..core.sentences import SentencePair
 from ..core.settings import AlignmentSettings
-from ..files.text_file import StrPath
+from ..io.text_file import StrPath
 from ..models.checksums import fingerprint
 from ..models.loading import Backbone
 from ..models.model import Model

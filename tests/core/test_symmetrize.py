@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_nmt_align.core.pharaoh import format_pharaoh, parse_pharaoh
 from hf_nmt_align.core.symmetrize import HEURISTICS, symmetrize
-from hf_nmt_align.formats.pharaoh import format_pharaoh, parse_pharaoh
 
 LINKS = st.frozensets(st.tuples(st.integers(0, 6), st.integers(0, 6)), max_size=12)
 

@@ -8,7 +8,7 @@ from transformers import pipeline
 
 from hf_nmt_align import Aligner, AlignmentError, load_corpus, pair_files, pair_sentences, project_spans
 from hf_nmt_align.documents.pairing import best_path
-from hf_nmt_align.jobs import sentences
+from hf_nmt_align.tasks.sentences import task as sentences
 
 from .. import tiny
 from ..conftest import ROOT

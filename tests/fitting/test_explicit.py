@@ -9,8 +9,8 @@ from transformers import pipeline
 
 from hf_nmt_align import AlignmentError
 from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.fitting import explicit
 from hf_nmt_align.models.checksums import checksums
+from hf_nmt_align.training.fitting import explicit
 
 from .. import tiny
 from ..conftest import ROOT, T5_SMALL

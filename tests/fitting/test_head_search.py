@@ -2,7 +2,7 @@ import numpy as np
 
 from hf_nmt_align.core.links import LinkSet
 from hf_nmt_align.core.units import Unit
-from hf_nmt_align.fitting.head_search import calibrate_by_agreement, calibrate_on_gold
+from hf_nmt_align.training.fitting.head_search import calibrate_by_agreement, calibrate_on_gold
 
 HEADS = [Unit(0, k, 0) for k in range(4)]
 DIAGONAL, SHIFTED, FLAT = np.eye(5), np.roll(np.eye(5), 1, axis=1), np.full((5, 5), 0.2)

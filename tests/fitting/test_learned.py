@@ -11,10 +11,10 @@ from safetensors.torch import save_file
 from transformers import AutoModel, AutoTokenizer, pipeline
 
 from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.fitting import learned
 from hf_nmt_align.methods.learned import Learned
 from hf_nmt_align.models.heads.head import Head
 from hf_nmt_align.models.heads.link_head import LinkHead
+from hf_nmt_align.training.fitting import learned
 
 from ..conftest import ROOT
 

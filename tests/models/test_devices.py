@@ -100,7 +100,7 @@ def test_a_heads_backbone_keeps_its_own_precision_except_on_a_cpu(marian, tmp_pa
     ids=["none", "shell", "script"],
 )
 def test_a_rank_passes_through_a_shell_but_not_through_a_script(wrapper, place):
-    code = "from hf_nmt_align.runner.processes import Processes; print(*vars(Processes.launched()).values())"
+    code = "from hf_nmt_align.io.processes import Processes; print(*vars(Processes.launched()).values())"
     environment = os.environ | LAUNCHED
     assert subprocess.check_output([*wrapper, sys.executable, "-c", code], env=environment, text=True).strip() == place
 
@@ -109,7 +109,7 @@ def test_a_rank_passes_through_a_shell_but_not_through_a_script(wrapper, place):
 def test_a_rank_passes_through_a_python_that_starts_another_with_its_arguments(write):
     """The python.exe of a virtual environment on Windows does that."""
     script = """import os, subprocess, sys
-from hf_nmt_align.runner.processes import Processes
+from hf_nmt_align.io.processes import Processes
 if os.environ.pop("IS_WRAPPER", None):
     subprocess.run(sys.orig_argv, env=os.environ)
 else:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from transformers import pipeline
 
-from hf_nmt_align.reports.study import study_page
+from hf_nmt_align.tasks.study.page import study_page
 
 FILES = Path(__file__).parent / "files"
 COMMANDS = {

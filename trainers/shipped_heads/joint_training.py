@@ -13,7 +13,6 @@ from tqdm import tqdm
 
 from hf_nmt_align import Aligner
 from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.fitting.learned import word_batches
 from hf_nmt_align.models.batch import Batch
 from hf_nmt_align.models.cpu.int8 import Int8Product, sound_levels
 from hf_nmt_align.models.encoder import Encoder
@@ -22,6 +21,7 @@ from hf_nmt_align.models.heads.features import link_features
 from hf_nmt_align.models.heads.link_head import LinkHead
 from hf_nmt_align.models.loading import Backbone
 from hf_nmt_align.models.precision import Adapter, copy_with
+from hf_nmt_align.training.fitting.learned import word_batches
 
 BATCH_WORDS = 450
 JUDGE_WEIGHT = 0.7

@@ -12,7 +12,7 @@ from ntrex import Linked, Ntrex
 
 from hf_nmt_align.core.decode import links_where
 from hf_nmt_align.core.languages import iso_code
-from hf_nmt_align.core.phrases import phrase_pairs
+from hf_nmt_align.tasks.lexicon.phrases import phrase_pairs
 
 SURE, ANY = 0.7, 0.3
 # What the judge should say of a word: that it lacks a counterpart, and that it has a wrong one. NaN is not taught.

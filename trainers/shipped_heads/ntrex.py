@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from hf_nmt_align.core.pharaoh import parse_pharaoh
 from hf_nmt_align.core.sentences import Sentence
-from hf_nmt_align.files.text_file import TextFile
-from hf_nmt_align.fitting.learned import POSSIBLE_LABEL
-from hf_nmt_align.formats.pharaoh import parse_pharaoh
+from hf_nmt_align.io.text_file import TextFile
+from hf_nmt_align.training.fitting.learned import POSSIBLE_LABEL
 
 LINES = 1997
 LANGUAGES = [

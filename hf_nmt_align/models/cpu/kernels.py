@@ -17,7 +17,7 @@ from filelock import FileLock
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from ...files.cache import cache_folder, cached_json
+from ...io.cache import cache_folder, cached_json
 from .int8 import FULL_LEVELS, Int8Product, limit_kernel_cache, sound_levels
 
 _LEAST_GAIN = 1.1  # below this, a timing may be noise

@@ -1,1 +1,0 @@
-"""File formats, and the reader that turns any input into sentence pairs with their links."""

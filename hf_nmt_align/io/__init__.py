@@ -1,0 +1,1 @@
+"""Text files, the formats of corpora and links, and output that can be resumed."""

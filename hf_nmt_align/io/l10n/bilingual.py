@@ -1,0 +1,195 @@
+"""What XLIFF, TMX and PO files have in common: units, languages, and an encoding that the file itself declares."""
+
+import codecs
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any, BinaryIO, ClassVar
+
+from ...core.bad_pairs import caught
+from ...core.errors import AlignmentError, BadPairError
+from ...core.languages import same_language
+from ...core.links import Span
+from ..columns import Columns
+from ..lines import Rows
+from ..markup.segment import Segment
+from ..text_file import TextFile
+
+_BOMS = {"utf-32-le": b"\xff\xfe\0\0", "utf-16-le": b"\xff\xfe", "utf-16-be": b"\xfe\xff", "utf-8": codecs.BOM_UTF8}
+_MARKUP = re.compile(r"[<&{\\]")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """
+    A segment and its translation, both as markup. Offsets count the bytes of the file as UTF-8.
+
+    Attributes:
+        target: Empty if there is no translation.
+        target_span: What to replace to change the target.
+        span: What to remove to drop the unit. Segments and plural forms that can only go together share it.
+        may_lack: The codes that the target need not have.
+        placeholders: False if the file says that `%s` and `{name}` are ordinary text here.
+    """
+
+    line: int
+    id: str | None
+    source: str
+    target: str
+    target_span: Span
+    span: Span
+    languages: tuple[str | None, str | None] | None = None  # if they are not the file's
+    plural_form: int | None = None
+    may_lack: Set[str] = frozenset()
+    placeholders: bool = True
+
+
+class BilingualFile(ABC):
+    """
+    A file of units. It is read afresh for each pass, and is written back by splicing, so that nothing else changes.
+
+    Attributes:
+        languages: The source's and the target's, as far as the file or the user names them.
+        is_reversed: Whether the user has asked for the file's target as the source.
+    """
+
+    dialect: ClassVar[str]
+    declaration: ClassVar[re.Pattern[bytes]]  # finds the name of the encoding
+
+    def __init__(self, file: TextFile, columns: Columns) -> None:
+        self.file, self.is_reversed, self._is_overruled = file, False, False
+        head = next(file.chunks(), b"")
+        self.encoding = next((name for name, mark in _BOMS.items() if head.startswith(mark)), "") or self._declared(
+            head
+        )
+        self.languages = self._languages(columns.src_lang, columns.tgt_lang)
+
+    @abstractmethod
+    def units(self) -> Iterator[Unit]:
+        """Yield every unit, in the file's order, whether it is translated or not."""
+
+    @abstractmethod
+    def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
+        """Settle the languages, given those that the user named."""
+
+    def _typed(self, unit: Unit, target: str) -> str:
+        """Return what stands in the file for a changed target."""
+        return target
+
+    def _declared(self, head: bytes) -> str:
+        if head.startswith((b"<\0", b"\0<")):
+            return "utf-16-le" if head[0] else "utf-16-be"
+        name = found[1].decode() if (found := self.declaration.search(head)) else self.file.encoding
+        try:
+            # Editors convert a file to UTF-8 and leave its declaration, which could not then be read as ASCII.
+            return name if "<".encode(name) == b"<" else "utf-8"
+        except (LookupError, UnicodeError):
+            raise AlignmentError(f"{self.file.name} declares the unknown encoding {name!r}.") from None
+
+    def _chunks(self) -> Iterator[bytes]:
+        """Yield the content as UTF-8, with any byte-order mark."""
+        try:
+            yield from (text.encode() for text in codecs.iterdecode(self.file.chunks(), self.encoding))
+        except UnicodeError as error:
+            raise AlignmentError(
+                f"{self.file.name} is not {self.encoding} text. Correct the encoding that it declares or, if it "
+                "declares none, name one with --encoding (`encoding=` in Python)."
+            ) from error
+
+    def _fitted(self, given: tuple[str | None, str | None], own: tuple[str | None, str | None]) -> tuple[Any, Any]:
+        """Compare the user's languages with those of a file that has a fixed source and target."""
+
+        def fit(languages: Iterable[str | None]) -> bool:
+            return all(same_language(a, b) for a, b in zip(given, languages, strict=True) if a and b)
+
+        self.is_reversed = not fit(own) and fit(own[::-1]) and all(own)
+        if self.is_reversed:
+            own = own[::-1]
+        elif not fit(own):
+            self._is_overruled = True
+            message = "%s says that it is from %s to %s. Took it as %s to %s, as you asked."
+            self.file.warn_once(message, self.file.name, *own, given[0] or own[0], given[1] or own[1])
+        return given[0] or own[0], given[1] or own[1]
+
+    def translated(self) -> Iterator[Unit]:
+        """Yield the units that have words on both sides, and count the others."""
+        skipped = total = 0
+        for unit in self.units():
+            total += 1
+            if all(isinstance(text := caught(self._text, side), BadPairError) or text for side in _sides(unit)):
+                yield unit
+            else:
+                skipped += 1
+        if skipped == total:
+            raise AlignmentError(
+                f"{self.file.name} has {f'{total} units, but none is translated' if total else 'no unit'}."
+            )
+        if skipped:
+            self.file.warn_once("Skipped %d of the %d units in %s as untranslated.", skipped, total, self.file.name)
+
+    def _text(self, markup: str) -> str:
+        return (Segment.parse(markup, self.dialect).text if "<" in markup or "&" in markup else markup).strip()
+
+    def rows(self) -> Rows:
+        """Yield each translated unit's line, and its text without the tags, beside what is known of the `unit`."""
+        return ((unit.line, caught(self._record, unit)) for unit in self.translated())
+
+    def _record(self, unit: Unit) -> dict[str, Any]:
+        step, record = -1 if self.is_reversed else 1, dict[str, Any]()
+        for side, markup in zip(("source", "target")[::step], _sides(unit), strict=True):
+            record[side] = markup = markup.replace("\r\n", "\n")
+            if _MARKUP.search(markup):
+                sentence = Segment.parse(markup, self.dialect, side).sentence()
+                record |= {side: sentence.words, f"raw_{side}": sentence.text}
+        languages = unit.languages[::step] if unit.languages and not self._is_overruled else self.languages
+        about = {"id": unit.id, "plural_form": unit.plural_form, "src_lang": languages[0], "tgt_lang": languages[1]}
+        typed = tuple(_sides(unit))[::step], self.dialect, unit.placeholders, unit.may_lack
+        return record | {"unit": about, "unit_markup": typed}
+
+    def write_targets(self, targets: Iterable[str | None], stream: BinaryIO) -> None:
+        """Write the file with a new target for each translated unit. None leaves one as it is."""
+        pairs = zip(self.translated(), targets, strict=True)
+        self._write(((unit.target_span, self._typed(unit, new)) for unit, new in pairs if new is not None), stream)
+
+    def write_only(self, keeps: Iterable[bool], stream: BinaryIO, is_rest: bool = False) -> None:
+        """
+        Write the file without the units of which any part is not kept. Untranslated units were not judged, and stay.
+
+        With `is_rest`, write just those dropped units instead.
+        """
+        spans = ((unit.span, keep) for unit, keep in zip(self.translated(), keeps, strict=True))
+        dropped = (span for span, parts in groupby(spans, itemgetter(0)) if not all(keep for _, keep in parts))
+        if is_rest:
+            wanted = set(dropped)
+            dropped = (span for span, _ in groupby(unit.span for unit in self.units()) if span not in wanted)
+        self._write(((span, "") for span in dropped), stream)
+
+    def _write(self, edits: Iterable[tuple[Span, str]], stream: BinaryIO) -> None:
+        texts = codecs.iterdecode(_spliced(self._chunks(), edits), "utf-8")
+        stream.writelines(codecs.iterencode(texts, self.encoding, "xmlcharrefreplace"))
+
+
+def _sides(unit: Unit) -> tuple[str, str]:
+    return unit.source, unit.target
+
+
+def _spliced(chunks: Iterator[bytes], edits: Iterable[tuple[Span, str]]) -> Iterator[bytes]:
+    """Yield the `chunks` with each span replaced by its text. The spans come in order."""
+    waiting, position = memoryview(b""), 0
+
+    def until(end: int) -> Iterator[bytes]:
+        nonlocal waiting, position
+        while position < end:
+            waiting = waiting or memoryview(next(chunks))
+            part, waiting = waiting[: end - position], waiting[end - position :]
+            position += len(part)
+            yield bytes(part)
+
+    for (start, end), text in edits:
+        yield from until(start)
+        yield text.encode()
+        list(until(end))
+    yield from chain([bytes(waiting)], chunks)

@@ -1,1 +1,0 @@
-"""What users do with links: write, score, filter, count, draw and project them."""

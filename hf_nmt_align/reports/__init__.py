@@ -1,1 +1,0 @@
-"""Output for people to look at: tables, and HTML pages that are one file each and work offline."""

@@ -1,1 +1,0 @@
-"""Long runs over files, which can be resumed and shared among several processes."""

@@ -1,0 +1,1 @@
+"""`nmt-align filter`: keep the pairs that translate each other."""

@@ -1,0 +1,56 @@
+"""A corpus's pairs as they were written, so that some of them can be written out again with all their columns."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, pairwise
+from operator import not_
+from typing import BinaryIO, cast
+
+from ...core.lazy import imported
+from ...io.corpus import Corpus
+from ...io.json_lines import json_line
+from ...io.l10n.bilingual import BilingualFile
+from ...io.table import FORMATS, format_named_by
+from ...io.text_file import StrPath
+
+
+def copied_format(corpus: Corpus, output: StrPath | None) -> str:
+    """Return the format in which the pairs are written. Parquet is not printed, or put under another name."""
+    if corpus.format == "parquet" and format_named_by(output) != "parquet":
+        return "jsonl"
+    return corpus.format or ("tsv" if corpus.files else "jsonl")
+
+
+def document_writer(
+    corpus: Corpus, output: StrPath | None, is_rest: bool
+) -> Callable[[Iterator[bool], BinaryIO], None] | None:
+    """For a format that is not a series of lines, return what writes the kept pairs or, if `is_rest`, the others."""
+    if corpus.format and FORMATS[corpus.format].is_bilingual:
+        return lambda keeps, stream: cast("BilingualFile", corpus.bilingual).write_only(keeps, stream, is_rest)
+    if name := FORMATS[copied_format(corpus, output)].write_some:
+        return lambda keeps, stream: imported(name)(corpus.files[0], map(not_, keeps) if is_rest else keeps, stream)
+    return None
+
+
+def header_of(corpus: Corpus) -> str:
+    """Return the lines above the first pair, such as a table's header."""
+    if corpus.bilingual or not (corpus.format and corpus.has_lines):
+        return ""
+    first, _ = next(corpus.rows())
+    return "".join(f"{line}\n" for line in islice(corpus.files[0], first - 1))
+
+
+def verbatim_pairs(corpus: Corpus) -> Iterator[str]:
+    """Yield each pair's text, with its line end. Two files give a tab-separated line, and a dataset a JSON line."""
+    if not corpus.has_lines:
+        return (json_line(record) + "\n" for _, record in corpus.rows())
+    if not corpus.format:
+        sides = zip(*corpus.files, strict=False)
+        return ("\t".join(side.replace("\t", " ") for side in pair) + "\n" for pair in sides)
+    lines = iter(corpus.files[0])
+    if corpus.format == "bars":  # a line is a pair, so it need not be parsed again
+        return (f"{line}\n" for line in lines)
+    rows = imported(FORMATS[corpus.format].read)(corpus.files[0], corpus.columns)  # with any empty ones at the end
+    starts = chain([1], (number for number, _ in rows), [None])
+    parts = (islice(lines, end and start and end - start) for start, end in pairwise(starts))
+    texts = ("".join(f"{line}\n" for line in part) for part in parts)  # a CSV row may have several lines
+    return islice(texts, 1, None)

@@ -1,0 +1,1 @@
+"""`nmt-align lexicon`: a dictionary or a glossary, counted from links."""

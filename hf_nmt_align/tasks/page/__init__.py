@@ -1,0 +1,1 @@
+"""The HTML page that `view`, `check`, `explain` and notebooks share."""

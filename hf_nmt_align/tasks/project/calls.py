@@ -1,0 +1,227 @@
+"""The Python calls. Like the pipeline, each gives a result for a pair, a list for a list, and so on."""
+
+import copy
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import starmap
+from typing import Any
+
+from ...aligner import as_aligner
+from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
+from ...core.batching import windows
+from ...core.errors import AlignmentError, BadPairError, require_choice
+from ...io.inputs import as_record, combine_sides, rows_of
+from ...io.markup.tokens import DIALECTS
+from ...io.records import links_in
+from ...io.results import in_kind, is_from_datasets
+from ...linker import GivenLinks, Linker
+from .answers import answers_task, fill_in, question_groups
+from .columns import answer_columns, bio_columns, markup_columns, spans_columns, tag_column
+from .labels import BioTask, SpansTask
+from .markup import MarkupTask
+from .projection import Task, field_of, run_tasks, warn_if_unsegmented
+
+logger = logging.getLogger(__name__)
+
+_Row = Mapping[str, Any]
+
+# A bad pair's result has the usual keys, so that a dataset's rows all have one shape.
+_NO_MARKUP: _Row = {"source": "", "target": "", "elements": [], "unanchored": [], "warnings": []}
+_NO_SPANS: _Row = {"text": "", "spans": [], "unplaced": []}
+_NO_ANSWERS: _Row = {"answers": {"text": [""], "answer_start": [0]}}
+_FILLED = ("answers", "plausible_answers", "is_impossible", "error")
+_NO_TAGS: _Row = {"tokens": [], "tags": [], "spans": [], "unplaced": []}
+
+
+def project_markup(
+    source: Any,
+    target: Any = None,
+    *,
+    align: Any = None,
+    placeholders: bool = True,
+    dialect: str | None = None,
+    strict: bool = True,
+) -> Any:
+    """
+    Put the source's HTML, XML or XLIFF tags, and its placeholders, into a plain translation.
+
+    Args:
+        source: The tagged source. Or a pair, or many, as dicts with `source` and `target`.
+        target: The plain translation.
+        align: An `Aligner` or a pipeline. Without one, each pair's own `links` and `scores` are used.
+        placeholders: False to treat `{name}` and `%s` as ordinary text.
+        dialect: `markdown`, `xliff`, `tmx` or `gettext` if both sides are written so. Tags that the target kept then
+            stay, and only the lost ones are placed. With `dita` the target is plain, and a `<ph>` always holds text.
+        strict: Raise a bad pair. If False, warn, and give it an empty result that says why in `error`.
+
+    Returns:
+        For each pair a dict of the `source`, the tagged `target`, its `elements`, the `unanchored` tags and any
+        `warnings`, which docs/project.md describes. A list gives a list, a dataset a dataset, a generator an iterator.
+
+    Example:
+        >>> project_markup("We <b>like</b> <i>swimming</i>", "Wir schwimmen gern", align=Aligner.load())["target"]
+        'Wir <i>schwimmen</i> <b>gern</b>'
+    """
+    require_choice("dialect", dialect or DIALECTS[0], DIALECTS)
+    pairs = source if target is None else combine_sides(source, target)
+
+    def task(row: _Row, features: _Row) -> Task:
+        return MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders, dialect)
+
+    return in_kind(
+        pairs, partial(_project, align, strict, _NO_MARKUP, task), markup_columns, BadPairs(strict).blank(_NO_MARKUP)
+    )
+
+
+def project_spans(
+    pairs: Any, *, align: Any = None, column: str | None = None, trim_suffixes: bool = False, strict: bool = True
+) -> Any:
+    """
+    Carry labelled character spans into the translation.
+
+    Args:
+        pairs: A dict, or many, with `source` (or `text`), `target` and the spans.
+        align: An `Aligner` or a pipeline. Without one, each pair's own `links` and `scores` are used.
+        column: Where the spans are, if not in `spans`. Each is `[start, end, label]`, or a dict with those keys.
+        trim_suffixes: Leave Korean particles, and endings after an apostrophe, out of a span.
+        strict: Raise a bad pair. If False, warn, and give it an empty result that says why in `error`.
+
+    Returns:
+        For each pair a dict of the target's `text`, its `spans`, and the source's spans that stayed `unplaced`, which
+        docs/project.md describes. A list gives a list, a dataset a dataset, a generator an iterator.
+
+    Example:
+        >>> pair = {"source": "Cologne calling", "spans": [[0, 7, "LOC"]], "target": "Hier ist Köln", "links": "0-2"}
+        >>> [(span["start"], span["end"], span["text"]) for span in project_spans(pair)["spans"]]
+        [(9, 13, 'Köln')]
+    """
+    run = partial(_project, align, strict, _NO_SPANS, lambda row, _: SpansTask.of(row, column, trim_suffixes))
+    return in_kind(pairs, run, partial(spans_columns, column), BadPairs(strict).blank(_NO_SPANS))
+
+
+def project_bio(
+    pairs: Any,
+    *,
+    align: Any = None,
+    column: str | None = None,
+    tag_names: Any = None,
+    raw: bool = False,
+    strict: bool = True,
+) -> Any:
+    """
+    Carry BIO tags onto the translation's tokens, which are kept as they are given.
+
+    Args:
+        pairs: A dict, or many, with the tokens in `source` (or `tokens`) and `target`, and the source's tags.
+        align: An `Aligner` or a pipeline. Without one, each pair's own `links` and `scores` are used.
+        column: Where the tags are, if not in `tags` or `ner_tags`.
+        tag_names: For tags that are numbers: a list, an `id2label` dict or a `ClassLabel`. A dataset knows its own.
+        raw: A `target` that is a string is not tokenised, so split it by the Unicode rules.
+        strict: Raise a bad pair. If False, warn, and give it an empty result that says why in `error`.
+
+    Returns:
+        For each pair a dict of the target's `tokens` and `tags`, its `spans`, and the source's spans that stayed
+        `unplaced`, which docs/project.md describes. A list gives a list, a dataset a dataset, a generator an iterator.
+
+    Example:
+        >>> pair = {"source": "in New York", "tags": ["O", "B-LOC", "I-LOC"], "target": "在 纽约"}
+        >>> project_bio(pair | {"links": "0-0 1-1 2-1"})["tags"]
+        ['O', 'B-LOC']
+    """
+    given = None if tag_names is None else _names_of(tag_names)
+
+    def task(row: _Row, features: _Row) -> Task:
+        names = _names_of(features.get(tag_column(column, features) or "")) if given is None else given
+        return BioTask.of(row, column, names, raw)
+
+    run = partial(_project, align, strict, _NO_TAGS, task)
+    return in_kind(pairs, run, partial(bio_columns, column), BadPairs(strict).blank(_NO_TAGS))
+
+
+def project_squad(source: Any, target: Any, *, align: Any, strict: bool = True) -> Any:
+    """
+    Carry the answers of SQuAD questions into the translated contexts.
+
+    Args:
+        source: The questions with their answers: nested as in SQuAD's JSON, or as rows in a list, `Dataset` or
+            `DatasetDict`.
+        target: The translation, in any of these forms, with the same question ids.
+        align: An `Aligner` or a pipeline.
+        strict: Raise a bad question. If False, warn, give it no answers, and say why in its `error`.
+
+    Returns:
+        A copy of `target` with its `answers` filled in. An answer that has no place is left out, with a warning.
+
+    Example:
+        >>> source = {"context": "The bridge opened in 1932.", "answers": [{"text": "1932", "answer_start": 21}]}
+        >>> project_squad(source, {"context": "Die Brücke wurde 1932 eröffnet."}, align=Aligner.load())["answers"]
+        [{'text': '1932', 'answer_start': 17}]
+    """
+    ours = _without_datasets(source)
+
+    def filled(theirs: Any) -> Any:
+        groups = question_groups(ours, theirs, ("the source", "the target"))
+        results = list(_results(as_aligner(align), strict, _NO_SPANS, map(answers_task, groups)))
+        fill_in(groups, results)
+        if unplaced := [span["label"] for result in results for span in result["unplaced"]]:
+            logger.warning("%d answer(s) have no place in the target, such as that of %s.", len(unplaced), unplaced[0])
+        return theirs
+
+    def run(rows: Any, features: _Row) -> Iterator[_Row]:
+        return (
+            {key: row[key] for key in _FILLED if key in row and not (strict and key == "error")}
+            for row in filled(_without_datasets([dict(rows)] if isinstance(rows, Mapping) else rows))
+        )
+
+    if is_from_datasets(target):
+        return in_kind(target, run, answer_columns, BadPairs(strict).blank(_NO_ANSWERS))
+    return filled(copy.deepcopy(target))
+
+
+def _without_datasets(data: Any) -> Any:
+    """Return the rows of a dataset, or of all its splits, as a list of dicts."""
+    if not is_from_datasets(data):
+        return data
+    if hasattr(data, "with_format"):
+        data = data.with_format(None)
+        return [row for split in (data.values() if isinstance(data, dict) else [data]) for row in split]
+    return dict(data)
+
+
+def _names_of(given: Any) -> list[str]:
+    """From a list, `id2label` (whose keys are strings in JSON), `label2id`, or a `ClassLabel` or list of them."""
+    if isinstance(given, Mapping):
+        pairs = [(key, name) if isinstance(name, str) else (name, key) for key, name in given.items()]
+        if not all(str(index).isdecimal() for index, _ in pairs):
+            raise AlignmentError(f"`tag_names` must map numbers to tags, or tags to numbers, got {given!r:.60}.")
+        by_index = {int(index): name for index, name in pairs}
+        return [by_index.get(index, "") for index in range(max(by_index, default=-1) + 1)]
+    given = getattr(given, "feature", given)
+    return list(given if isinstance(given, Iterable) else getattr(given, "names", ()))
+
+
+def _project(
+    align: Any, strict: bool, empty: _Row, make_task: Callable[[_Row, _Row], Task], pairs: Any, features: _Row
+) -> Iterator[dict[str, Any]]:
+    def task(origin: str, item: Any) -> Task | BadPairError:
+        try:
+            row = as_record(item)
+            return make_task(row, features).located(origin, row, links_in(row) if align is None else {})
+        except BadPairError as error:
+            return type(error)(error.cause, origin)
+
+    tasks = starmap(task, rows_of([pairs] if isinstance(pairs, str) else pairs))
+    return _results(GivenLinks() if align is None else as_aligner(align), strict, empty, tasks)
+
+
+def _results(
+    linker: Linker, strict: bool, empty: _Row, tasks: Iterable[Task | BadPairError]
+) -> Iterator[dict[str, Any]]:
+    def results() -> Iterator[dict[str, Any] | BadPairError]:
+        for number, window in enumerate(windows(BadPairs(strict).skip(tasks) if strict else tasks)):
+            if not number:
+                warn_if_unsegmented(one for one in window[:SAMPLE_SIZE] if isinstance(one, Task))
+            yield from run_tasks(window, linker)
+
+    return BadPairs(strict).marked(results(), empty)

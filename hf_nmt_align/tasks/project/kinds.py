@@ -1,0 +1,176 @@
+"""The inputs of `nmt-align project` that are written pair by pair: lines of markup, spans and BIO tags."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from ...core.errors import AlignmentError, BadPairError
+from ...core.sentences import MAX_CHARACTERS
+from ...io.json_lines import json_line
+from ...io.lines import json_record, require_equal_counts
+from ...io.text_file import TextFile
+from ..running import EMPTY_LINE
+from .conll import ConllFile, ConllSentence, SentenceLines
+from .labels import BioTask, SpansTask, span_columns
+from .markup import MarkupTask
+from .projection import Task, field_of
+
+logger = logging.getLogger(__name__)
+
+Result = Mapping[str, Any]
+
+
+class ProjectionFiles(ABC):
+    """A source file and a target file. Iterating yields (the place in the source, source, target)."""
+
+    outcome = EMPTY_LINE  # what becomes of bad pairs
+
+    def __init__(self, source: TextFile, target: TextFile) -> None:
+        self.source, self.target = source, target
+
+    def count(self) -> int:
+        return require_equal_counts(self.source, self.target)
+
+    def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
+        return ((f"line {k}", *sides) for k, sides in enumerate(zip(self.source, self.target, strict=False), 1))
+
+    def about(self, target: Any) -> dict[str, Any]:
+        """Return the fields that name a pair in JSON lines."""
+        return {}
+
+    @abstractmethod
+    def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
+        """Make the task for one pair. `given` is the pair's record in a link file, or is empty."""
+
+    @abstractmethod
+    def text(self, target: Any, result: Result | None) -> str:
+        """Return the text to write for one pair. `result` is None for a bad pair."""
+
+
+class MarkupFiles(ProjectionFiles):
+    """Lines of tagged text, and their plain translations."""
+
+    def __init__(self, source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> None:
+        super().__init__(source, target)
+        self._options = placeholders, dialect
+
+    def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
+        return MarkupTask(source, target, *self._options)
+
+    def text(self, target: Any, result: Result | None) -> str:
+        return f"{result['target']}\n" if result else "\n"
+
+
+class WholeMarkupFiles(MarkupFiles):
+    """One tagged document, and its plain translation."""
+
+    def count(self) -> int:
+        return 1
+
+    def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
+        yield "line 1", self.source.text(MAX_CHARACTERS).rstrip(), self.target.text(MAX_CHARACTERS).rstrip()
+
+
+class MarkupRecords(MarkupFiles):
+    """JSON lines, whose segments can hold line breaks. One file has both sides, or each side has a file."""
+
+    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+        own = ("text",) * (self.source is not self.target)
+        sides = field_of(_record(source), "source", *own), field_of(_record(target), "target", *own)
+        return super().task(*sides, given)
+
+    def about(self, target: str) -> dict[str, Any]:
+        return dict(_record(target))
+
+    def text(self, target: str, result: Result | None) -> str:
+        return json_line(self.about(target) | {"target": result["target"]}) + "\n" if result else "\n"
+
+
+class SpansFiles(ProjectionFiles):
+    """JSON lines with character spans, and their translations as plain lines or JSON lines."""
+
+    def __init__(self, source: TextFile, target: TextFile, column: str | None, trim_suffixes: bool) -> None:
+        super().__init__(source, target)
+        first_source, first_target = (next((line for line in file if line.strip()), "") for file in (source, target))
+        if first_source.lstrip().startswith("["):
+            raise AlignmentError(f"{source.name} holds a JSON array. Expected JSON lines, with one object a line.")
+        self._target_is_json = isinstance(json_record(first_target), dict) and first_target.strip() != "{}"
+        # Some tools omit the key from a record that has no spans. Allow that if any other record has the key.
+        records = (record for record in map(json_record, source) if isinstance(record, dict))
+        keys = (key for record in records for key in (record.keys() & {column} if column else span_columns(record)))
+        self._column, self._no_spans = column, dict.fromkeys(islice(keys, 1))
+        self._ids_agree, self._trim_suffixes = True, trim_suffixes
+
+    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+        record = _record(source)
+        if self._target_is_json:
+            translated = {key: value for key, value in _record(target).items() if not isinstance(value, dict)}
+            target = field_of(translated, "target", "translation", *("text",) * (self.source is not self.target))
+            ids = record.get("id"), translated.get("id")
+            if self._ids_agree and None not in ids and ids[0] != ids[1]:
+                self._ids_agree = False
+                logger.warning("The source's id is %r but the target's is %r. Lines are paired by their order.", *ids)
+        words = {key: given[key] for key in ("source_words", "target_words") if key in given}
+        return SpansTask.of({**self._no_spans, **record, **words, "target": target}, self._column, self._trim_suffixes)
+
+    def text(self, target: str, result: Result | None) -> str:
+        return f"{json_line(result)}\n" if result else "\n"
+
+
+class BioFiles(ProjectionFiles):
+    """A tagged CoNLL file, and its translation as CoNLL or as one tokenised sentence a line."""
+
+    outcome = "got only O tags"
+
+    def __init__(
+        self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None, raw: bool
+    ) -> None:
+        super().__init__(source, target)
+        self._sources, targets = ConllFile(source, word_column, tag_column), ConllFile(target)
+        labels: set[str] = set()
+        self._count = 0
+        for sentence in self._sources:
+            labels.update(tag[2:] for tag in self._sources.tags(sentence) if tag != "O")
+            self._count += 1
+        if self._sources.tag_column is None and not labels:
+            raise AlignmentError(
+                f"{source.name} has no column of BIO tags. Expected a token a line, as in `Paris<TAB>B-LOC`, and an "
+                "empty line after each sentence."
+            )
+        if tag_column is None and len(self._sources.labels) > 1:
+            message = "%s has tags in several columns. Took number %d; --tag-column chooses another."
+            logger.warning(message, source.name, (self._sources.tag_column or 0) + 1)
+        self._replaced = targets.column_for(labels)
+        filled, lines = target.count()
+        self._targets: ConllFile | SentenceLines = targets
+        if (
+            raw or not targets.has_columns
+        ) and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
+            self._targets = SentenceLines(target, raw)
+        elif (blocks := sum(1 for _ in targets)) != self._count:
+            found = f"{blocks}" if targets.has_columns else f"{lines} lines, which as CoNLL make {blocks}"
+            raise AlignmentError(f"{source.name} has {self._count} sentences, but {target.name} has {found}.")
+
+    def count(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
+        return (
+            (f"line {one.line_number}", one, other) for one, other in zip(self._sources, self._targets, strict=False)
+        )
+
+    def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
+        words = source.column(self._sources.word_column), target.column(self._targets.word_column)
+        return BioTask.of({"source": words[0], "target": words[1], "tags": self._sources.tags(source)})
+
+    def text(self, target: ConllSentence, result: Result | None) -> str:
+        # A bad pair keeps its tokens, or the file would fall out of step with its source.
+        return self._targets.retagged(target, result["tags"] if result else ["O"] * len(target.rows), self._replaced)
+
+
+def _record(line: str) -> Any:
+    if isinstance(record := json_record(line), BadPairError):
+        raise record
+    return record

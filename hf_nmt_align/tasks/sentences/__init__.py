@@ -1,0 +1,1 @@
+"""`nmt-align sentences`: pair the sentences of a document and its translation."""
