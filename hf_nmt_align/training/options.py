@@ -13,6 +13,10 @@ def shipped_recipes() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.yaml"))
 
 
+def shipped_architectures() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(RECIPES.glob("*.json"))}
+
+
 def option(default: Any, description: str) -> Any:
     return field(default=default, metadata={"help": description})  # where `HfArgumentParser` too looks for it
 
@@ -47,7 +51,9 @@ class Recipe:
     link_head: bool = option(False, "At the end, fit a link head on the model, and store it in the same folder.")
 
     model: str | None = option(None, "The checkpoint to fine-tune.")
-    architecture: str | None = option(None, "Or a config.json to train from scratch.")
+    architecture: str | None = option(
+        None, "Or what to train from scratch: transformer-6x512, transformer-cpu, or a config.json."
+    )
     layers: int | None = option(None, "The depth of its encoder and of its decoder, if not the config's.")
     tokenizer_type: str = option("subword", "Its new tokenizer: subword or word.")
     vocab_size: int = option(16000, "The size of the vocabulary, which both languages share.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
@@ -14,11 +15,15 @@ from transformers import HfArgumentParser
 from ..core.errors import AlignmentError
 from ..io.text_file import StrPath, TextFile
 from .arguments import AlignmentTrainingArguments
-from .options import RECIPES, Recipe, shipped_recipes
+from .options import RECIPES, Recipe, shipped_architectures, shipped_recipes
 
 FORMAT_VERSION = 1  # of recipe.json, inputs.json and results.json
 
 _UNSET = ("null", "~")
+# Where a stored run may have found a shipped architecture: in another installation, or in an earlier release's clone.
+_ARCHITECTURE_PATH = re.compile(
+    r"(?:^|/)(?:training/recipes|hub_configs)/transformer-(?:cpu|(?P<layers>[1-6])x512)(?:\.json|/config\.json)?$"
+)
 
 
 class _Parser(HfArgumentParser):
@@ -35,6 +40,9 @@ def read_options(recipes: StrPath | Sequence[StrPath], overrides: Mapping[str, A
     for name in options.keys() - known:
         guess = "".join(f" Did you mean `{other}`?" for other in get_close_matches(name, known, 1))
         raise AlignmentError(f"Unknown recipe option `{name}`.{guess}")
+    architecture = str(options.get("architecture"))
+    if architecture in shipped_architectures() and not Path(architecture).exists():
+        options["architecture"] = str(shipped_architectures()[architecture])
     return {name: value for name, value in options.items() if value not in _UNSET}
 
 
@@ -99,7 +107,20 @@ def stored_options(path: Path) -> dict[str, Any]:
     stored = json.loads(path.read_bytes())
     if stored["format_version"] != FORMAT_VERSION:
         raise AlignmentError(f"{path} has format version {stored['format_version']}. Upgrade hf-nmt-align.")
-    return stored["options"]
+    return _with_architecture_found(stored["options"])
+
+
+def _with_architecture_found(options: dict[str, Any]) -> dict[str, Any]:
+    """Point a stored run to our own copy of a shipped architecture, if the file that it used has gone."""
+    path = Path(options.get("architecture", ""))
+    match = _ARCHITECTURE_PATH.search(path.as_posix())
+    if match is None or path.exists():
+        return options
+    name = "transformer-6x512" if match["layers"] else "transformer-cpu"
+    options = options | {"architecture": str(shipped_architectures()[name])}
+    if match["layers"] not in (None, "6"):  # these differed from transformer-6x512 only in depth
+        options.setdefault("layers", match["layers"])
+    return options
 
 
 def _as_text(value: Any) -> Any:

@@ -13,13 +13,16 @@ import transformers as hf
 from accelerate.commands.config.config_args import load_config_from_file
 
 from hf_nmt_align import AlignmentError
-from hf_nmt_align.training.options import RECIPES, GuidanceOptions, Recipe, shipped_recipes
+from hf_nmt_align.training.options import GuidanceOptions, Recipe, shipped_recipes
 from hf_nmt_align.training.recipe import parse_options, read_options
+from hf_nmt_align.training.run_folder import require_same_recipe
 from hf_nmt_align.training.scratch import Truecaser, new_model, train_tokenizer
 
 from .. import tiny
 from ..conftest import ROOT
 from .helpers import ONE_STEP, QUIET, ROWS, assert_same_update, weights
+
+TRAIN = "-m", "hf_nmt_align", "train"
 
 
 @pytest.fixture
@@ -38,15 +41,28 @@ def test_the_recipes_are_the_papers(name, weight, heads):
     assert (config.decoder_layers, config.d_model, config.decoder_attention_heads, config.dropout) == (6, 512, 8, 0.3)
 
 
-@pytest.mark.parametrize("name", ["cpu", "depth", "finetune", "h1", "ha", "l1", "unguided"])
-def test_a_recipes_released_path_means_the_same_as_its_name(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert read_options(ROOT / f"trainers/recipes/{name}.yaml", {}) == read_options(name, {}) != {}
-
-
-@pytest.mark.parametrize("name", ["transformer-cpu", "transformer-6x512"])
-def test_the_shipped_architectures_are_those_of_hub_configs(name):
-    assert (RECIPES / f"{name}.json").read_text() == (ROOT / f"hub_configs/{name}/config.json").read_text()
+@pytest.mark.parametrize(
+    ("stored", "meant"),
+    [
+        ({"architecture": "hub_configs/transformer-cpu"}, {"architecture": "transformer-cpu"}),
+        ({"architecture": "/gone/hub_configs/transformer-6x512/config.json"}, {"architecture": "transformer-6x512"}),
+        ({"architecture": "hub_configs/transformer-3x512/"}, {"architecture": "transformer-6x512", "layers": 3}),
+        (
+            {"architecture": "hub_configs/transformer-3x512", "layers": "2"},
+            {"architecture": "transformer-6x512", "layers": 2},
+        ),
+        (
+            {"architecture": "/gone/hf_nmt_align/training/recipes/transformer-cpu.json"},
+            {"architecture": "transformer-cpu"},
+        ),
+    ],
+)
+def test_a_stored_run_finds_a_shipped_architecture_that_has_moved(write, tmp_path, stored, meant):
+    record = write("recipe.json", json.dumps({"format_version": 1, "options": stored}))
+    options = read_options([], meant)
+    assert read_options(record, {}) == options
+    assert hf.AutoConfig.from_pretrained(options["architecture"]).model_type == "marian"
+    require_same_recipe(tmp_path, options)
 
 
 def test_later_recipes_override_earlier_ones_and_a_users_file_extends_a_name(write):
@@ -104,7 +120,7 @@ def test_any_family_starts_from_scratch(family, tiny_folder, tmp_path, kind):
 def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
     pairs, output = ROOT / "examples/en-fr.txt", tmp_path / "run"
     data = "--train", pairs, "--dev", pairs, "--test", pairs, "--test-gold-links", ROOT / "examples/en-fr.links"
-    small = "--architecture", ROOT / "hub_configs/transformer-cpu", "--layers", 2, "--max_steps", 3, "--use_cpu"
+    small = "--architecture", "transformer-cpu", "--layers", 2, "--max_steps", 3, "--use_cpu"
     arguments = (
         "train",
         "h1",
@@ -170,7 +186,7 @@ def test_two_processes_make_the_update_of_one_big_batch(cli, marian, corpus, wri
         "output_dir": tmp_path / "two",
     }
     run = subprocess.run(
-        [*launch, ROOT / "trainers/train.py", recipe, *(f"--{name}={value}" for name, value in options.items())],
+        [*launch, *TRAIN, recipe, *(f"--{name}={value}" for name, value in options.items())],
         env=os.environ
         | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "MASTER_ADDR": "127.0.0.1"},
         capture_output=True,
@@ -201,9 +217,7 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, tiny_folder, corpus, writ
     cli("train", recipe, "--output_dir", tmp_path / "whole")
 
     killed = tmp_path / "killed"
-    with subprocess.Popen(
-        [sys.executable, ROOT / "trainers/train.py", recipe, "--output_dir", killed], stderr=subprocess.DEVNULL
-    ) as run:
+    with subprocess.Popen([sys.executable, *TRAIN, recipe, "--output_dir", killed], stderr=subprocess.DEVNULL) as run:
         while run.poll() is None and not (killed / "checkpoint-14").exists():
             time.sleep(0.005)
         run.kill()

@@ -1,2 +1,0 @@
-# This recipe ships in the package, as hf_nmt_align/training/recipes/unguided.yaml.
-extends: unguided
