@@ -10,6 +10,8 @@ import datasets
 from ..aligner import Aligner
 from ..core.bad_pairs import BadPairs
 from ..core.errors import AlignmentError, EmptyPairError
+from ..core.extras import missing_packages, require_extra
+from ..core.sentences import SentencePair
 from ..io.cache import digest
 from ..io.corpus import Corpus
 from ..io.dataset import row_of, to_dataset
@@ -94,13 +96,31 @@ def _load(corpus: Corpus) -> datasets.Dataset:
     return dataset
 
 
+def _prior_aligner(recipe: Recipe, args: AlignmentTrainingArguments) -> str | None:
+    """Return the name of what makes prior links for pairs that have none, or None if the run uses no links."""
+    if not (args.alignment_weight or recipe.link_head):
+        return None
+    if recipe.silver_aligner == "auto" and recipe.lemmatize:
+        return "fast_align"
+    return recipe.silver_aligner
+
+
+def require_prior_aligner(train: Corpus, recipe: Recipe, args: AlignmentTrainingArguments) -> None:
+    """Raise if the run will need a statistical aligner that is not installed."""
+    name = _prior_aligner(recipe, args)
+    if name not in STATISTICAL_ALIGNERS or not missing_packages("statistical"):
+        return
+    if not any(isinstance(pair, SentencePair) and pair.has_links for pair in train):
+        require_extra("statistical", needed_by=f"Without --train_links, the recipe's aligner {name}")
+
+
 def with_priors(
     splits: dict[str, datasets.Dataset], recipe: Recipe, args: AlignmentTrainingArguments
 ) -> dict[str, datasets.Dataset]:
     """Add silver links to the training set if it needs them, and to the development set so that it can be scored."""
-    if "silver_links" in splits["train"].column_names or not (args.alignment_weight or recipe.link_head):
+    aligner: Any = _prior_aligner(recipe, args)
+    if aligner is None or "silver_links" in splits["train"].column_names:
         return splits
-    aligner: Any = "fast_align" if recipe.silver_aligner == "auto" and recipe.lemmatize else recipe.silver_aligner
     options: dict[str, Any] = {"src_lang": args.src_lang, "tgt_lang": args.tgt_lang}
     if aligner not in STATISTICAL_ALIGNERS:
         aligner = Aligner.load(None if aligner == "auto" else aligner, device=args.device, **options)

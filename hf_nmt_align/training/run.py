@@ -11,6 +11,7 @@ import transformers
 
 from ..aligner import Aligner
 from ..core.errors import AlignmentError
+from ..core.extras import missing_packages
 from ..core.method_table import UNIT_METHOD
 from ..io.text_file import StrPath
 from ..models.families import family_of
@@ -21,7 +22,7 @@ from .checkpoints import last_complete_checkpoint
 from .data import CheckedRows
 from .options import Recipe
 from .recipe import parse_options, read_options
-from .recipe_data import digests_of, load_splits, open_corpora, with_priors
+from .recipe_data import digests_of, load_splits, open_corpora, require_prior_aligner, with_priors
 from .run_folder import claimed, holds_work, record_start, require_same_inputs, require_same_recipe, write_json
 from .scores import BEFORE, link_scores, table, translation_scores, warn_if_worse, write_translations
 from .scratch import new_model, train_tokenizer
@@ -69,6 +70,7 @@ def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, An
     if goes_on:
         require_same_recipe(output, options)
     corpora = open_corpora(recipe, args)
+    require_prior_aligner(corpora["train"], recipe, args)
     digests = digests_of(corpora)
     if goes_on:
         require_same_inputs(output, digests)
@@ -124,7 +126,10 @@ def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, CheckedRo
     scores |= link_scores(aligner, sets)
     aligner.model.scores = scores
     trainer.describe_saved_model(output)
-    trainer.plot_losses(output / "losses.png")
+    if missing_packages("plots"):
+        logger.info("The losses are in trainer_state.json. With the `plots` extra, a run draws them in losses.png too.")
+    else:
+        trainer.plot_losses(output / "losses.png")
     write_json(output / "results.json", scores)
     if scores:
         print(table(scores))

@@ -13,6 +13,7 @@ from transformers import EarlyStoppingCallback, Seq2SeqTrainer
 
 from ..aligner import Aligner
 from ..core.errors import AlignmentError
+from ..core.extras import require_extra
 from ..core.method_table import UNIT_METHOD
 from ..core.sentences import SentencePair
 from ..core.settings import AlignmentSettings
@@ -220,7 +221,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     def plot_losses(self, path: StrPath) -> None:
         """
-        Plot the training, alignment and development losses that have been logged so far.
+        Plot the training, alignment and development losses that have been logged so far. It needs the `plots` extra.
 
         Args:
             path: The image file to write. Its extension, such as `.png` or `.svg`, chooses the format.
@@ -241,6 +242,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             >>> Path("losses.png").is_file()
             True
         """
+        require_extra("plots", needed_by="A plot")
         from .curves import loss_figure
 
         loss_figure({Path(self.args.output_dir).name: self.state.log_history}).savefig(path, dpi=120)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..page.html import render
 from .findings import findings
@@ -40,6 +39,8 @@ def study_page(study: _Study) -> str:
 
 def _panels(count: int, width: float = 3.5, height: float = 3.2) -> list[Any]:
     """Make the axes of several plots. Each has a figure of its own, so that a phone can show one below another."""
+    from matplotlib.figure import Figure  # an extra, which importing `run_study` must not need
+
     return [Figure(figsize=(width, height), layout="constrained").subplots() for _ in range(count)]
 
 

@@ -13,6 +13,7 @@ from ...aligner import Aligner, as_aligner
 from ...core.aer import AlignmentScore, aer_of_counts
 from ...core.bad_pairs import BadPairs, caught
 from ...core.errors import AlignmentError, require_count
+from ...core.extras import require_extra
 from ...core.sentences import Item, SentencePair
 from ...io.columns import Columns
 from ...io.corpus import Corpus, Inspect
@@ -48,6 +49,8 @@ def run_study(
     """
     Run the analyses of docs/papers.md on your models and test set, as `nmt-align study` does. It can be resumed.
 
+    It needs the extras `plots` and `statistical`.
+
     Args:
         pairs: The test pairs, with gold links: a list, a dataset or a `Corpus`.
         aligners: A dict from each translation model's name in the report to its `Aligner` or pipeline. The first gets
@@ -71,6 +74,7 @@ def run_study(
         >>> run_study(test, {"t5-small": t5}, "runs/study", sample_pairs=0)["test_pairs"]
         6
     """
+    require_extra("plots", "statistical", needed_by="The study")
     if not aligners or not isinstance(aligners, Mapping):
         raise AlignmentError('`aligners` must be a dict of one or more, such as {"my model": aligner}.')
     if not margins or not isinstance(margins, Sequence) or not all(0 <= margin < math.inf for margin in margins):

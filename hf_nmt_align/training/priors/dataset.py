@@ -37,7 +37,8 @@ def add_silver_links(
     Args:
         dataset: A `datasets.Dataset` with `source` and `target`, as lists of words or as space-separated text. The
             splits of a `DatasetDict` are aligned together.
-        aligner: `"fast_align"` or `"eflomal"`, which learn from the dataset itself. Or an `Aligner` or a pipeline.
+        aligner: `"fast_align"` or `"eflomal"`, which learn from the dataset itself and need the `statistical` extra.
+            Or an `Aligner` or a pipeline.
         heuristic: How to combine the two directions. The default is `grow-diag`, or a model's own setting.
         lowercase: Whether a statistical aligner ignores case.
         lemmatize: Whether it sees simplemma's lemmas in place of the words. This needs both languages.

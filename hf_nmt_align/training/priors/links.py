@@ -7,14 +7,15 @@ from ... import __version__
 from ...aligner import Aligner
 from ...core.alignment import Alignment
 from ...core.bad_pairs import caught
-from ...core.errors import AlignmentError, BadPairError, OutOfMemoryPairError
+from ...core.errors import AlignmentError, BadPairError, OutOfMemoryPairError, require_choice
+from ...core.extras import require_extra
 from ...core.links import Link
 from ...core.progress import progress_bar
 from ...core.sentences import Item, SentencePair
 from ...io.cache import cached_json, digest
 from ...io.text_file import StrPath
 from .forms import read_lemmas, word_normalizer
-from .statistical import THOT_MAX_WORDS, statistical_links
+from .statistical import STATISTICAL_ALIGNERS, THOT_MAX_WORDS, statistical_links
 
 _Links = list[list[Link] | BadPairError]
 
@@ -31,6 +32,8 @@ def links_from_statistics(
     encoding: str = "utf-8",
 ) -> _Links:
     """Train fast_align or eflomal on the pairs, and return each one's links. Each sequence is source, then target."""
+    require_choice("aligner", aligner, STATISTICAL_ALIGNERS)
+    require_extra("statistical", needed_by=f"The aligner {aligner}")
     if lemmatize and not all(language or file for language, file in zip(languages, lemma_files, strict=True)):
         raise AlignmentError("Lemmas need --src-lang and --tgt-lang (`src_lang=` and `tgt_lang=` in Python).")
     checked = [caught(_within_limit, item) for item in items]

@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from importlib.util import find_spec
 
 import numpy as np
 from tqdm import tqdm
 
-from ...core.errors import AlignmentError, require_choice
+from ...core.errors import require_choice
 from ...core.links import Link, swap
 from ...core.pharaoh import format_pharaoh, parse_pharaoh
 from ...core.symmetrize import HEURISTICS, symmetrize
@@ -27,13 +26,7 @@ Sentences = Sequence[Sequence[str]]
 
 def statistical_links(sources: Sentences, targets: Sentences, aligner: str, heuristic: str) -> list[list[Link]]:
     """Train on these pairs in both directions, and symmetrise. Each direction is cached, whatever the heuristic."""
-    require_choice("aligner", aligner, STATISTICAL_ALIGNERS)
     require_choice("heuristic", heuristic, HEURISTICS)
-    if not find_spec("thot"):
-        raise AlignmentError(
-            f"{aligner} needs the package sil-thot, which has no wheel for this platform. With CMake and a C++ "
-            "compiler, `pip install sil-thot` builds it. Or take the links from a model."
-        )
     if len(sources) < FEW_PAIRS:
         logger.warning(
             "%s learns only from the text that it is given, and %d pairs are too few for good links: it needs %s or "
