@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 from .core.alignment import Alignment
@@ -337,7 +337,7 @@ def as_aligner(align: Any, pairs: Any = None) -> Aligner:
 
     If its method counts the words of a corpus and was given none, it counts those of `pairs`.
     """
-    aligner = align() if isinstance(align, FunctionType | partial) else getattr(align, "aligner", align)
+    aligner = align() if isinstance(align, FunctionType | MethodType | partial) else getattr(align, "aligner", align)
     if not isinstance(aligner, Aligner):
         raise AlignmentError(f"Expected an `Aligner` or a pipeline, got {align!r:.60}. Make one with `Aligner.load`.")
     lacks_corpus = "corpus" in aligner.settings.needs and aligner.corpus is None

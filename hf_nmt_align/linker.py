@@ -11,7 +11,7 @@ import numpy as np
 
 from .core.alignment import Alignment
 from .core.bad_pairs import caught
-from .core.batching import WINDOW, windows
+from .core.batching import FIRST_WINDOW_OF_STREAM, WINDOW, windows
 from .core.errors import BadPairError
 from .core.links import Link
 from .core.pharaoh import links_in_order, parse_links
@@ -51,7 +51,7 @@ class Linker(ABC):
             item 1: the target is empty
         """
         items = read_pairs(pairs, self.columns, use_links=isinstance(self, GivenLinks))
-        first = None if isinstance(pairs, Sized | Corpus) else 16  # a stream may be slow, and its reader waiting
+        first = None if isinstance(pairs, Sized | Corpus) else FIRST_WINDOW_OF_STREAM
         return chain.from_iterable(self.align_window(window, progress) for window in windows(items, self.window, first))
 
     @abstractmethod

@@ -1,8 +1,10 @@
-"""CONTRIBUTING.md's three additions, made in a copy of the package just as it says: one new file and one row each."""
+"""CONTRIBUTING.md's additions, made in a copy of the package just as it says: one new file and one row each."""
 
 import json
+import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -25,18 +27,59 @@ def extended(tmp_path_factory):
     for name in ("hf_nmt_align", "tests"):
         shutil.copytree(ROOT / name, folder / name)
     additions = ADDITION.findall((ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8"))
-    assert len(additions) == 3
     for path, code, table, table_path, row in additions:
         (folder / path).write_text(code)
         before, start, after = (folder / table_path).read_text().partition(f"\n{table} = {{\n")
         (folder / table_path).write_text(before + start + row + after)
 
     def python(*arguments, given=""):
-        run = subprocess.run([sys.executable, *arguments], cwd=folder, input=given, capture_output=True, text=True)
+        environment = os.environ | {"PYTHONPATH": str(folder), "GLOO_SOCKET_IFNAME": "lo"}
+        command = [sys.executable, *map(str, arguments)]
+        run = subprocess.run(command, cwd=folder, env=environment, input=given, capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
         return run.stdout
 
     return python
+
+
+STOPPED_IN_THE_SECOND_WINDOW = """import sys
+from hf_nmt_align.cli.main import main
+from hf_nmt_align.linker import GivenLinks
+
+def once(*arguments, align=GivenLinks.align_window):
+    GivenLinks.align_window = lambda *_: sys.exit()
+    return align(*arguments)
+
+GivenLinks.align_window = once
+main()"""
+
+
+def test_a_task_resumes_and_runs_under_a_launcher(extended, write, tmp_path):
+    lines = ["a b c ||| x y z ||| 0-2 1-0 2-1", "a b c ||| x y z ||| 0-1 1-0 2-2", "broken"] * 30
+    arguments = "reordering", write("pairs", "\n".join(lines)), "--least", 2, "-o", tmp_path / "out"
+    extended("-c", STOPPED_IN_THE_SECOND_WINDOW, *arguments)
+    assert (tmp_path / "out.partial").read_text().count("\n") == 32
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = "--main_process_ip", "127.0.0.1", "--main_process_port", server.getsockname()[1]
+    launch = "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2, *address
+    (tmp_path / "out.partial").rename(tmp_path / "moved")
+    with pytest.raises(AssertionError, match="Cannot resume"):  # so it does go on from that work
+        extended("-m", "hf_nmt_align", *arguments)
+    (tmp_path / "moved").rename(tmp_path / "out.partial")
+    extended(*launch, "-m", "hf_nmt_align", *arguments)
+    assert (tmp_path / "out").read_text() == '{"jumps": 1}\n{"jumps": 0}\n\n' * 30
+
+
+def test_a_task_takes_a_dataset(extended):
+    code = """from datasets import Dataset
+from hf_nmt_align.tasks.in_memory import run_on_pairs
+from hf_nmt_align.tasks.reordering import ReorderingTask
+
+pairs = Dataset.from_dict({"source": ["a b", ""], "target": ["x y", "x"], "links": ["0-1 1-0", ""]})
+print(run_on_pairs(ReorderingTask(), pairs, None, strict=False).select_columns(["source", "jumps", "error"])[:])"""
+    expected = {"source": ["a b", ""], "jumps": [1, 0], "error": [None, "item 1: the source is empty"]}
+    assert extended("-c", code) == f"{expected}\n"
 
 
 def test_a_method(extended, marian):

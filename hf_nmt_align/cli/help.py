@@ -1,4 +1,4 @@
-"""`--help`, with a command's common options first and the others in sections."""
+"""`--help`, with a command's own options first and the shared ones in sections."""
 
 from dataclasses import fields
 from typing import Any
@@ -6,21 +6,15 @@ from typing import Any
 from typer.core import TyperCommand
 
 from ..core.errors import AlignmentError
-from ..core.method_table import METHODS
 from ..training.options import GuidanceOptions, Recipe
+from .options import Input, LinkOptions, MethodOptions, ModelOptions, RunOptions
+from .signature import OWN
 
-COMMON = "Common options"  # all that are in no other section, and any that name this as their `rich_help_panel`
-
-_SECTIONS = {
-    "Reading the input": "encoding input_format source_column target_column header split dataset_config whole_files",
-    "Reading links": "links_base gold_base predicted_base links_encoding",
-    "Bad pairs and long runs": "strict restart device max_tokens",
-    "Loading the model": "precision device_map prefix translator encoder",
-    "Choosing links": "decoder threshold symmetrize reverse_model unlink_cft margin corpus",
-    **{f"For --method {name}": " ".join(method.options) for name, method in METHODS.items()},
-}
-_SECTION_OF = {name: title for title, names in _SECTIONS.items() for name in names.split()}
-_RANKS = {name: rank for rank, name in enumerate(_SECTION_OF)}
+_FIRST_SECTIONS = (
+    "Arguments",
+    OWN,
+    *(group.section for group in (RunOptions, ModelOptions, Input, LinkOptions, MethodOptions)),
+)
 
 
 class GroupedCommand(TyperCommand):
@@ -31,19 +25,27 @@ class GroupedCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        sections: dict[str, list[Any]] = {title: [] for title in ("Arguments", COMMON, *_SECTIONS)}
-        for parameter in sorted(self.get_params(ctx), key=lambda one: _RANKS.get(one.name or "", -1)):
-            title = getattr(parameter, "rich_help_panel", None) or _SECTION_OF.get(parameter.name or "", COMMON)
+        sections: dict[str, list[Any]] = {title: [] for title in _FIRST_SECTIONS}
+        for parameter in self.get_params(ctx):
+            title = getattr(parameter, "rich_help_panel", None) or OWN
             title = "Arguments" if parameter.param_type_name == "argument" else title
-            sections[title].append(parameter.get_help_record(ctx))
+            sections.setdefault(title, []).append(parameter.get_help_record(ctx))
         for title, rows in sections.items():
             if any(rows):
                 with formatter.section(title):
                     formatter.write_dl(filter(None, rows))
 
 
+#: The flags that `train` has in common with the other commands, and the recipe's option that each sets.
+SHARED_FLAGS = {
+    "-o": "output_dir",
+    "--output": "output_dir",
+    "--dev-gold": "dev_gold_links",
+    "--test-gold": "test_gold_links",
+}
+
+_OUTPUT = {"output_dir": "The folder to write. [default: runs/ and the recipe's name]"}
 _FROM_TRANSFORMERS = {
-    "output_dir": "The folder to write. [default: runs/ and the recipe's name]",
     "max_steps": "The number of updates.",
     "num_train_epochs": "Or the number of passes over the pairs.",
     "learning_rate": "The highest learning rate.",
@@ -60,10 +62,15 @@ class TrainCommand(GroupedCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         super().format_options(ctx, formatter)
         sections = {
-            "Data, priors and model": {field.name: field.metadata["help"] for field in fields(Recipe)},
+            "Data, priors and model": _OUTPUT | {field.name: field.metadata["help"] for field in fields(Recipe)},
             "Guidance": {field.name: field.metadata["help"] for field in fields(GuidanceOptions)},
             "Any option of transformers' Seq2SeqTrainingArguments, such as": _FROM_TRANSFORMERS,
         }
         for title, options in sections.items():
             with formatter.section(title):
-                formatter.write_dl([(f"--{name}", description) for name, description in options.items()])
+                formatter.write_dl([(_spellings(name), description) for name, description in options.items()])
+
+
+def _spellings(name: str) -> str:
+    shared = [flag for flag, option in SHARED_FLAGS.items() if option == name]
+    return ", ".join([*shared, f"--{name}"])

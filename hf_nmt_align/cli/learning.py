@@ -19,18 +19,18 @@ from ..core.symmetrize import HEURISTICS
 from ..io.corpus import Corpus
 from ..io.json_lines import json_line
 from ..io.output import open_output
-from ..io.output_names import refuse_to_overwrite
+from ..io.output_names import refuse_misleading_name, refuse_to_overwrite
 from ..models.saving import HEAD, refuse_other_kind
 from ..tasks.linking import with_aligner
-from ..tasks.running import EMPTY_LINE
+from ..tasks.task import EMPTY_LINE
 from ..training.fitting.examples import FitPlan
 from ..training.fitting.fit import fit_head
 from ..training.options import shipped_recipes
 from ..training.priors.links import links_from_model, links_from_statistics
 from ..training.priors.statistical import STATISTICAL_ALIGNERS
-from . import flags
-from .help import COMMON
-from .options import InputOptions, MethodOptions, ModelOptions, with_option_groups
+from .help import SHARED_FLAGS
+from .options import GoldOptions, LinkOptions, ModelOptions, Output, OutputFolder, Pairs, Strict
+from .signature import given, refuse_unused, with_option_groups
 
 logger = logging.getLogger(__name__)
 
@@ -42,27 +42,26 @@ _RECIPE_HELP = (
 @with_option_groups
 def fit(
     model: ModelOptions,
-    text: InputOptions,
-    output: flags.OutputFolder,
-    method: Annotated[str, Option(help=f"The kind of head: {', '.join(FITTED_METHODS)}.")] = "learned",
-    links: Annotated[str | None, Option(help="The links to learn from. [default: INPUT's, else automatic]")] = None,
-    links_base: flags.LinksBase = 0,
+    text: Pairs,
+    gold: GoldOptions,
+    links: LinkOptions,
+    output: OutputFolder,
+    method: Annotated[str, f"The kind of head: {', '.join(FITTED_METHODS)}."] = "learned",
     epochs: Annotated[int | None, Option(min=1, help="Passes over the pairs. [default: more for fewer pairs]")] = None,
     max_pairs: Annotated[int | None, Option(min=1, help="Use at most this many. [default: 2000 for learned]")] = None,
-    seed: Annotated[
-        int, Option(min=0, help="The seed of the shuffling and first weights.", rich_help_panel=COMMON)
-    ] = 0,
-    strict: flags.Strict = False,
+    seed: Annotated[int, Option(min=0, help="The seed of the shuffling and first weights.")] = 0,
+    strict: Strict = False,
 ) -> None:
     """
     Teach the aligner your own links.
 
     Fits a small head on a frozen model, and prints its scores on held-out pairs. The folder then works as --model.
+    It learns from --gold or --links, or else from INPUT's own links, or else from automatic ones.
     """
     require_choice("method", method, FITTED_METHODS)
     refuse_other_kind(output, HEAD)
-    corpus = text.corpus(gold_links=links, gold_base=links_base)
-    corpus, aligner = _to_learn_from(corpus, model.loader(text, method=method), strict, max_pairs, "--links-base")
+    corpus = _to_learn_from(text, gold, links, max_pairs)
+    corpus, aligner = with_aligner(corpus, model.loader(corpus, method=method), strict, SentencePair.check_reference)
     output.mkdir(parents=True, exist_ok=True)  # so that a bad path fails now, and not after the work
     aligner = fit_head(aligner, corpus, method, FitPlan(epochs, max_pairs, seed, strict))
     aligner.save(output)
@@ -73,12 +72,12 @@ def fit(
 @with_option_groups
 def calibrate(
     model: ModelOptions,
-    text: InputOptions,
-    output: flags.OutputFolder,
-    gold: flags.Gold = None,
-    gold_base: flags.GoldBase = None,
+    text: Pairs,
+    gold: GoldOptions,
+    links: LinkOptions,
+    output: OutputFolder,
     max_pairs: Annotated[int, Option(min=1, help="Use at most this many pairs, from the top.")] = 200,
-    strict: flags.Strict = False,
+    strict: Strict = False,
 ) -> None:
     """
     Choose a model's best attention heads.
@@ -87,8 +86,9 @@ def calibrate(
     """
     from ..training.fitting.calibration import calibrate_heads
 
-    corpus = text.corpus(gold_links=gold, gold_base=gold_base or 0)
-    corpus, aligner = _to_learn_from(corpus, model.loader(text, method=UNIT_METHOD), strict, max_pairs, "--gold-base")
+    corpus = _to_learn_from(text, gold, links, max_pairs)
+    load = model.loader(corpus, method=UNIT_METHOD)
+    corpus, aligner = with_aligner(corpus, load, strict, SentencePair.check_reference)
     aligner.model.require_no_other_model(output)
     with progress_bar(min(corpus.total, max_pairs), "Calibrating") as bar:
         aligner, result = calibrate_heads(aligner, corpus, max_pairs, strict, bar.update)
@@ -100,27 +100,36 @@ def calibrate(
     logger.info("Chosen on %d pairs. Saved with the model: use --model %s", result.pairs, output)
 
 
-def _to_learn_from(corpus: Corpus, load: Any, strict: bool, max_pairs: int | None, base_option: str) -> tuple[Any, Any]:
-    """Check the corpus and its links, and only then load the aligner. Return both."""
-    if links := corpus.link_files.get("gold"):
-        links.check_to_learn_from(max_pairs, base_option)
-    return with_aligner(corpus, load, strict, SentencePair.check_reference)
+def _to_learn_from(text: Pairs, gold: GoldOptions, links: LinkOptions, max_pairs: int | None) -> Corpus:
+    """Return the corpus with the links to learn from, which are taken as true wherever they came from."""
+    if gold.gold:
+        refuse_unused(given(links), "the links of --gold are learnt from")
+    if links.links:
+        refuse_unused(given(gold), "the links of --links are learnt from")
+    base_flag = "--links-base" if links.links else "--gold-base"
+    base = gold.gold_base or links.links_base
+    corpus = text.corpus(gold_links=gold.gold or links.links, gold_base=base, links_encoding=links.links_encoding)
+    if file := corpus.link_files.get("gold"):
+        file.check_to_learn_from(max_pairs, base_flag)
+    elif given(gold, links) and (links.links_encoding or not corpus.has_links()):
+        refuse_unused(given(gold, links), "there are no such links to learn from")
+    return corpus.as_raw_unless_linked()
 
 
 @with_option_groups
 def silver(
     model: ModelOptions,
-    text: InputOptions,
-    output: flags.Output = None,
+    text: Pairs,
+    output: Output = None,
     aligner: Annotated[
-        str | None, Option(help="fast_align, eflomal, or a method of --model. [default: fast_align; auto with --model]")
+        str | None, "fast_align, eflomal, or a method of --model. [default: fast_align; auto with --model]"
     ] = None,
-    heuristic: Annotated[str | None, Option(help=f"{', '.join(HEURISTICS)}. [default: grow-diag]")] = None,
-    lowercase: Annotated[bool, Option(help="Let fast_align or eflomal ignore case.")] = True,
-    lemmatize: Annotated[bool, Option("--lemmatize", help="Let them see lemmas. This needs the languages.")] = False,
-    source_lemmas: Annotated[str | None, Option(help="Your own lemmas, with a line for each pair.")] = None,
-    target_lemmas: Annotated[str | None, Option(help="The same for the target.")] = None,
-    strict: flags.Strict = False,
+    heuristic: Annotated[str | None, f"{', '.join(HEURISTICS)}. [default: grow-diag]"] = None,
+    lowercase: Annotated[bool, "Let fast_align or eflomal ignore case."] = True,
+    lemmatize: Annotated[bool, "Let them see lemmas. This needs the languages."] = False,
+    source_lemmas: Annotated[str | None, "Your own lemmas, with a line for each pair."] = None,
+    target_lemmas: Annotated[str | None, "The same for the target."] = None,
+    strict: Strict = False,
 ) -> None:
     """
     Make automatic links to guide training.
@@ -130,18 +139,23 @@ def silver(
     aligner = aligner or ("auto" if model.model else "fast_align")
     require_choice("aligner", aligner, [*STATISTICAL_ALIGNERS, "auto", *METHODS])
     statistical = aligner in STATISTICAL_ALIGNERS
-    if model.model if statistical else lemmatize or source_lemmas or target_lemmas:
-        raise AlignmentError(f"{'--model is' if statistical else 'Lemmas are'} not used by the aligner {aligner}.")
+    for_statistics = {"no_lowercase": not lowercase, "lemmatize": lemmatize}
+    for_statistics |= {"source_lemmas": bool(source_lemmas), "target_lemmas": bool(target_lemmas)}
+    if statistical:
+        refuse_unused(given(model), f"the aligner {aligner} runs no model")
+    else:
+        refuse_unused([name for name, is_given in for_statistics.items() if is_given], "a model reads the words")
+    refuse_misleading_name(output, "pharaoh")
     refuse_to_overwrite(output, text.data, text.target, source_lemmas, target_lemmas)
     with open_output(output, hold=strict) as stream:
         corpus = text.corpus()
         if statistical:
             corpus.check(strict)
             forms: dict[str, Any] = {"lowercase": lowercase, "lemmatize": lemmatize, "encoding": text.encoding}
-            forms |= {"languages": tuple(text.languages().values()), "lemma_files": (source_lemmas, target_lemmas)}
+            forms |= {"languages": corpus.languages, "lemma_files": (source_lemmas, target_lemmas)}
             results = links_from_statistics(corpus, aligner, heuristic, **forms)
         else:
-            load = model.loader(text, MethodOptions(method=aligner, symmetrize=heuristic))
+            load = model.loader(corpus, method=aligner, symmetrize=heuristic)
             results = links_from_model(*with_aligner(corpus, load, strict))
         bad_pairs = BadPairs(strict)
         results = list(bad_pairs.reported(results, EMPTY_LINE))
@@ -167,9 +181,9 @@ def train(context: Context, recipe: Annotated[str, Argument(metavar="RECIPE...",
     transformers.logging.disable_progress_bar()  # those of loading and saving
     # Tied weights are saved once, and the trainer reports the other names as missing when it loads a checkpoint.
     logging.getLogger("transformers.trainer").addFilter(_is_not_about_tied_weights)
-    if recipe.startswith("--"):
+    if _is_flag(recipe):
         raise AlignmentError(f"The recipe comes first, before {recipe}. {_RECIPE_HELP}")
-    more = list(takewhile(lambda argument: not argument.startswith("--"), context.args))
+    more = list(takewhile(lambda argument: not _is_flag(argument), context.args))
     with redirect_stdout(sys.stderr):  # the trainer prints its log
         scores = run_recipe([recipe, *more], **_read_overrides(context.args[len(more) :]))
     if scores:
@@ -181,13 +195,18 @@ def _is_not_about_tied_weights(record: logging.LogRecord) -> bool:
     return not (message.startswith("There were missing keys") and ("embed_" in message or "lm_head" in message))
 
 
+def _is_flag(argument: str) -> bool:
+    return argument.startswith("--") or argument in SHARED_FLAGS
+
+
 def _read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
     values: dict[str, list[str]] = {}
     current: list[str] = []
     for argument in arguments:
-        if argument.startswith("--"):
-            name, equals, value = argument[2:].partition("=")
-            current = values[name.replace("-", "_")] = [value] if equals else []
-        else:
+        if not _is_flag(argument):
             current.append(argument)
-    return {name: given[0] if len(given) == 1 else given or "true" for name, given in values.items()}
+            continue
+        flag, equals, value = argument.partition("=")
+        name = SHARED_FLAGS.get(flag.replace("_", "-"), flag[2:].replace("-", "_"))
+        current = values[name] = [value] if equals else []
+    return {name: words[0] if len(words) == 1 else words or "true" for name, words in values.items()}

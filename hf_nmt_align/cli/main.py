@@ -16,23 +16,20 @@ from tqdm import tqdm
 from .. import __version__
 from ..core.errors import AlignmentError
 from ..io.processes import Processes
-from .aligning import align, explain, score, symmetrize, view
-from .checking import check
 from .help import GroupedCommand, TrainCommand
-from .jobs import filter_, lexicon, project
 from .learning import calibrate, fit, silver, train
-from .sentences import sentences
+from .scoring import score, symmetrize
 from .study import study
-
-_SHARED_COMMANDS = ("align", "check", "explain", "filter", "project", "sentences", "train")
+from .table import TASKS
+from .tasks import command_of
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-_USING = align, view, score, check, sentences, project, lexicon, filter_, explain
-for command in (*_USING, fit, calibrate, silver, train, symmetrize, study):
-    name = command.__name__.rstrip("_")
-    takes_any_option = dict.fromkeys(("allow_extra_args", "ignore_unknown_options"), command is train)
-    kind = TrainCommand if command is train else GroupedCommand
-    app.command(name, cls=kind, no_args_is_help=True, context_settings=takes_any_option)(command)
+for name, row in TASKS.items():
+    app.command(name, cls=GroupedCommand, no_args_is_help=True)(command_of(row))
+_ANY_OPTION = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(cls=TrainCommand, no_args_is_help=True, context_settings=_ANY_OPTION)(train)
+for command in (fit, calibrate, silver, score, symmetrize, study):
+    app.command(cls=GroupedCommand, no_args_is_help=True)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,7 +44,7 @@ def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Find which words of a sentence and its translation go together, and put those links to work."""
-    if context.invoked_subcommand not in _SHARED_COMMANDS and not Processes.launched().is_main:
+    if context.invoked_subcommand not in (*TASKS, "train") and not Processes.launched().is_main:
         print(f"`{context.invoked_subcommand}` runs in the first process only.", file=sys.stderr)
         raise typer.Exit
 

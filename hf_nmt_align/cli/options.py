@@ -1,172 +1,247 @@
-"""Groups of flags that several commands share, and what each group stands for in Python."""
+"""The groups of flags that commands share. Each is a section of `--help`, and is described once, here."""
 
-import inspect
-import logging
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
-from functools import wraps
-from itertools import chain
-from typing import Annotated, Any, TypeVar
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from typer import Argument, Option
 
 from ..aligner import Aligner
 from ..core.decode import DECODERS
-from ..core.errors import AlignmentError, MissingLanguagesError
-from ..core.languages import english_name
 from ..core.method_table import EXPLAINING_METHOD, METHODS, needs_model
 from ..core.settings import AlignmentSettings
 from ..core.symmetrize import HEURISTICS
 from ..io.corpus import Corpus
 from ..io.table import FORMATS
 from ..models.loading import PRECISIONS
-from . import flags
-
-logger = logging.getLogger(__name__)
+from .signature import given, refuse_unused
 
 T = TypeVar("T")
 
+Output = Annotated[Path | None, Option("-o", "--output", help="Write to this file. Its ending chooses the format.")]
+OutputFolder = Annotated[Path, Option("-o", "--output", help="The folder to write.")]
+Strict = Annotated[bool, "Stop at a bad pair, instead of warning and going on."]
+Encoding = Annotated[str, "The encoding of the input files."]
+SourceLanguage = Annotated[str | None, "The source language, as an ISO code such as en."]
+TargetLanguage = Annotated[str | None, "The target language, as an ISO code such as fr."]
+WholeFiles = Annotated[bool, "Take each of the two files as one document of raw text."]
+Device = Annotated[str | None, "Where to run, such as cpu or cuda:1. [default: a GPU if there is one]"]
+Prefix = Annotated[str | None, "The task prefix, >>tag<< or prompt. [default: chosen by the languages]"]
+MaxTokens = Annotated[int | None, Option(min=1, help="The tokens in a batch. [default: 2048; more on a GPU]")]
+GoldBase = Annotated[int | None, Option(min=0, max=1, help="1 if the gold links count words from 1. [default: 0]")]
+
+_RAW_HELP = (
+    "Split words by the Unicode rules, or only at spaces. [default: at spaces wherever you count the words, as in "
+    "Pharaoh lines and beside links]"
+)
 _CRITERION_HELP = (
     "What makes a word CFS. source-gain: the source as a whole makes it much more likely. relevance (the paper's): "
     "some source word matters more to it than any earlier target word does. [default: source-gain, with relevances too]"
 )
 
 
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a dataclass of options as one parameter, while typer sees its fields one by one."""
-    parameters = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
+@dataclass
+class RunOptions:
+    section: ClassVar = "Output"
 
-    @wraps(command)
-    def flat(**values: Any) -> None:
-        built = {name: group(**{f.name: values.pop(f.name) for f in fields(group)}) for name, group in groups.items()}
-        command(**built, **values)
+    output: Output = None
+    strict: Strict = False
+    restart: Annotated[bool, "Do not resume an unfinished -o file, but start again."] = False
 
-    expanded = [
-        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for p in parameters
-        for member in (inspect.signature(p.annotation).parameters.values() if p.name in groups else [p])
+    def __post_init__(self) -> None:
+        refuse_unused(["restart"] if self.restart and not self.output else [], "only a run with -o FILE is resumed")
+
+
+class Input:
+    """A group whose fields are arguments of `Corpus`."""
+
+    section: ClassVar = "Input"
+
+    def corpus(self, **options: Any) -> Corpus:
+        return Corpus(**vars(self), **options)
+
+
+@dataclass
+class Pairs(Input):
+    data: Annotated[
+        str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for stdin.")
     ]
-    flat.__signature__ = inspect.Signature(expanded)  # type: ignore[attr-defined]
-    flat.__annotations__ = {p.name: p.annotation for p in expanded}
-    return flat
+    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
+    src_lang: SourceLanguage = None
+    tgt_lang: TargetLanguage = None
+    raw: Annotated[bool | None, _RAW_HELP] = None
+    encoding: Encoding = "utf-8"
+    input_format: Annotated[str | None, f"{', '.join(FORMATS)} or dataset. [default: guessed]"] = None
+    source_column: Annotated[str | None, "The source column's name, or its number from 1."] = None
+    target_column: Annotated[str | None, "The target column's name, or its number from 1."] = None
+    header: Annotated[bool | None, "Whether a table's first row is a header. [default: guessed]"] = None
+    split: Annotated[str | None, "Read INPUT as a dataset, and take this split."] = None
+    dataset_config: Annotated[str | None, "The dataset's configuration, such as de-en."] = None
+    whole_files: WholeFiles = False
+
+    def corpus(self, **options: Any) -> Corpus:
+        corpus, names = super().corpus(**options), given(self)
+
+        def among(*some: str) -> list[str]:
+            return [name for name in names if name in some]
+
+        columns = among("source_column", "target_column", "header")
+        if self.target:
+            refuse_unused(columns + among("input_format", "split", "dataset_config"), "two files are read line by line")
+        if columns and corpus.format and not FORMATS[corpus.format].has_columns:
+            refuse_unused(columns, f"{corpus.name} is read as {FORMATS[corpus.format].holds}, with no columns")
+        if self.header is not None and corpus.format not in ("tsv", "csv"):
+            refuse_unused(["header"], "only TSV and CSV have a header")
+        if among("encoding") and not corpus.files and not any(options.values()):
+            refuse_unused(["encoding"], "a dataset has its own")
+        if self.raw is False and (self.whole_files or corpus.bilingual):
+            refuse_unused(["no_raw"], f"{corpus.name} can only be raw text")
+        return corpus
+
+
+@dataclass
+class Documents(Input):
+    data: Annotated[str, Argument(metavar="SOURCE", help="A document as plain text, or a folder of them.")]
+    target: Annotated[str, Argument(metavar="TARGET", help="Its translation, or a folder with the same file names.")]
+    src_lang: SourceLanguage = None
+    tgt_lang: TargetLanguage = None
+    encoding: Encoding = "utf-8"
+
+
+@dataclass
+class TaggedText(Input):
+    data: Annotated[str, Argument(metavar="SOURCE", help="An XLIFF, TMX or PO file, or a source of some --kind.")]
+    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The translations, if SOURCE lacks them.")] = None
+    src_lang: SourceLanguage = None
+    tgt_lang: TargetLanguage = None
+    encoding: Encoding = "utf-8"
+    whole_files: WholeFiles = False
+
+
+def beside(corpus: Corpus, path: str | None, target: str | None = None, need_target: bool = True) -> Corpus | None:
+    """Return another corpus, which is read with the same encoding, columns and word splitting."""
+    if not path:
+        return None
+    unset: dict[str, Any] = dict.fromkeys(("links", "gold_links", "input_format", "split", "dataset_config"))
+    return replace(corpus, data=path, target=target, whole_files=False, need_target=need_target, **unset)
+
+
+@dataclass
+class LinkOptions:
+    section: ClassVar = "Ready-made links"
+
+    links: Annotated[str | None, "A file of links for the input, such as `align` writes."] = None
+    links_base: Annotated[int, Option(min=0, max=1, help="1 if the links count words from 1.")] = 0
+    links_encoding: Annotated[str | None, "That file's encoding. [default: UTF-8, else --encoding]"] = None
+
+
+@dataclass
+class GoldOptions:
+    gold: Annotated[str | None, "A file of gold links for INPUT. A links column in INPUT works too."] = None
+    gold_base: GoldBase = None
+
+    def for_corpus(self) -> dict[str, Any]:
+        return {"gold_links": self.gold, "gold_base": self.gold_base or 0}
+
+
+@dataclass
+class Translating:
+    translate: Annotated[bool, "INPUT holds only sources, so translate them first."] = False
+
+
+@dataclass
+class Explaining:
+    explain: Annotated[bool, "Mark what drove each target word (CFS or CFT)."] = False
 
 
 def _with_flags_of(*methods: str) -> Callable[[type[T]], type[T]]:
     """Give a class a field for each option in those rows of the table of methods."""
 
     def add(group: type[T]) -> type[T]:
-        for name, option in chain.from_iterable(METHODS[method].options.items() for method in methods):
-            group.__annotations__[name] = Annotated[option.kind | None, Option(help=option.help)]
-            setattr(group, name, None)
+        for method in methods:
+            for name, option in METHODS[method].options.items():
+                about = Option(help=option.help, rich_help_panel=f"For --method {method}")
+                group.__annotations__[name] = Annotated[option.kind | None, about]
+                setattr(group, name, None)
         return group
 
     return add
 
 
 @dataclass
-class InputOptions:
-    data: flags.Input
-    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
-    src_lang: flags.SourceLanguage = None
-    tgt_lang: flags.TargetLanguage = None
-    raw: Annotated[bool, Option("--raw", help="The text is not tokenised, so split it by the Unicode rules.")] = False
-    encoding: flags.Encoding = "utf-8"
-    input_format: Annotated[str | None, Option(help=f"{', '.join(FORMATS)} or dataset. [default: guessed]")] = None
-    source_column: Annotated[str | None, Option(help="The source column's name, or its number from 1.")] = None
-    target_column: Annotated[str | None, Option(help="The target column's name, or its number from 1.")] = None
-    header: Annotated[bool | None, Option(help="Whether a table's first row is a header. [default: guessed]")] = None
-    split: Annotated[str | None, Option(help="Read INPUT as a dataset, and take this split.")] = None
-    dataset_config: Annotated[str | None, Option(help="The dataset's configuration, such as de-en.")] = None
-    whole_files: flags.WholeFiles = False
-
-    def corpus(self, **options: Any) -> Corpus:
-        self._corpus = Corpus(**asdict(self), **options)
-        return self._corpus
-
-    def languages(self) -> dict[str, Any]:
-        """Return the languages that the user named, or else those that a bilingual file names."""
-        own: Any = None, None
-        with suppress(MissingLanguagesError):  # the model may know them
-            if (corpus := getattr(self, "_corpus", None)) and corpus.bilingual:
-                own = [code if code and english_name(code) else None for code in corpus.bilingual.languages]
-        return {"src_lang": self.src_lang or own[0], "tgt_lang": self.tgt_lang or own[1]}
-
-    def beside(self, path: str | None, target: str | None = None, **options: Any) -> Corpus | None:
-        """Return another corpus, which is read with the same encoding, columns and word splitting."""
-        other = replace(
-            self, data=path or "", target=target, input_format=None, split=None, dataset_config=None, whole_files=False
-        )
-        return other.corpus(**options) if path else None
-
-
-@dataclass
 @_with_flags_of(EXPLAINING_METHOD)
-class ExplainOptions:
-    criterion: Annotated[str | None, Option(help=_CRITERION_HELP)] = None
-    margin: Annotated[float | None, Option(help="How clear the evidence must be for CFS or CFT. [default: 0]")] = None
-    corpus: Annotated[str | None, Option(help="The pairs that --samples and pmi count in. [default: INPUT]")] = None
+class LabelOptions:
+    """The settings of `explain`, whose own they are."""
+
+    criterion: Annotated[str | None, _CRITERION_HELP] = None
+    margin: Annotated[float | None, "How clear the evidence must be for CFS or CFT. [default: 0]"] = None
+    corpus: Annotated[str | None, "The pairs that --samples and pmi count in. [default: INPUT]"] = None
 
     def __post_init__(self) -> None:
         # A bad value fails here, before any file is read.
-        AlignmentSettings().changed(**{k: v for k, v in asdict(self).items() if k != "corpus" and v is not None})
+        AlignmentSettings().changed(**{name: getattr(self, name) for name in given(self) if name != "corpus"})
 
 
 @dataclass
 @_with_flags_of(*(name for name in METHODS if name != EXPLAINING_METHOD))
-class MethodOptions(ExplainOptions):
-    method: Annotated[str | None, Option(help=f"How to score words: auto (the default), {', '.join(METHODS)}.")] = None
-    decoder: Annotated[str | None, Option(help=f"How to choose links: {', '.join(DECODERS)}.")] = None
-    threshold: Annotated[float | None, Option(help="The lowest score of a link. Raise it for fewer links.")] = None
-    symmetrize: Annotated[str | None, Option(help=f"Combine both directions: {', '.join(HEURISTICS)}, none.")] = None
-    reverse_model: Annotated[str | None, Option(help="The model for the other direction.")] = None
-    unlink_cft: Annotated[bool | None, Option(help="Do not link words that earlier target words drove (CFT).")] = None
+class MethodOptions(LabelOptions):
+    section: ClassVar = "Choosing links"
+
+    method: Annotated[str | None, f"How to score words: auto (the default), {', '.join(METHODS)}."] = None
+    decoder: Annotated[str | None, f"How to choose links: {', '.join(DECODERS)}."] = None
+    threshold: Annotated[float | None, "The lowest score of a link. Raise it for fewer links."] = None
+    symmetrize: Annotated[str | None, f"Combine both directions: {', '.join(HEURISTICS)}, none."] = None
+    reverse_model: Annotated[str | None, "The model for the other direction."] = None
+    unlink_cft: Annotated[bool | None, "Do not link words that earlier target words drove (CFT)."] = None
 
 
 @dataclass
 class ModelOptions:
-    model: Annotated[str | None, Option(help="A name on the Hub, a folder, or `fast`. [default: LaBSE]")] = None
-    device: flags.Device = None
-    prefix: flags.Prefix = None
-    translator: Annotated[str | None, Option(help="Where a fitted head's translation model is, if it moved.")] = None
-    encoder: Annotated[str | None, Option(help="The same for its encoder. Or one to use beside --model.")] = None
-    max_tokens: flags.MaxTokens = None
-    precision: Annotated[str | None, Option(help=f"{', '.join(PRECISIONS)}. [default: chosen for the model]")] = None
-    device_map: Annotated[str | None, Option(help="auto spreads a large model over all GPUs and the CPU.")] = None
+    section: ClassVar = "Model"
 
-    def loader(self, text: InputOptions, given: ExplainOptions | None = None, **settings: Any) -> Callable[[], Aligner]:
-        """Return a function that loads the aligner. A job calls it once its input has been checked."""
-        if given:
-            settings |= asdict(given) | {"corpus": text.beside(given.corpus, need_target=False)}
+    model: Annotated[str | None, "A name on the Hub, a folder, or `fast`. [default: LaBSE]"] = None
+    device: Device = None
+    prefix: Prefix = None
+    translator: Annotated[str | None, "Where a fitted head's translation model is, if it moved."] = None
+    encoder: Annotated[str | None, "The same for its encoder. Or one to use beside --model."] = None
+    max_tokens: MaxTokens = None
+    precision: Annotated[str | None, f"{', '.join(PRECISIONS)}. [default: chosen for the model]"] = None
+    device_map: Annotated[str | None, "auto spreads a large model over all GPUs and the CPU."] = None
+
+    def loader(self, pairs: Corpus, **settings: Any) -> Callable[[], Aligner]:
+        """Return a function that loads the aligner. A task calls it once its input has been checked."""
+        has_weights = bool(self.model) or needs_model(settings.get("method"))
+        if not has_weights:
+            refuse_unused([name for name in given(self) if name != "max_tokens"], "this method runs no model")
 
         def load() -> Aligner:
-            if self.model or needs_model(settings.get("method")):
+            if has_weights:
                 import transformers
 
                 transformers.logging.disable_progress_bar()
                 transformers.logging.set_verbosity_error()
-            return Aligner.load(**asdict(self), **text.languages(), **settings)
+            src_lang, tgt_lang = pairs.languages
+            options = asdict(self) | settings
+            options["corpus"] = beside(pairs, settings.get("corpus"), need_target=False)
+            aligner = Aligner.load(src_lang=src_lang, tgt_lang=tgt_lang, **options)
+            _refuse_unused_by(aligner, [name for name, value in options.items() if value is not None])
+            return aligner
 
         return load
 
 
-@dataclass
-class LinkOptions:
-    links: Annotated[str | None, Option(help="Use this file of ready-made links, and run no model.")] = None
-    links_base: flags.LinksBase = 0
-    links_encoding: Annotated[str | None, Option(help="Its encoding. [default: UTF-8, else --encoding]")] = None
+def _refuse_unused_by(aligner: Aligner, names: list[str]) -> None:
+    """Whether these flags count depends on the model, and on the settings that it has stored."""
 
-    def loader(
-        self, corpus: Corpus | None, text: InputOptions, model: ModelOptions, method: MethodOptions
-    ) -> Callable[[], Aligner] | None:
-        """As `ModelOptions.loader`, but None if the links come from --links or, when no model is asked for, INPUT."""
-        asked = any((model.model, model.prefix, model.translator, model.encoder)) or method != MethodOptions()
-        if self.links and asked:
-            raise AlignmentError("--links runs no model, so it cannot go with --model, --method or their options.")
-        if self.links:
-            return None
-        if corpus and not asked and corpus.has_links():
-            logger.info("Using the links in %s. To align it afresh, add --method auto.", corpus.name)
-            return None
-        return model.loader(text, method)
+    def among(*some: str) -> list[str]:
+        return [name for name in names if name in some]
+
+    if "translator" not in aligner.model.backbones:
+        refuse_unused(among("prefix", "translator", "device_map"), "the aligner has no translation model")
+    if not aligner.labels_words:
+        refuse_unused(among("criterion", "margin"), "no word is labelled without `explain` or --unlink-cft")
+    if "corpus" not in aligner.settings.needs:
+        refuse_unused(among("corpus"), "only pmi and --samples count words")
+    if not aligner.settings["samples"]:
+        refuse_unused(among("seed"), "nothing is sampled without --samples")

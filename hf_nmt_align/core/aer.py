@@ -11,6 +11,7 @@ from .. import __version__
 from .errors import AlignmentError, BadPairError
 from .links import Link, LinkSet
 from .pharaoh import parse_links
+from .sentences import count_spaced_words
 
 BOOTSTRAP_SAMPLES = 1000
 BOOTSTRAP_SEED = 12345
@@ -196,7 +197,7 @@ def alignment_error_rate(
             raise AlignmentError(f"`{name}` must be a list with an item for each sentence, not a single string.")
         if column is not None and len(column) != len(predictions):
             raise AlignmentError(f"There are {len(predictions)} predictions, but `{name}` has {len(column)} items.")
-    counts = []
+    counts, sides = [], []
     extras = [()] * len(predictions) if possible is None else possible
     for index, (predicted, reference, extra) in enumerate(zip(predictions, references, extras, strict=True)):
         try:
@@ -205,7 +206,24 @@ def alignment_error_rate(
             counts.append(LinkCounts.of(_links_of(predicted, "links", "silver_links").possible, gold))
         except BadPairError as error:
             raise BadPairError(error.cause, f"item {index}") from None
+        sides += _sides_of(predicted, reference, gold)
+    if count_spaced_words(sides):
+        raise AlignmentError(
+            "The gold links seem to count the words between spaces, but the aligner split the text further. "
+            "Give it each side as a list of words, as `load_corpus` does."
+        )
     return AlignmentScore.from_counts(counts)
+
+
+def _sides_of(predicted: Any, reference: Any, gold: LinkSet) -> Iterator[tuple[str, list[str], set[int]]]:
+    """For gold that came beside unsplit text, yield that text, the predicted words, and the gold's indices."""
+    if not isinstance(reference, Mapping) or "source_words" in reference:
+        return
+    for k, side in enumerate(("source", "target")):
+        name = f"{side}_words"
+        words = predicted.get(name) if isinstance(predicted, Mapping) else getattr(predicted, name, None)
+        if words and isinstance(reference.get(side), str):
+            yield reference[side], words, {link[k] for link in gold.possible}
 
 
 def _links_of(item: Any, *keys: str) -> LinkSet:

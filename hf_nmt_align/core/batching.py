@@ -10,6 +10,7 @@ import numpy as np
 T = TypeVar("T")
 
 WINDOW = 2048  # how many pairs are sorted by length together, unless the batches are large
+FIRST_WINDOW_OF_STREAM = 16  # a stream may be slow, and its reader waiting
 
 _COST_OF_A_PASS = 1 / 24  # the overhead of one more forward pass, as a share of a full batch
 

@@ -52,6 +52,10 @@ class TooLongPairError(BadPairError):
     """A pair that the model cannot take in one piece."""
 
 
+class TooManyLinksError(BadPairError):
+    """A pair with more links than the limit. Unlike a malformed link, it casts no doubt on the rest of its file."""
+
+
 class OutOfMemoryPairError(BadPairError):
     """A pair that is too big for the device just now, and may fit another time."""
 

@@ -47,3 +47,8 @@ def parse_kinds(value: str | Collection[str]) -> frozenset[str]:
     for name in names:
         require_choice("kind of finding", name, [*KINDS, "all", "none"])
     return frozenset(KINDS if "all" in names else KINDS.keys() & names)
+
+
+def kinds_as_text(value: str | Collection[str]) -> str:
+    """Return the kinds as the command line gives them, in one order."""
+    return ",".join(sorted(parse_kinds(value))) or "none"

@@ -121,6 +121,8 @@ def language_in_heading(heading: str) -> str | None:
     if in_name := _code_in(bare) or _codes_by_name().get(bare.lower()):
         code = _code_in(bracketed)  # `French (fr-CA)` says more than its name, but `French (CA)` is not Catalan
         return code if code and same_language(code, in_name) else in_name
+    if re.fullmatch(r"[a-z]{2,3}[-_](?:[A-Z]{2}|[A-Z][a-z]{3})", bracketed) and len(name.split()) <= 3:
+        return _code_in(bracketed)  # a whole locale shows a heading in any language, as in `Quelltext (de-DE)`
     is_role = re.fullmatch(rf"(?i)(?:(?:{HEADING_WORDS})s?[ _]?)+", name)
     return _code_in(bracketed) or _codes_by_name().get(bracketed.lower()) if is_role else None
 

@@ -7,7 +7,7 @@ from itertools import repeat
 from numbers import Integral
 from typing import Any
 
-from .errors import BadPairError
+from .errors import BadPairError, TooManyLinksError
 from .links import Link, LinkSet
 
 MAX_LINKS = 250_000  # for one pair; the check comes first, as parsing millions takes gigabytes
@@ -34,7 +34,7 @@ def _parse_link(token: str, base: int) -> Link:
 
 def _within_limit(links: list[Any]) -> list[Any]:
     if len(links) > MAX_LINKS:
-        raise BadPairError(f"a pair has more than {MAX_LINKS:,} links, which is the limit")
+        raise TooManyLinksError(f"a pair has more than {MAX_LINKS:,} links, which is the limit")
     return links
 
 

@@ -1,7 +1,7 @@
 """Sentences, their words, and pairs of them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -218,6 +218,21 @@ Item = SentencePair | BadPairError
 def split_at_spaces(text: str) -> list[str]:
     words = text.split(" ")  # four times as fast as the pattern, and mostly right
     return words if all(words) and "\t" not in text else _TOKEN.findall(text)
+
+
+def count_spaced_words(sides: Iterable[tuple[str, Sequence[str], Set[int]]]) -> bool:
+    """
+    Take texts, each with its words and the indices that links use. Return True if those seem to count other words.
+
+    That is so if some index would mean another word were the text split at spaces, and none would fall outside it.
+    """
+    would_move = False
+    for text, words, indices in sides:
+        spaced = split_at_spaces(text)
+        if max(indices, default=0) >= len(spaced):
+            return False
+        would_move = would_move or any(words[k] not in spaced[k] for k in indices if k < len(words))
+    return would_move
 
 
 def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:

@@ -35,7 +35,11 @@ class Group(NamedTuple):
 
 
 def pair_passages(
-    sides: Sequence[Sequence[Passage]], model: Model, by_words: bool = True, progress: Progress | None = None
+    sides: Sequence[Sequence[Passage]],
+    model: Model,
+    by_words: bool = True,
+    progress: Progress | None = None,
+    max_tokens: int | None = None,
 ) -> list[Group]:
     """
     Pair by sentence vectors, and then again with the words that match near those first groups.
@@ -47,7 +51,7 @@ def pair_passages(
         course = anchors(*(vectors := spelling_vectors(texts)))
         return best_groups(Comparison.of(sides, vectors, course), BY_SPELLING, course)
     with model.inference():
-        encoder, max_tokens = model.encoder(fastest=True), TokenBudget.usual(model).tokens
+        encoder, max_tokens = model.encoder(fastest=True), max_tokens or TokenBudget.usual(model).tokens
         course = anchors(*(vectors := [sentence_vectors(encoder, side, max_tokens, progress) for side in texts]))
     groups = best_groups(comparison := Comparison.of(sides, vectors, course), BY_VECTORS, course)
     if not by_words:

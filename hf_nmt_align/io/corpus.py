@@ -1,16 +1,19 @@
 """The one reader of files: a parallel corpus in any format, joined with its link files."""
 
+import copy
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.bad_pairs import SAMPLE_SIZE, check_items
-from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.bad_pairs import SAMPLE_SIZE, caught, check_items
+from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError, require_choice
+from ..core.languages import english_name
 from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
 from ..core.sentences import MAX_CHARACTERS, Item, SentencePair, looks_unsegmented
@@ -19,7 +22,7 @@ from .cache import digest
 from .columns import Columns
 from .lines import Rows
 from .link_file import LinkFile, link_encodings
-from .records import Record, as_records, pair_from_record, plain_pair
+from .records import Record, as_records, links_in, pair_from_record, plain_pair
 from .table import FORMATS, guess_format
 from .text_file import OVERLONG, StrPath, TextFile
 
@@ -55,7 +58,8 @@ class Corpus:
         source_column: The name of the source's column, or its number from 1.
         target_column: The same for the target.
         header: Whether the first row of a TSV or CSV file is a header. By default its content decides.
-        raw: Split words by the Unicode rules. By default they are split at spaces only, except in XLIFF, TMX and PO.
+        raw: True splits words by the Unicode rules, and False at spaces only. By default it is False wherever you count
+            the words, as in `align_file` or beside links, and otherwise True. XLIFF, TMX and PO are always raw.
         input_format: `bars`, `tsv`, `csv`, `jsonl`, `json`, `parquet`, `xliff`, `tmx`, `po`, `sources` or `dataset`, if
             the name does not show it.
         encoding: The encoding of the text, unless the file declares its own.
@@ -84,7 +88,7 @@ class Corpus:
     source_column: str | None = None
     target_column: str | None = None
     header: bool | None = None
-    raw: bool = False
+    raw: bool | None = None
     input_format: str | None = None
     encoding: str = "utf-8"
     dataset_config: str | None = None
@@ -97,7 +101,8 @@ class Corpus:
             require_choice("input format", self.input_format, [*FORMATS, "dataset"])
         if self.whole_files and not self.target:
             raise AlignmentError("To take whole files as documents, give two: the source and its translation.")
-        self.raw |= self.whole_files
+        if self.whole_files:
+            self.raw = True
         given = self.data, self.target, self.links, self.gold_links, self.silver_links
         self.paths = [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
         self.files: list[TextFile] = []  # the text: no file for a dataset, one for pairs, or one for each side
@@ -107,6 +112,33 @@ class Corpus:
             if self.target or not is_dataset:
                 self.files = [TextFile(path, self.encoding, blanks_overlong=True) for path in given[:2] if path]
             self.name = " and ".join(file.name for file in self.files) or str(self.data)
+
+    def as_raw(self) -> "Corpus":
+        """Return this corpus as raw text, unless the user has said how to split it."""
+        if self.raw is not None:
+            return self
+        corpus = copy.copy(self)  # which shares the files, since a pipe can be read only once
+        corpus.raw = True
+        return corpus
+
+    def as_raw_unless_linked(self) -> "Corpus":
+        """As `as_raw`. But links count the words between spaces, so a corpus that has any stays as it is."""
+        if self.raw is not None or self.links or self.gold_links or self.silver_links:
+            return self
+        with suppress(MissingLanguagesError):  # it cannot be read until the model has named them
+            records = (record for _, record in self.rows() if isinstance(record, Mapping) and record.keys() != _SIDES)
+            if not any(_holds_a_link(caught(links_in, record)) for record in records):
+                return self.as_raw()
+        return self
+
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        """The languages that the user named, or else those that a bilingual file names."""
+        own: Sequence[str | None] = None, None
+        with suppress(MissingLanguagesError):  # the model may know them
+            if self.bilingual:
+                own = [code if code and english_name(code) else None for code in self.bilingual.languages]
+        return self.src_lang or own[0], self.tgt_lang or own[1]
 
     @property
     def columns(self) -> Columns:
@@ -161,7 +193,9 @@ class Corpus:
         ids = lines.sentence_ids(*self.files) if has_ids else []
         for role, path in given.items():
             if path is not None:
-                encodings = link_encodings(self.encoding, self.links_encoding if role == "links" else None)
+                encodings = link_encodings(
+                    self.encoding, self.links_encoding if role == "links" or not self.links else None
+                )
                 files[role] = LinkFile(path, getattr(self, f"{role}_base", 0), encodings, is_gold=role == "gold")
                 files[role].expect(self.total, self.name, ids)
                 if ids != sorted(ids) and len(set(ids)) == len(ids) and not files[role].format.is_sparse:
@@ -174,7 +208,7 @@ class Corpus:
         # Where links come from a file, their base says nothing about the links beside the text.
         bases = 0 if self.links else self.links_base, 0 if self.gold_links else self.gold_base
         is_bilingual = bool(self.bilingual)
-        raw = self.raw or is_bilingual
+        raw = bool(self.raw) or is_bilingual
         is_plain = self._is_plain_text and not raw and not self.source_column and not self.target_column
         overlong = [file.overlong for file in self.files]
         roles = list(self.link_files)
@@ -186,6 +220,9 @@ class Corpus:
                     raise BadPairError(OVERLONG)
                 if isinstance(record, BadPairError):
                     raise record
+                for links, _ in from_files:
+                    if isinstance(links, BadPairError):
+                        raise links
                 if is_plain and record.keys() == _SIDES:
                     pair = plain_pair(record, origin)
                 else:
@@ -212,7 +249,7 @@ class Corpus:
             self.whole_files or self.format,
             self.encoding,
             self.columns,
-            self.raw,
+            bool(self.raw),
             self.need_target,
             self.links_base,
             self.gold_base,
@@ -251,6 +288,10 @@ class Corpus:
         pairs = (pair for pair in islice(self, SAMPLE_SIZE) if isinstance(pair, SentencePair))
         sample = [(pair.links or NO_LINKS) if besides_gold else pair.ready_links for pair in pairs]
         return sum(bool(links.possible) for links in sample) > len(sample) / 10
+
+
+def _holds_a_link(found: dict[str, Any] | BadPairError) -> bool:
+    return isinstance(found, BadPairError) or any(links not in (NO_LINKS, frozenset()) for links in found.values())
 
 
 def _with_links(pair: SentencePair, role: str, links: LinkSet | None, stored: Record) -> SentencePair:

@@ -32,11 +32,18 @@ def _languages(cells: list[str]) -> dict[int, str]:
     """Return the language of each cell that names one, by its position."""
     named = {k: code for k, cell in enumerate(cells) if (code := language_in_heading(cell.strip()))}
     if len(named) < 2 <= len(cells) <= 40:
-        foreign = {k: code for k, cell in enumerate(cells) if (code := named.get(k) or language_named(cell.strip()))}
+        foreign = {k: code for k, cell in enumerate(cells) if (code := named.get(k) or _foreign_heading(cell.strip()))}
         named = foreign if len(set(foreign.values())) > 1 else named  # `German,Deutsch` is a pair
     if len(named) > 2 and cells[min(named)].strip().lower() in ("id", "no"):  # a row number, not a language
         del named[min(named)]
     return named
+
+
+def _foreign_heading(cell: str) -> str | None:
+    """Return the language of a heading that is not in English: `Deutsch`, `Quelltext (de)` or `Ziel (Italienisch)`."""
+    if bracketed := re.fullmatch(r"\w+(?: \w+){0,2} ?[(\[]([\w-]+)[)\]]", cell):
+        return language_in_heading(bracketed[1]) or language_named(bracketed[1])
+    return language_named(cell)
 
 
 def read_header(cells: list[str], columns: Columns) -> dict[str, int] | None:

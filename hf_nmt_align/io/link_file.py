@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any
 
 from ..core.bad_pairs import SAMPLE_SIZE, caught
-from ..core.errors import AlignmentError, BadPairError, EmptyPairError
+from ..core.errors import AlignmentError, BadPairError, EmptyPairError, TooManyLinksError
 from ..core.lazy import imported
-from ..core.links import NO_LINKS, LinkSet
+from ..core.links import NO_LINKS, Link, LinkSet
 from .columns import Columns
 from .lines import parse_link_line
 from .records import Record, links_in
@@ -57,10 +57,22 @@ class LinkFile:
         return any(isinstance(found := caught(links_in, row), dict) and found.keys() & self._roles for row in top)
 
     def __iter__(self) -> Iterator[LinkSet]:
-        return (links or NO_LINKS for links, _ in self.entries())
+        """Yield each pair's links, for a caller that cannot do without any pair's."""
+        for links, _ in self.entries():
+            if isinstance(links, BadPairError):
+                raise AlignmentError(f"{links}.")
+            yield links or NO_LINKS
 
-    def entries(self) -> Iterator[tuple[LinkSet | None, Record]]:
-        """Yield each pair's links, and the record that they came in. A pair that `align` found bad has None."""
+    def all_links(self) -> Iterator[Link]:
+        """Yield the links of all good pairs."""
+        return (link for links, _ in self.entries() if isinstance(links, LinkSet) for link in links.possible)
+
+    def entries(self) -> Iterator[tuple[LinkSet | BadPairError | None, Record]]:
+        """
+        Yield each pair's links, and the record that they came in.
+
+        A pair that `align` found bad has None, and one with too many links has that error.
+        """
         if self._table:
             rows: Iterable[tuple[int, Any]] = self._table.rows(self.file, Columns())
         elif self.format.is_sparse:
@@ -71,6 +83,8 @@ class LinkFile:
             links = row if isinstance(row, LinkSet) else caught(self._links_of, row)
             if isinstance(links, EmptyPairError):
                 yield None if self._is_json else NO_LINKS, {}
+            elif isinstance(links, TooManyLinksError):
+                yield TooManyLinksError(links.cause, f"{self.name}, line {number}"), {}
             elif isinstance(links, BadPairError):
                 raise AlignmentError(f"{self.name}, line {number}: {links.cause}.")
             else:
@@ -99,7 +113,7 @@ class LinkFile:
         """How many pairs there are, without and with the blank lines at the end."""
         if self.format.is_sparse:
             return (max(self.by_number),) * 2
-        return (sum(1 for _ in self),) * 2 if self._table or self.format.fixes_base else self.file.count()
+        return (sum(1 for _ in self.entries()),) * 2 if self._table or self.format.fixes_base else self.file.count()
 
     def expect(self, pairs: int, other: str, ids: Sequence[int] = ()) -> None:
         """
@@ -134,14 +148,15 @@ class LinkFile:
 
     def check_to_learn_from(self, pairs: int | None, base_option: str) -> None:
         """Raise if the first `pairs` have no links, and warn if they look one-based. Either would spoil a fit."""
-        links = (link for sentence in islice(self, pairs) for link in sentence.possible)
+        sentences = (links for links, _ in islice(self.entries(), pairs) if isinstance(links, LinkSet))
+        links = (link for sentence in sentences for link in sentence.possible)
         if (first := next(links, None)) is None:
             raise AlignmentError(f"{self.name} has no links" + (f" in its first {pairs} lines." if pairs else "."))
         if not (0 in first or any(0 in link for link in links)):
             self.warn_of_base(base_option)
 
     def uses_zero(self) -> bool:
-        return any(0 in link for links in self for link in links.possible)
+        return any(0 in link for link in self.all_links())
 
     def warn_of_base(self, option: str) -> None:
         """Warn that the links, in which the caller found no index 0, may count from 1."""

@@ -27,13 +27,13 @@ FORMAT_VERSION = 1
 _START_AGAIN = "To throw that work away and start again, add --restart (`restart=True` in Python)."
 
 
-#: Writes a whole document, such as an XLIFF file, given the JSON value that a job wrote for each pair.
+#: Writes a whole document, such as an XLIFF file, given the JSON value that was written for each pair, or None.
 Assemble = Callable[[Iterator[Any], BinaryIO], None]
 
 
 def write_document(lines: TextIO, assemble: Assemble, stream: TextIO) -> None:
     stream.flush()
-    assemble(map(json.loads, lines), stream.buffer)
+    assemble((json.loads(line) if line.strip() else None for line in lines), stream.buffer)
 
 
 def side_files(path: Path) -> list[Path]:

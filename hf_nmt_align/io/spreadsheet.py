@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 _BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+_FORMULA_STARTS = tuple('=+-@"＝＋－＠')  # a quote would start a cell that runs on into the next
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _NOT_TEXT = re.compile(
     rf"""\s*(?:
@@ -24,3 +25,8 @@ def _cell(value: str | float) -> str:
         return str(round(value, 6))
     text = _BREAKS.sub(" ", value)
     return f"'{text}" if _NOT_TEXT.fullmatch(text) else text
+
+
+def sentence_cell(text: str) -> str:
+    """Return a sentence as a cell. A space in front keeps a spreadsheet from seeing a formula, and changes no word."""
+    return " " * text.startswith(_FORMULA_STARTS) + re.sub(r"[\t\r\n]", " ", text)

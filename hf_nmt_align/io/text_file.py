@@ -44,6 +44,7 @@ class TextFile:
         self._blanks_overlong = blanks_overlong
         self._warned: set[str] = set()
         self._counts: dict[Hashable, tuple[int, int]] = {}
+        self.given = os.fspath(path)
         self._given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = _known(encoding)
@@ -125,6 +126,11 @@ class TextFile:
     def head(self) -> str:
         """Return the start of the content, after any white space, to tell its format by."""
         return next(self.chunks(), b"").decode(self.encoding, "ignore").replace("\0", "").lstrip("\ufeff \t\r\n")
+
+    def line_end(self) -> str:
+        """Return CRLF if the first line ends so, and otherwise LF."""
+        start = next(self.chunks(), b"").decode(self.encoding, "ignore")
+        return "\r\n" if start.partition("\n")[0].endswith("\r") and "\n" in start else "\n"
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(self._checked_blocks())

@@ -2,29 +2,24 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any
 
-import numpy as np
 import torch
 from transformers import Pipeline
 
 from ..aligner import Aligner
-from ..core.alignment import Alignment
-from ..core.bad_pairs import BadPairs
-from ..core.contribution import Contribution, Relevance
-from ..core.errors import BadPairError
-from ..core.sentences import Sentence, SentencePair
 from ..core.units import Unit
 from ..io.hashing import hash_for_datasets
-from ..io.inputs import combine_sides, read_pairs
-from ..io.results import Columnar, in_kind
+from ..io.inputs import combine_sides
 from ..io.text_file import StrPath
+from ..tasks.align import AlignTask
+from ..tasks.in_memory import run_on_pairs
 from ..tasks.page.notebook import Result, Results
+from ..tasks.task import Task
 from .deferred import DeferredModel
 
 # `pipeline()` passes the last one on, after it has copied it to `dtype`.
 _IGNORED_OPTIONS = dict.fromkeys(("batch_size", "num_workers", "torch_dtype"))
-_NO_PAIR = SentencePair(Sentence.from_words([]), Sentence.from_words([]))
 
 
 class PairPipeline(Pipeline):
@@ -32,14 +27,6 @@ class PairPipeline(Pipeline):
 
     device: torch.device | None
     explains = False
-    column_examples: ClassVar[dict[str, Any]] = {
-        **{key: [""] for key in ("source_words", "target_words", "labels", "relevance_labels")},
-        **{key: [[0]] for key in ("source_offsets", "target_offsets", "links")},
-        **{key: [0] for key in ("best_source", "best_history")},
-        **{key: [0.0] for key in ("scores", "source_gain", "source_relevance", "history_relevance")},
-        **{key: [[0.0]] for key in ("matrix", "history_matrix")},
-        "error": "",
-    }
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
@@ -111,38 +98,28 @@ class PairPipeline(Pipeline):
         inputs = source if target is None else combine_sides(source, target)
         own, settings = self._split(options)
         aligner = self.aligner.with_options(**settings)
-
-        def run(pairs: Any, features: Any) -> Iterator[Result]:
-            found = self._forward(self.preprocess(pairs, aligner, own["strict"]), aligner)
-            return (self.postprocess(result, aligner, **own) for result in BadPairs(own["strict"]).reported(found))
-
-        blank = self.postprocess(BadPairError(""), aligner, **own)
-        del blank["error"]
-        blank_row = BadPairs(own["strict"]).blank(blank)
-        results = in_kind(inputs, run, lambda features: Columnar(self.column_examples), blank_row)
-        return Results(results) if isinstance(results, list) else results
+        return self.postprocess(self._forward(self.preprocess(inputs), aligner, **own))
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return {}, {}, {}  # `_split` does this
 
-    def preprocess(self, inputs: Any, aligner: Aligner, strict: bool) -> Any:
-        if isinstance(inputs, list) and strict:  # so that a malformed pair is raised before any work is done
-            return list(BadPairs(strict).skip(read_pairs(inputs, aligner.columns)))
+    def preprocess(self, inputs: Any) -> Any:
+        """A lone string is a source to translate, even if a file has that name."""
         return {"source": inputs} if isinstance(inputs, str) else inputs
 
-    def _forward(self, pairs: Any, aligner: Aligner) -> Iterator[Alignment | BadPairError]:
-        return aligner.align(pairs)
+    def _forward(self, inputs: Any, aligner: Aligner, return_matrix: bool, strict: bool) -> Any:
+        return run_on_pairs(self._task(return_matrix), inputs, aligner, strict)
 
-    def postprocess(
-        self, result: Alignment | BadPairError, aligner: Aligner, return_matrix: bool, strict: bool
-    ) -> Result:
-        if isinstance(result, Alignment):
-            return Result(result.to_dict(return_matrix) | ({} if strict else {"error": None}))
-        nothing = np.zeros((0, 0))
-        relevance = Relevance(nothing, nothing) if aligner.has_relevances else None
-        found = Contribution(np.zeros(0), relevance) if aligner.labels_words else None
-        empty = Alignment(_NO_PAIR, {}, nothing, 0, found)
-        return Result(empty.to_dict(return_matrix), error=str(result))
+    def _task(self, return_matrix: bool) -> Task:
+        return AlignTask(return_matrix)
+
+    def postprocess(self, results: Any) -> Any:
+        """Give plain results the types that a notebook can draw."""
+        if type(results) is dict:
+            return Result(results)
+        if isinstance(results, list):
+            return Results(map(Result, results))
+        return (Result(result) for result in results) if isinstance(results, Iterator) else results
 
     def save_pretrained(self, save_directory: StrPath, shim: bool = False, **kwargs: Any) -> None:
         """

@@ -1,16 +1,10 @@
 """`pipeline("translation-check")`"""
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
-from ..aligner import Aligner
-from ..core.alignment import Alignment
 from ..core.bad_pairs import Warnings
-from ..core.errors import BadPairError
-from ..core.findings import KINDS
-from ..tasks.check.checker import EXAMPLES, Checker, empty_report, judging
-from ..tasks.page.notebook import Result
+from ..tasks.check.task import CheckTask
+from ..tasks.task import Task
 from .base import PairPipeline
 
 
@@ -37,19 +31,12 @@ class TranslationCheckPipeline(PairPipeline):
         [('omitted', 'not')]
     """
 
-    column_examples = PairPipeline.column_examples | EXAMPLES
-
     @cached_property
     def _warnings(self) -> Warnings:
         return Warnings()
 
-    def _forward(self, pairs: Any, aligner: Aligner) -> Iterator[Alignment | BadPairError]:
-        return judging(aligner).align(pairs)
-
-    def postprocess(
-        self, result: Alignment | BadPairError, aligner: Aligner, return_matrix: bool, strict: bool
-    ) -> Result:
-        report = Checker(aligner, KINDS).report(result) if isinstance(result, Alignment) else empty_report()
-        if report["cannot_judge"]:
-            self._warnings.add(f"Cannot judge a pair, as {report['cannot_judge']}.")
-        return Result(super().postprocess(result, aligner, return_matrix, strict) | report)
+    def _task(self, return_matrix: bool) -> Task:
+        task = CheckTask()
+        task.links.matrix = return_matrix
+        task.unjudged = self._warnings
+        return task

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..core.progress import Progress
+from ..io.corpus import Corpus
 from ..training.fitting.calibration import calibrate_heads
 from ..training.fitting.examples import FitPlan
 from ..training.fitting.fit import fit_head
@@ -54,7 +55,7 @@ class WordAlignmentPipeline(PairPipeline):
             >>> len(align.calibrate(Corpus("examples/en-fr.txt")).heads)
             8
         """
-        self.aligner, result = calibrate_heads(self.aligner, pairs, max_pairs, strict, progress)
+        self.aligner, result = calibrate_heads(self.aligner, _to_learn_from(pairs), max_pairs, strict, progress)
         return result
 
     def fit(
@@ -88,5 +89,9 @@ class WordAlignmentPipeline(PairPipeline):
             >>> align.fit(Corpus("examples/en-fr.txt", gold_links="examples/en-fr.links"), epochs=1)
             {'pairs': 6, 'held_out_pairs': 0}
         """
-        self.aligner = fit_head(self.aligner, pairs, method, FitPlan(epochs, max_pairs, seed, strict))
+        self.aligner = fit_head(self.aligner, _to_learn_from(pairs), method, FitPlan(epochs, max_pairs, seed, strict))
         return dict(self.aligner.model.scores)
+
+
+def _to_learn_from(pairs: Any) -> Any:
+    return pairs.as_raw_unless_linked() if isinstance(pairs, Corpus) else pairs

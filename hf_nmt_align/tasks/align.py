@@ -1,27 +1,124 @@
-"""Align a whole file, and write one line for each pair."""
+"""`nmt-align align` and `explain`, which write the aligner's own results."""
 
-import logging
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, BinaryIO, ClassVar
 
+import numpy as np
+
+from ..aligner import Aligner, as_aligner
 from ..core.alignment import Alignment
-from ..core.errors import AlignmentError, BadPairError, require_choice
+from ..core.contribution import Contribution, Relevance
+from ..core.errors import AlignmentError
 from ..core.pharaoh import format_pharaoh
-from ..core.progress import Progress
-from ..io.corpus import Corpus, as_corpus
-from ..io.json_lines import json_line
-from ..io.table import format_named_by
+from ..core.sentences import Sentence, SentencePair
+from ..io.corpus import Corpus
+from ..io.output_names import chosen_format
 from ..io.text_file import StrPath
-from .linking import with_aligner
-from .running import Job, Written, run_job
+from .linking import Align, with_aligner
+from .page.reader import describe_aligner, heat_map, write_page
+from .running import run_on_file
+from .task import Output, Result, Task
 
-logger = logging.getLogger(__name__)
+_NO_PAIR = SentencePair(Sentence.from_words([]), Sentence.from_words([]))
+
+
+@dataclass
+class AlignTask(Task):
+    """
+    Link the words of each sentence pair.
+
+    Prints one line for each pair, such as `0-0 1-2`: source word 0 goes with target word 0, and 1 with 2. The line of
+    a bad pair is empty.
+    """
+
+    matrix: Annotated[bool, "Add the method's raw scores to each JSON line."] = False
+
+    formats: ClassVar[tuple[str, ...]] = ("pharaoh", "jsonl")
+    examples: ClassVar[Result] = {
+        **{key: [""] for key in ("source_words", "target_words", "labels", "relevance_labels")},
+        **{key: [[0]] for key in ("source_offsets", "target_offsets", "links")},
+        **{key: [0] for key in ("best_source", "best_history")},
+        **{key: [0.0] for key in ("scores", "source_gain", "source_relevance", "history_relevance")},
+        **{key: [[0.0]] for key in ("matrix", "history_matrix")},
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._is_format_chosen = True
+
+    @property
+    def aligner(self) -> Aligner:
+        return as_aligner(self.linker)
+
+    def with_words(self, corpus: Corpus) -> Corpus:
+        """The user counts these words."""
+        return corpus
+
+    def start(self, align: Align, strict: bool) -> None:
+        self.pairs, self.linker = with_aligner(self.pairs, align, strict)
+        if self.aligner.explains and not self._is_format_chosen:
+            self.format = "jsonl"
+
+    def options(self) -> dict[str, object]:
+        return super().options() | {"labels": self.aligner.explains}
+
+    def result(self, alignment: Alignment) -> Result:
+        return {"links": alignment.links} if self.format == "pharaoh" else alignment.to_dict(self.matrix)
+
+    def blank(self) -> Result:
+        nothing = np.zeros((0, 0))
+        relevance = Relevance(nothing, nothing) if self.aligner.has_relevances else None
+        contribution = Contribution(np.zeros(0), relevance) if self.aligner.labels_words else None
+        return Alignment(_NO_PAIR, {}, nothing, contribution=contribution).to_dict(self.matrix)
+
+    def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
+        chosen = chosen_format(path, format, self.formats)
+        self._is_format_chosen = chosen is not None
+        needs_json = self.matrix or not self.pairs.need_target
+        if needs_json and chosen == "pharaoh":
+            raise AlignmentError("Pharaoh lines cannot hold a translation or a matrix. The format must be jsonl.")
+        return super().outputs(path, chosen or ("jsonl" if needs_json else None))
+
+    def text(self, item: Any, result: Result | None) -> str:
+        if result and self.format == "pharaoh":
+            return format_pharaoh(result["links"]) + "\n"
+        return super().text(item, result)
+
+
+@dataclass
+class ExplainTask(AlignTask):
+    """
+    Say what drove each word of a translation.
+
+    Labels a target word CFS if the source drove it, and CFT if the earlier target words did. It needs a translation
+    model as --model. It prints JSON lines or, for -o NAME.html, writes the page of `view`.
+    """
+
+    matrix: Annotated[bool, "Add the relevance of every word to every target word."] = False
+
+    formats = ("jsonl", "html")
+    documents = ("html",)
+
+    def with_words(self, corpus: Corpus) -> Corpus:
+        return corpus.as_raw() if self.format == "html" else corpus
+
+    def result(self, alignment: Alignment) -> Result:
+        if self.format == "html":
+            return alignment.to_dict() | {"matrix": heat_map(alignment.matrix)}
+        return super().result(alignment)
+
+    def assemble(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
+        numbered = [result | {"number": number} for number, result in enumerate(results, 1) if result]
+        _, origin = describe_aligner(self.aligner)
+        write_page(stream, numbered, f"The links are {origin}.")
 
 
 def align_file(
     pairs: Corpus | StrPath,
     output: StrPath | None = None,
     *,
-    align: Any,
+    align: Align,
     format: str | None = None,
     return_matrix: bool = False,
     strict: bool = True,
@@ -36,8 +133,8 @@ def align_file(
         pairs: A `Corpus`, or the path of one that needs no options.
         output: The file to write, or None for standard output. If an earlier run on it was stopped, this one goes on.
         align: An `Aligner` or a pipeline. Or a function that loads one, which is called once the input is checked.
-        format: `pharaoh` for lines such as `0-0 1-2`, or `jsonl` for whole results. The default is `pharaoh`, unless
-            there are labels, matrices or translations to write.
+        format: `pharaoh` for lines such as `0-0 1-2`, or `jsonl` for whole results. By default the name of `output`
+            decides. Otherwise it is `pharaoh`, unless there are labels, matrices or translations to write.
         return_matrix: Add the method's raw scores to each JSON line.
         strict: Raise a bad pair. If False, warn and write an empty line, so that the lines stay in step.
         restart: Throw away the work of a stopped run.
@@ -49,31 +146,4 @@ def align_file(
         >>> align_file("examples/en-fr.txt", "en-fr.links", align=Aligner.load())
         {'pairs': 6, 'bad': 0}
     """
-    corpus = as_corpus(pairs)
-    needs_json = return_matrix or not corpus.need_target
-    require_choice("format", format or "jsonl", ("pharaoh", "jsonl"))
-    if format == "pharaoh" and needs_json:
-        raise AlignmentError("Pharaoh lines cannot hold a translation or a matrix. The format must be jsonl.")
-
-    def prepare() -> Job:
-        checked, aligner = with_aligner(corpus, align, strict)
-        chosen = format or ("jsonl" if needs_json or aligner.explains else "pharaoh")
-        if not format and chosen == "pharaoh" and format_named_by(output) == "jsonl":
-            logger.warning("%s will hold Pharaoh lines, despite its name. For JSON lines, give --format jsonl.", output)
-
-        def work(items: list[Any], progress: Progress) -> list[Written]:
-            results = zip(aligner.align_window(items, progress), items, strict=True)
-            return [_written(result, getattr(item, "unit", {}), chosen, return_matrix) for result, item in results]
-
-        options = {"format": chosen, "labels": aligner.explains, "matrix": return_matrix}
-        return Job(checked, checked, aligner, work, options)
-
-    return run_job(prepare, corpus.paths, [output], strict=strict, restart=restart)
-
-
-def _written(result: Alignment | BadPairError, unit: dict[str, Any], format: str, return_matrix: bool) -> Written:
-    if isinstance(result, BadPairError):
-        return Written(["\n"], result)
-    if format == "pharaoh":
-        return Written([format_pharaoh(result.links) + "\n"])
-    return Written([json_line({**unit, **result.to_dict(return_matrix)}) + "\n"])
+    return run_on_file(AlignTask(return_matrix), pairs, output, align, format=format, strict=strict, restart=restart)

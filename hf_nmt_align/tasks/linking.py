@@ -1,21 +1,26 @@
-"""Where a job's links come from: the aligner in its `align` argument, or the pairs themselves."""
+"""Where a task's links come from: the aligner in its `align` argument, or the pairs themselves."""
 
 import copy
-import os
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from ..aligner import Aligner, as_aligner
-from ..core.alignment import Alignment
-from ..core.errors import BadPairError, MissingLanguagesError
-from ..core.progress import progress_bar
+from ..core.errors import MissingLanguagesError
 from ..io.corpus import Corpus, Inspect
-from ..io.inputs import rows_of
 from ..linker import GivenLinks, Linker, require_fitting_links
 
 
-def with_aligner(pairs: Any, align: Any, strict: bool, inspect: Inspect | None = None) -> tuple[Any, Aligner]:
+class HoldsAligner(Protocol):
+    """A pipeline."""
+
+    aligner: Aligner
+
+
+#: An aligner, a pipeline, a function that loads an aligner, or None for the pairs' own links.
+Align = Aligner | HoldsAligner | Callable[[], Aligner] | None
+
+
+def with_aligner(pairs: Any, align: Align, strict: bool, inspect: Inspect | None = None) -> tuple[Any, Aligner]:
     """Return the pairs and their aligner. A `Corpus` is checked first, so that a faulty file costs no model load."""
     if not isinstance(pairs, Corpus):
         return pairs, as_aligner(align)
@@ -28,7 +33,7 @@ def with_aligner(pairs: Any, align: Any, strict: bool, inspect: Inspect | None =
     return pairs, as_aligner(align, pairs)
 
 
-def with_linker(pairs: Any, align: Any, strict: bool) -> tuple[Any, Linker]:
+def with_linker(pairs: Any, align: Align, strict: bool) -> tuple[Any, Linker]:
     """As `with_aligner`. But if `align` is None, the linker takes the pairs' own links."""
     if align is not None:
         return with_aligner(pairs, align, strict)
@@ -36,13 +41,3 @@ def with_linker(pairs: Any, align: Any, strict: bool) -> tuple[Any, Linker]:
         return pairs, GivenLinks()
     pairs.check(strict, require_fitting_links)
     return pairs, GivenLinks(may_be_missing=not pairs.links and pairs.has_links())  # a row's links may be blank
-
-
-def alignments_of(pairs: Any, linker: Linker, limit: int | None = None) -> Iterator[Alignment | BadPairError]:
-    """Yield the result of each pair, or of the first `limit`. A `Corpus` gets a progress bar."""
-    if isinstance(pairs, str) and not os.path.isfile(pairs):  # noqa: PTH113 (`Path` raises for a long sentence)
-        pairs = [pairs]  # a lone source, to be translated
-    total = min(pairs.total, limit or pairs.total) if isinstance(pairs, Corpus) else 0
-    chosen = pairs if limit is None else [item for _, item in islice(rows_of(pairs), limit)]
-    with progress_bar(total, "Aligning", hidden=not total) as bar:
-        yield from linker.align(chosen, progress=bar.update)

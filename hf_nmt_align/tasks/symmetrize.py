@@ -1,14 +1,18 @@
 """Combine two files of links, one for each direction."""
 
-from ..core.errors import require_choice
-from ..core.links import swap
+import logging
+
+from ..core.errors import BadPairError, require_choice
+from ..core.links import NO_LINKS, swap
 from ..core.pharaoh import format_pharaoh
 from ..core.progress import progress_bar
 from ..core.symmetrize import HEURISTICS, symmetrize
 from ..io.link_file import LinkFile, link_encodings, require_same_length
 from ..io.output import open_output
-from ..io.output_names import refuse_to_overwrite
+from ..io.output_names import refuse_misleading_name, refuse_to_overwrite
 from ..io.text_file import StrPath
+
+logger = logging.getLogger(__name__)
 
 
 def symmetrize_files(
@@ -37,10 +41,16 @@ def symmetrize_files(
         0-0 1-1 1-2
     """
     require_choice("heuristic", heuristic, HEURISTICS)
+    refuse_misleading_name(output, "pharaoh")
     refuse_to_overwrite(output, forward, reverse)
     files = [LinkFile(path, 0, link_encodings(encoding)) for path in (forward, reverse)]
     with open_output(output, hold=True) as stream, progress_bar(require_same_length(*files), "Symmetrising") as bar:
-        for one, other in zip(*files, strict=True):
-            backwards = swap(other.possible) if swap_reverse else other.possible
-            print(format_pharaoh(symmetrize(one.possible, backwards, heuristic)), file=stream)
+        for (one, _), (other, _) in zip(*(file.entries() for file in files), strict=True):
+            if isinstance(one, BadPairError) or isinstance(other, BadPairError):
+                logger.warning("%s, so it got an empty line.", one if isinstance(one, BadPairError) else other)
+                print(file=stream)
+            else:
+                forwards, backwards = (one or NO_LINKS).possible, (other or NO_LINKS).possible
+                links = symmetrize(forwards, swap(backwards) if swap_reverse else backwards, heuristic)
+                print(format_pharaoh(links), file=stream)
             bar.update()

@@ -82,11 +82,6 @@ def test_a_failed_run_loses_nothing(align, write, tmp_path):
     assert (tmp_path / "out").read_text() == align(corpus).out != ""
 
 
-@pytest.mark.parametrize(("options", "warns"), [((), True), (("--format", "jsonl"), False)])
-def test_a_name_that_promises_json_gets_a_warning(align, write, tmp_path, options, warns):
-    assert ("give --format jsonl" in align(write("a.txt", GOOD), "-o", tmp_path / "a.jsonl", *options).err) == warns
-
-
 def test_the_model_supplies_the_languages_of_a_translation_column(align, write):
     row = json.dumps({"translation": {"de": "die grüne Tür", "en": "the green door"}})
     assert align(write("a.jsonl", row)).lines == align(write("a.txt", GOOD)).lines != []

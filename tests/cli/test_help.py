@@ -2,21 +2,38 @@ import re
 
 import pytest
 
-from hf_nmt_align.cli import help
-
 from ..released.surface import flags
 
 
+def sections(cli, command):
+    """The flags of each section of a command's help, in order."""
+    found = re.findall(r"^(\S.*):\n((?:  .*\n)+)", cli(command, "--help").out, re.MULTILINE)
+    return {title: re.findall(r"(?:^  |, | / )(--?[a-z][\w-]*)", body, re.MULTILINE) for title, body in found}
+
+
 @pytest.mark.parametrize("command", flags())
-def test_every_flag_is_listed_and_the_common_ones_come_first(cli, command):
-    text = cli(command, "--help").out
-    assert re.findall(r"^(\S.*):$", text, re.MULTILINE)[:2] == ["Arguments", "Common options"]
-    assert all(re.search(rf"[ /]{flag}\s|{flag},", text) for flag in flags()[command] if flag.startswith("-"))
+def test_every_flag_is_listed(cli, command):
+    listed = {flag for own in sections(cli, command).values() for flag in own}
+    assert {flag for flag in flags()[command] if flag.startswith("-")} <= listed
 
 
-def test_sections(cli):
-    sections = dict(re.findall(r"^(\S.*):\n((?:  .*\n)+)", cli("align", "--help").out, re.MULTILINE))
-    assert "--model" in sections["Common options"] and "--threshold" not in sections["Common options"]
-    assert sections["Choosing links"].startswith("  --decoder") and "--heads" in sections["For --method attention"]
-    known = {flag[2:].replace("-", "_") for command in flags().values() for flag in command}
-    assert help._SECTION_OF.keys() <= known
+@pytest.mark.parametrize(
+    ("command", "own"),
+    [
+        ("align", "--translate"),
+        ("project", "--kind"),
+        ("explain", "--criterion"),
+        ("view", "--gold"),
+        ("filter", "--min-score"),
+        ("lexicon", "--glossary"),
+        ("check", "--kinds"),
+        ("sentences", "--lines"),
+        ("fit", "--epochs"),
+        ("silver", "--aligner"),
+    ],
+)
+def test_a_commands_own_options_come_first(cli, command, own):
+    first, *shared = [found for title, found in sections(cli, command).items() if title != "Arguments"]
+    assert own in first
+    assert not {"--encoding", "--device", "--threshold"} & set(first)
+    assert any("--device" in found for found in shared)

@@ -83,7 +83,7 @@ def test_folders_are_paired_by_name_and_a_stopped_run_resumes(by_spelling, tmp_p
         (tmp_path / language).mkdir()
         for name in names:
             (tmp_path / language / f"{name}.{language}.txt").write_text(" ".join(made_up(2 * (name != "b"), name)))
-    paired, calls = sentences._paired, []
+    paired, calls = sentences.paired, []
 
     def stop_once(*arguments):
         calls.append(arguments)
@@ -94,7 +94,7 @@ def test_folders_are_paired_by_name_and_a_stopped_run_resumes(by_spelling, tmp_p
             tmp_path / "en", tmp_path / "de", tmp_path / "out", align=by_spelling, format="groups", strict=False
         )
 
-    monkeypatch.setattr(sentences, "_paired", stop_once)
+    monkeypatch.setattr(sentences, "paired", stop_once)
     with pytest.raises(ZeroDivisionError):
         run()
     assert run() == {"documents": 3, "bad": 1, "groups": 4, "alone": 0} and len(calls) == 3

@@ -1,4 +1,4 @@
-"""Programs that were written against a release keep working. `files/interface.json` only ever gains entries."""
+"""Programs that were written for a release keep working. An entry of `interface.json` changes only for a gain."""
 
 import json
 from pathlib import Path

@@ -159,7 +159,7 @@ def test_conll_faults(cli, refused, write):
     assert "no column of BIO tags" in run("a\tLOC\n" + "b\tO\n" * 9 + "\nc\tO\n", "x\n\ny\n")
     assert "holds JSON lines" in run("a\tO\n\nb\tO\n", '{"tokens": ["x"]}\n' * 2)
     bad = run("a\tB-X\nb\tO\nc\tO\n\nd\tPER\n", "x\n\ny\n", cli)
-    assert bad.out == "x\tB-X\n\ny\tO\n\n" and "line 5: 'PER' is not a BIO tag" in bad.err
+    assert bad.out == "x\tB-X\n\n" and "line 5: 'PER' is not a BIO tag" in bad.err
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,18 @@ def test_a_stopped_run_goes_on_to_the_same_output(cli, pairs, marian, tmp_path, 
     assert output.read_text() == cli(*arguments).out != ""
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [(["lexicon"], "out.tsv"), (["view", "--max-pairs", 90], "out.html"), (["check"], "out.html")],
+)
+def test_a_stopped_dictionary_or_page_goes_on_too(cli, pairs, marian, tmp_path, interrupt, command, name):
+    arguments = *command, pairs, "--model", marian, "-o"
+    assert cli(*arguments, tmp_path / name).code == 130
+    assert "after 64 pairs" in cli(*arguments, tmp_path / name).err and names(tmp_path) == {name}
+    cli(*arguments, tmp_path / f"whole.{name}")
+    assert (tmp_path / name).read_text() == (tmp_path / f"whole.{name}").read_text() != ""
+
+
 @pytest.mark.slow
 def test_other_input_or_settings_are_refused_and_cost_nothing(
     cli, refused, pairs, marian, tiny_folder, tmp_path, interrupt
@@ -267,7 +279,7 @@ def test_under_a_launcher_one_process_runs_a_command_that_is_not_shared(cli, ref
     for name, value in {"RANK": "1", "LOCAL_RANK": "1", "WORLD_SIZE": "2"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("MASTER_ADDR", raising=False)
-    run = cli("lexicon", pairs)
+    run = cli("silver", pairs)
     assert (run.code, run.out) == (0, "")
     assert "cannot join the others" in refused("filter", pairs)
 

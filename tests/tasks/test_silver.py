@@ -111,5 +111,5 @@ def test_too_little_text_for_a_statistical_aligner_is_named(cli, write):
 def test_without_sil_thot_only_the_statistical_aligners_are_refused(cli, refused, marian, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "thot", None)  # as on a platform that has no wheel
     pairs = write("a.txt", "a b ||| x y\n")
-    assert "needs the package sil-thot" in refused("silver", pairs)
+    assert "needs the extra `statistical`" in refused("silver", pairs)
     assert cli("silver", pairs, "--model", marian).code == 0

@@ -76,7 +76,8 @@ def read_message(tokens: Iterable[Token], side: str) -> Message:
                     path[-1].branches.append((following["key"], syntax, []))
                 else:
                     path.pop().end, depths = syntax, depths[:-1]
-                if (branches := branches + 1) > MAX_BRANCHES:
+                branches += bool(following["key"])
+                if branches > MAX_BRANCHES:
                     raise BadPairError(f"the {side}'s ICU message has over {MAX_BRANCHES} branches, which is the limit")
                 done = position = following.end()
             else:

@@ -26,11 +26,6 @@ EXAMPLES: dict[str, Any] = {
 }
 
 
-def judging(linker: Linker) -> Linker:
-    """Return the linker, set to give its judge's doubts with each result."""
-    return linker.judging if isinstance(linker, Aligner) else linker
-
-
 @dataclass(frozen=True)
 class Checker:
     """Finds faults of some `kinds` in the results of a linker. `languages` come before the linker's."""

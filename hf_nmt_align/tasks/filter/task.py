@@ -1,97 +1,188 @@
 """Tell true translations from misaligned or truncated ones."""
 
-import copy
+import logging
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress, repeat
+from itertools import repeat
 from numbers import Real
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, ClassVar, NamedTuple
 
 from ...aligner import Aligner
 from ...core.alignment import Alignment
-from ...core.bad_pairs import BadPairs
 from ...core.decode import best_link_scores
 from ...core.errors import AlignmentError, BadPairError
-from ...core.findings import KINDS, Finding, parse_kinds
+from ...core.findings import KINDS, Finding, kinds_as_text, parse_kinds
 from ...core.progress import Progress
-from ...io.corpus import Corpus, as_corpus
+from ...core.sentences import Item
+from ...io.corpus import Corpus
 from ...io.json_lines import json_line
 from ...io.output_names import refuse_misleading_name
-from ...io.results import Columnar, in_kind
 from ...io.text_file import StrPath
-from ...linker import Linker
-from ..check.checker import EXAMPLES, Checker, judging
+from ..check.checker import EXAMPLES, Checker
 from ..check.words import FEW_WORDS
-from ..linking import alignments_of, with_linker
-from ..running import Job, Written, run_job
-from .verbatim import copied_format, document_writer, header_of, verbatim_pairs
+from ..in_memory import run_on_pairs
+from ..linking import Align
+from ..running import run_on_file
+from ..task import Output, Result, Task
+from .verbatim import copied_format, header_of, is_document, verbatim_pairs, write_document
+
+logger = logging.getLogger(__name__)
 
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
 _MIN_SCORE = 0.5
 _MIN_SHARE = 0.3
-_BY_RULE = frozenset({"number", "placeholder", "copy", "language"})
+_BY_RULE = "number,placeholder,copy,language"
 
 
-@dataclass(frozen=True)
-class Filter:
-    min_score: float | None
-    min_coverage: float
-    drop: str | Collection[str] | None = None
-    languages: tuple[str | None, str | None] = (None, None)
+class _Copyable(NamedTuple):
+    pair: Item
+    line: str  # as it was read
+
+
+@dataclass
+class FilterTask(Task):
+    """
+    Keep the pairs that translate each other.
+
+    They are printed as they were read.
+    """
+
+    min_score: Annotated[float | None, "The lowest mean link score of a side. [default: 0.5 or 0.3, by method]"] = None
+    min_coverage: Annotated[float, "The lowest share of linked words, on either side."] = 0.0
+    drop: Annotated[str | None, f"The findings of `check` that drop a pair, or all or none. [default: {_BY_RULE}]"] = (
+        None
+    )
+    dropped: Annotated[Path | None, "Write the dropped pairs here, bad ones included."] = None
+    scores: Annotated[Path | None, "Write each pair's score and reason here, as JSON lines."] = None
+
+    formats = ()  # it is that of the input
+    examples: ClassVar[Result] = {"reason": "", "findings": EXAMPLES["findings"], "cannot_judge": ""}
+    counted = ("kept",)
 
     def __post_init__(self) -> None:
-        parse_kinds(self.drop or ())
-        for name, value in (("min_score", self.min_score), ("min_coverage", self.min_coverage)):
-            if not (isinstance(value, Real) and 0 <= float(value) <= 1) and (name, value) != ("min_score", None):
-                raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
+        super().__post_init__()
+        self.drop = None if self.drop is None else kinds_as_text(self.drop)
+        _require_share("min_coverage", self.min_coverage)
+        if self.min_score is not None:
+            _require_share("min_score", self.min_score)
+        self._copies_lines = False
 
-    def least_score(self, linker: Linker) -> float:
-        usual = _MIN_SCORE if linker.gives_scores else _MIN_SHARE
-        return usual if self.min_score is None else self.min_score
+    def start(self, align: Align, strict: bool) -> None:
+        super().start(align, strict)
+        usual_score = _MIN_SCORE if self.linker.gives_scores else _MIN_SHARE
+        self._least_score = usual_score if self.min_score is None else self.min_score
+        usual_kinds = "none"  # ready-made links are filtered by their scores alone
+        if isinstance(self.linker, Aligner):
+            self.linker, usual_kinds = self.linker.judging, _BY_RULE
+        self._fatal_kinds = parse_kinds(self.drop or usual_kinds)
+        languages = (self.pairs.src_lang, self.pairs.tgt_lang) if isinstance(self.pairs, Corpus) else (None, None)
+        self._checker = Checker(self.linker, KINDS, languages)
 
-    def kinds(self, linker: Linker) -> frozenset[str]:
-        """Return the kinds of finding that drop a pair. Ready-made links are filtered by their scores alone."""
-        usual = _BY_RULE if isinstance(linker, Aligner) else frozenset()
-        return usual if self.drop is None else parse_kinds(self.drop)
+    def read(self, pairs: Any) -> Iterable[_Copyable | BadPairError]:
+        if self._copies_lines:
+            return map(_Copyable, pairs, repeat("") if pairs.bilingual else verbatim_pairs(pairs))
+        return (item if isinstance(item, BadPairError) else _Copyable(item, "") for item in super().read(pairs))
 
-    def _findings(self, alignment: Alignment, linker: Linker) -> tuple[list[Finding], list[Finding], str | None]:
-        """Return all findings, those that drop the pair, and why its words cannot be judged."""
-        if not (kinds := self.kinds(linker)):
-            return [], [], None
-        found, unjudged = Checker(linker, KINDS, self.languages).findings(alignment)
-        # A term or a heading has too few words for its score to show a wrong one.
-        is_short = self.drop is None and max(len(alignment.pair.source), len(alignment.pair.translation)) <= FEW_WORDS
-        return found, [one for one in found if one.kind in kinds or (is_short and alignment.doubts)], unjudged
+    def results(self, items: Sequence[Any], progress: Progress | None) -> list[Result | BadPairError]:
+        return super().results([getattr(item, "pair", item) for item in items], progress)
 
-    def judge(self, alignment: Alignment, linker: Linker) -> dict[str, Any]:
+    def result(self, alignment: Alignment) -> Result:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
         sizes = len(alignment.pair.source) - alignment.prefix_words, len(alignment.pair.translation)
-        sides = best_link_scores(alignment.links, alignment.scores)
-        scores = [math.fsum(best.values()) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
-        coverages = [len(best) / max(size, 1) for best, size in zip(sides, sizes, strict=True)]
-        findings, fatal, unjudged = self._findings(alignment, linker)
-        reasons = list(map(str, fatal))
-        if min(scores) < self.least_score(linker):
-            reasons.append(f"the score {min(scores):.2f} is below {self.least_score(linker)}")
+        sides = list(zip(best_link_scores(alignment.links, alignment.scores), sizes, strict=True))
+        score = min(math.fsum(best.values()) / max(size, 1) for best, size in sides)
+        coverages = [len(best) / max(size, 1) for best, size in sides]
+        findings, unjudged = self._checker.findings(alignment) if self._fatal_kinds else ([], None)
+
+        reasons = [str(finding) for finding in findings if self._is_fatal(finding, alignment)]
+        if score < self._least_score:
+            reasons.append(f"the score {score:.2f} is below {self._least_score}")
         if min(coverages) < self.min_coverage:
             reasons.append(f"the coverage {min(coverages):.2f} is below {self.min_coverage}")
         return {
             "keep": not reasons,
-            "score": min(scores),
+            "score": score,
             "source_coverage": coverages[0],
             "target_coverage": coverages[1],
             "reason": "; ".join(reasons) or None,
-            "findings": [one._asdict() for one in findings],
+            "findings": [finding._asdict() for finding in findings],
             "cannot_judge": unjudged,
         }
+
+    def _is_fatal(self, finding: Finding, alignment: Alignment) -> bool:
+        # A term or a heading has too few words for its score to show a wrong one, so by default any finding drops it.
+        is_short = max(len(alignment.pair.source), len(alignment.pair.translation)) <= FEW_WORDS
+        return finding.kind in self._fatal_kinds or (is_short and self.drop is None and alignment.doubts is not None)
+
+    def blank(self) -> Result:
+        scores = dict.fromkeys(("score", "source_coverage", "target_coverage"), 0.0)
+        return {"keep": False, **scores, "reason": "the pair is bad", "findings": [], "cannot_judge": None}
+
+    def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
+        self._copies_lines = True
+        outputs = [self._copy(path, is_rest=False)]
+        if self.dropped:
+            outputs.append(self._copy(self.dropped, is_rest=True))
+        if self.scores:
+            refuse_misleading_name(self.scores, "jsonl")
+            outputs.append(Output(self.scores, lambda item, result: self.text(item.pair, result)))
+        return outputs
+
+    def _copy(self, path: StrPath | None, is_rest: bool) -> Output:
+        """Return the output for the kept pairs or, if `is_rest`, for the others."""
+        format = copied_format(self.pairs, path)
+        refuse_misleading_name(path, format)
+        if is_document(format):
+            return Output(path, _verdict_line, partial(self._write_document, is_rest))
+        return Output(path, lambda item, result: item.line if _is_kept(result) != is_rest else "")
+
+    def _write_document(self, is_rest: bool, keeps: Iterator[bool], stream: BinaryIO) -> None:
+        write_document(self.pairs, keeps, stream, is_rest)
+
+    def header(self) -> Sequence[str]:
+        header = header_of(self.pairs)
+        return [header, *([header] if self.dropped else []), *([""] if self.scores else [])]
+
+    def warnings(self, item: _Copyable, result: Result) -> Sequence[str]:
+        """Say what a user who has not asked for the verdicts would otherwise miss."""
+        if not self.scores and result["keep"] and result["cannot_judge"]:
+            return [f"{item.pair.origin}: kept, but not judged, as {result['cannot_judge']}."]
+        if not self.scores and not result["keep"] and result["findings"]:
+            return [f"{item.pair.origin}: dropped for {result['reason']}"]
+        return []
+
+    def counts(self, result: Result) -> Mapping[str, int]:
+        return {"kept": int(result["keep"])}
+
+    def fate_of_bad_pairs(self) -> str:
+        return "were dropped"
+
+    def report(self, totals: Mapping[str, int]) -> None:
+        hides_some = totals["kept"] < totals["pairs"] and not self.dropped
+        advice = " To see the others, add --dropped FILE." if hides_some else ""
+        logger.info("Kept %d of %d pairs.%s", totals["kept"], totals["pairs"], advice)
+
+
+def _require_share(name: str, value: object) -> None:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise AlignmentError(f"`{name}` must be from 0 to 1, got {value!r}.")
+
+
+def _is_kept(result: Result | None) -> bool:
+    return result is not None and result["keep"]
+
+
+def _verdict_line(item: _Copyable, result: Result | None) -> str:
+    return json_line(_is_kept(result)) + "\n"
 
 
 def filter_pairs(
     pairs: Any,
     *,
-    align: Any = None,
+    align: Align = None,
     min_score: float | None = None,
     min_coverage: float = 0.0,
     drop: str | Collection[str] | None = None,
@@ -119,31 +210,15 @@ def filter_pairs(
         >>> filter_pairs({"source": "Hello . Call us .", "target": "Hallo .", "links": "0-0 1-1"})["reason"]
         'the score 0.40 is below 0.5'
     """
-    languages = (pairs.src_lang, pairs.tgt_lang) if isinstance(pairs, Corpus) else (None, None)
-    rule, (pairs, linker) = Filter(min_score, min_coverage, drop, languages), with_linker(pairs, align, strict)
-    linker = judging(linker)
-    bad: dict[str, Any] = {"keep": False, "score": 0.0, "source_coverage": 0.0, "target_coverage": 0.0}
-    bad |= {"reason": "the pair is bad", "findings": [], "cannot_judge": None}
-
-    def run(pairs: Any, features: Any) -> Iterator[dict[str, Any]]:
-        found = alignments_of(pairs, linker)
-        return BadPairs(strict).marked(
-            (rule.judge(one, linker) if isinstance(one, Alignment) else one for one in found), bad
-        )
-
-    return in_kind(
-        pairs,
-        run,
-        lambda features: Columnar({"error": "", "reason": "", "findings": EXAMPLES["findings"], "cannot_judge": ""}),
-        BadPairs(strict).blank(bad),
-    )
+    kinds = None if drop is None else kinds_as_text(drop)
+    return run_on_pairs(FilterTask(min_score, min_coverage, kinds), pairs, align, strict)
 
 
 def filter_file(
     pairs: Corpus | StrPath,
     output: StrPath | None = None,
     *,
-    align: Any = None,
+    align: Align = None,
     min_score: float | None = None,
     min_coverage: float = 0.0,
     drop: str | Collection[str] | None = None,
@@ -174,57 +249,7 @@ def filter_file(
         >>> filter_file(Corpus("examples/en-fr.txt", links="examples/en-fr.links"), "kept.txt")
         {'pairs': 6, 'bad': 0, 'kept': 6}
     """
-    corpus = copy.copy(as_corpus(pairs))
-    rule = Filter(min_score, min_coverage, drop, (corpus.src_lang, corpus.tgt_lang))
-    wanted = [True, dropped is not None, scores is not None]
-
-    def per_output(*values: Any) -> list[Any]:
-        return list(compress(values, wanted))
-
-    writers = [document_writer(corpus, output, is_rest=False), document_writer(corpus, dropped, is_rest=True)]
-
-    def copies(line: str, keep: bool) -> list[str]:
-        """What a pair adds to the kept and to the dropped. A whole document is written later, from the verdicts."""
-        lines = line * keep, line * (not keep)
-        return [json_line(keep) + "\n" if writer else own for writer, own in zip(writers, lines, strict=True)]
-
-    def work(linker: Linker, items: list[Any], progress: Progress) -> list[Written]:
-        written = []
-        for result, (pair, line) in zip(linker.align_window([one for one, _ in items], progress), items, strict=True):
-            if isinstance(result, BadPairError):
-                written.append(Written(per_output(*copies(line, False), "\n"), result))
-            else:
-                keep = (verdict := rule.judge(result, linker))["keep"]
-                score = json_line({**pair.unit, **verdict}) + "\n" if scores else ""
-                notes = [] if scores else _notes(verdict, pair.origin)
-                written.append(Written(per_output(*copies(line, keep), score), None, notes, {"kept": keep}))
-        return written
-
-    def prepare() -> Job:
-        for path in (output, dropped):
-            refuse_misleading_name(path, copied_format(corpus, path))
-        refuse_misleading_name(scores, "jsonl")
-        checked, linker = with_linker(corpus, align, strict)
-        vars(corpus).update(vars(checked))  # the writers too need any languages that the model supplied
-        header, linker = header_of(corpus), judging(linker)
-        options: dict[str, Any] = {
-            "min_score": rule.least_score(linker),
-            "min_coverage": min_coverage,
-            "output files": wanted,
-        }
-        options["kinds"] = sorted(rule.kinds(linker))
-        items = zip(corpus, repeat("") if corpus.bilingual else verbatim_pairs(corpus), strict=False)
-        return Job(corpus, items, linker, partial(work, linker), options, per_output(header, header, ""))
-
-    outputs, options = per_output(output, dropped, scores), {"strict": strict, "restart": restart}
-    counts = run_job(
-        prepare, corpus.paths, outputs, **options, outcome="were dropped", assemblers=per_output(*writers, None)
-    )
-    return counts | {"kept": counts.get("kept", 0)}
-
-
-def _notes(verdict: dict[str, Any], origin: str) -> list[str]:
-    """Say what a user who has not asked for the verdicts would otherwise miss."""
-    if verdict["keep"]:
-        return [f"{origin}: kept, but not judged, as {why}." for why in [verdict["cannot_judge"]] if why]
-    return [f"{origin}: dropped for {verdict['reason']}"] * bool(verdict["findings"])
+    kinds = None if drop is None else kinds_as_text(drop)
+    others = [None if path is None else Path(path) for path in (dropped, scores)]
+    task = FilterTask(min_score, min_coverage, kinds, *others)
+    return run_on_file(task, pairs, output, align, strict=strict, restart=restart)

@@ -1,14 +1,14 @@
 """A corpus's pairs as they were written, so that some of them can be written out again with all their columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 from operator import not_
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from ...core.lazy import imported
 from ...io.corpus import Corpus
 from ...io.json_lines import json_line
-from ...io.l10n.bilingual import BilingualFile
+from ...io.spreadsheet import sentence_cell
 from ...io.table import FORMATS, format_named_by
 from ...io.text_file import StrPath
 
@@ -20,15 +20,18 @@ def copied_format(corpus: Corpus, output: StrPath | None) -> str:
     return corpus.format or ("tsv" if corpus.files else "jsonl")
 
 
-def document_writer(
-    corpus: Corpus, output: StrPath | None, is_rest: bool
-) -> Callable[[Iterator[bool], BinaryIO], None] | None:
-    """For a format that is not a series of lines, return what writes the kept pairs or, if `is_rest`, the others."""
-    if corpus.format and FORMATS[corpus.format].is_bilingual:
-        return lambda keeps, stream: cast("BilingualFile", corpus.bilingual).write_only(keeps, stream, is_rest)
-    if name := FORMATS[copied_format(corpus, output)].write_some:
-        return lambda keeps, stream: imported(name)(corpus.files[0], map(not_, keeps) if is_rest else keeps, stream)
-    return None
+def is_document(format: str) -> bool:
+    """Return True for a format that is no series of lines, and so is written whole at the end."""
+    return FORMATS[format].is_bilingual or FORMATS[format].write_some is not None
+
+
+def write_document(corpus: Corpus, keeps: Iterator[bool], stream: BinaryIO, is_rest: bool) -> None:
+    """Write such a corpus with only the kept pairs or, if `is_rest`, with only the others."""
+    if corpus.bilingual:
+        corpus.bilingual.write_only(keeps, stream, is_rest)
+        return
+    write_some = imported(str(FORMATS[str(corpus.format)].write_some))
+    write_some(corpus.files[0], map(not_, keeps) if is_rest else keeps, stream)
 
 
 def header_of(corpus: Corpus) -> str:
@@ -45,7 +48,7 @@ def verbatim_pairs(corpus: Corpus) -> Iterator[str]:
         return (json_line(record) + "\n" for _, record in corpus.rows())
     if not corpus.format:
         sides = zip(*corpus.files, strict=False)
-        return ("\t".join(side.replace("\t", " ") for side in pair) + "\n" for pair in sides)
+        return ("\t".join(map(sentence_cell, pair)) + "\n" for pair in sides)
     lines = iter(corpus.files[0])
     if corpus.format == "bars":  # a line is a pair, so it need not be parsed again
         return (f"{line}\n" for line in lines)

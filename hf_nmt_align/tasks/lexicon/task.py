@@ -5,17 +5,21 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, BinaryIO
 
 from ...core.alignment import Alignment
-from ...core.bad_pairs import BadPairs
-from ...core.errors import AlignmentError, BadPairError, require_count
+from ...core.errors import AlignmentError, require_count
+from ...core.extras import require_extra
 from ...core.languages import lowercased
 from ...core.links import Span
-from ...core.sentences import Sentence
+from ...core.sentences import Sentence, SentencePair
 from ...io.corpus import Corpus
-from ..linking import alignments_of, with_linker
+from ...io.json_lines import json_line
+from ...io.spreadsheet import tsv_line
+from ..in_memory import each_result
+from ..linking import Align
 from ..project.projector import words_touching
+from ..task import Result, Task
 from .phrases import phrase_pairs
 
 _PROBABILITIES = "p_target_given_source", "p_source_given_target"
@@ -25,37 +29,70 @@ GLOSSARY_COLUMNS = *COLUMNS, "termhood", "source_forms", "target_forms"
 _ALIGNERS_MARK = re.compile(r"~ ?~ ?~|< ?/? ?p ?>", re.IGNORECASE)  # hunalign's, between sentences and paragraphs
 
 
-@dataclass(frozen=True)
-class Lexicon:
-    max_words: int
-    min_count: int
-    lowercase: bool
-    glossary: bool = False
-    languages: tuple[str | None, str | None] = None, None
+@dataclass
+class LexiconTask(Task):
+    """
+    Build a dictionary of words and phrases.
+
+    Each entry has its count, its probabilities and an example.
+    """
+
+    max_words: Annotated[int, "The longest phrase, on either side."] = 3
+    min_count: Annotated[int, "Leave out entries that were seen less often than this."] = 1
+    lowercase: Annotated[bool, "Count words that differ only in case as one."] = False
+    glossary: Annotated[bool, "List only terms, with their forms grouped."] = False
+
+    formats = documents = ("tsv", "jsonl")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_count("max_words", self.max_words)
         require_count("min_count", self.min_count)
         if self.glossary and self.lowercase:
             raise AlignmentError("A glossary groups cases and shows the usual one, so it cannot be lowercased.")
+        if self.glossary:
+            require_extra("glossary", needed_by="A glossary")
+        self.languages: tuple[str | None, str | None] = None, None
 
-    def entries(self, pairs: Any, align: Any, strict: bool) -> Iterator[dict[str, Any]]:
-        pairs, linker = with_linker(pairs, align, strict)
-        in_file = pairs.bilingual.languages if isinstance(pairs, Corpus) and pairs.bilingual else (None, None)
-        source, target = (
-            given or getattr(pairs, name, None) or own or getattr(linker, name, None)
-            for given, own, name in zip(self.languages, in_file, ("src_lang", "tgt_lang"), strict=True)
+    def start(self, align: Align, strict: bool) -> None:
+        super().start(align, strict)
+        in_corpus = self.pairs.languages if isinstance(self.pairs, Corpus) else (None, None)
+        self.languages = (
+            self.languages[0] or in_corpus[0] or self.linker.columns.src_lang,
+            self.languages[1] or in_corpus[1] or self.linker.columns.tgt_lang,
         )
-        if self.glossary and not (source and target):
+        if self.glossary and not all(self.languages):
             raise AlignmentError(
                 "A glossary needs both languages: --src-lang and --tgt-lang, or `src_lang=` and `tgt_lang=`."
             )
-        alignments = _good(alignments_of(pairs, linker), BadPairs(strict))
+
+    def result(self, alignment: Alignment) -> Result:
+        """Keep only what the counting needs, since a whole corpus of these waits on disk."""
+        alignment = _without_marks(alignment)
+        sides = alignment.pair.source, alignment.pair.translation
+        return {
+            "sides": [(side.text, list(side.offsets)) for side in sides],
+            "links": alignment.links,
+            "scores": alignment.scores,
+            "prefix_words": alignment.prefix_words,
+        }
+
+    def assemble(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
+        entries = self.entries(results)
+        if self.format == "tsv":
+            stream.write(f"{tsv_line(GLOSSARY_COLUMNS if self.glossary else COLUMNS)}\n".encode())
+        for entry in entries:
+            line = tsv_line(entry.values()) if self.format == "tsv" else json_line(entry)
+            stream.write(f"{line}\n".encode())
+
+    def entries(self, results: Iterable[Result | None]) -> Iterator[dict[str, Any]]:
+        alignments = (_restored(result) for result in results if result)
         if not self.glossary:
-            return self._counted(alignments, source, target)
+            return self._counted(alignments, *self.languages)
         from .glossary import glossary_entries  # its word lists take a second to load
 
-        entries = glossary_entries(alignments, (str(source), str(target)), self.max_words)
+        source, target = map(str, self.languages)
+        entries = glossary_entries(alignments, (source, target), self.max_words)
         return (entry for entry in entries if entry["count"] >= self.min_count)
 
     def _counted(self, alignments: Iterable[Alignment], *languages: str | None) -> Iterator[dict[str, Any]]:
@@ -92,14 +129,10 @@ class Lexicon:
         return lowercased(text, language) if self.lowercase else text
 
 
-def _good(results: Iterable[Alignment | BadPairError], bad_pairs: BadPairs) -> Iterator[Alignment]:
-    """Yield the good alignments, without the links of a sentence aligner's marks. Raise if there is none."""
-    good = 0
-    for result in bad_pairs.skip(results):
-        good += 1
-        yield _without_marks(result)
-    if bad_pairs.count:
-        bad_pairs.require_some_good(good + bad_pairs.count)
+def _restored(result: Result) -> Alignment:
+    source, target = (Sentence(text, offsets) for text, offsets in result["sides"])
+    links = {(i, j): score for (i, j), score in zip(result["links"], result["scores"], strict=True)}
+    return Alignment(SentencePair(source, target), links, prefix_words=result["prefix_words"])
 
 
 def _without_marks(alignment: Alignment) -> Alignment:
@@ -116,7 +149,7 @@ def _without_marks(alignment: Alignment) -> Alignment:
 def build_lexicon(
     pairs: Any,
     *,
-    align: Any = None,
+    align: Align = None,
     max_words: int = 3,
     min_count: int = 1,
     lowercase: bool = False,
@@ -149,4 +182,6 @@ def build_lexicon(
         >>> [(entry["source"], entry["target"]) for entry in entries]
         [('a', 'une'), ('potato', 'pomme de terre')]
     """
-    return list(Lexicon(max_words, min_count, lowercase, glossary, (src_lang, tgt_lang)).entries(pairs, align, strict))
+    task = LexiconTask(max_words, min_count, lowercase, glossary)
+    task.languages = src_lang, tgt_lang
+    return list(task.entries(each_result(task, pairs, align, strict)))

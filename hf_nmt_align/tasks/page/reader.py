@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from ...aligner import Aligner
 from ...core.contribution import CFS, CFT, UNDECIDED
 from ...core.findings import KINDS, SIDES
 from ...core.links import Link, LinkSet
@@ -65,6 +68,12 @@ def reader_html(
     data = {"pairs": pairs, "comparisons": comparisons, "kinds": {k: v for k, v in _KINDS.items() if k in used}}
     values = {"data": data, "about": about, "plain": results[:_PLAIN_PAIRS], "whole_page": whole_page}
     return render("view.html" if whole_page else "reader.html", script=_script(), **values)
+
+
+def write_page(
+    stream: BinaryIO, results: Sequence[_Result], about: str, comparisons: Sequence[Mapping[str, Any]] = ()
+) -> None:
+    stream.write(f"{reader_html(results, about, comparisons, whole_page=True)}\n".encode())
 
 
 @cache
@@ -126,6 +135,19 @@ def _finding(result: _Result, kind: str, side: str, start: int, end: int, text: 
 
 
 def _matrix(matrix: Any) -> list[list[float | None]] | None:
+    rows = heat_map(matrix)
+    return [[None if math.isnan(value) else value for value in row] for row in rows] if rows else None
+
+
+def heat_map(matrix: Any) -> list[list[float]] | None:
+    """Return as much of a matrix as a page shows: three decimals, and nothing of a huge one."""
     if matrix is None or not 0 < np.size(matrix) <= MAX_HEAT_MAP_CELLS:
         return None
-    return [[None if value != value else round(value, 3) for value in row] for row in np.asarray(matrix).tolist()]
+    return np.asarray(matrix, float).round(3).tolist()
+
+
+def describe_aligner(aligner: Aligner) -> tuple[str, str]:
+    """Return a short name for an aligner's links, and where they came from."""
+    models = [Path(backbone.model.name_or_path).name for backbone in aligner.model.backbones.values()]
+    name = " and ".join(filter(None, models)) or "the aligner"
+    return name, f"from {name}, by the method “{aligner.settings.method}”"

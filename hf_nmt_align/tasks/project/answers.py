@@ -1,6 +1,5 @@
 """Carry the answers of SQuAD questions into translated contexts. Each context is aligned once for all its questions."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -10,11 +9,9 @@ from ...core.bad_pairs import caught
 from ...core.errors import AlignmentError, BadPairError
 from ...core.links import Link
 from ...io.records import sentence_of
-from .labels import SpansTask, checked_span
+from .labels import SpansProjection, checked_span
 from .squad import ANSWER_KEYS, Question, answers_of, questions_in, shaped_like
 
-_MOST_WORDS = 280  # which fit in a model's 512 tokens
-_TILE_WORDS, _TILE_MARGIN = 120, 60
 # Chinese and Japanese write a unit where English has none: "1946" is 1946 年.
 _TIME_UNIT = re.compile(r" ?(?:年代|[年月日秒])")
 _GLOSS = re.compile(r" ?[(（]([^()（）]{1,100})[)）]")
@@ -22,7 +19,7 @@ _GLOSS = re.compile(r" ?[(（]([^()（）]{1,100})[)）]")
 Group = list[tuple[Question, Question]]  # each question beside its translation
 
 
-class AnswersTask(SpansTask):
+class AnswersProjection(SpansProjection):
     """Projects the answers of questions that share a context. An answer's `label` is its question's id."""
 
     def __init__(self, group: Group) -> None:
@@ -30,16 +27,6 @@ class AnswersTask(SpansTask):
         sides = sentence_of(source.context, "source", raw=True), sentence_of(target.context, "target", raw=True)
         spans = [span | {"question": k} for k, (question, _) in enumerate(group) for span in _spans_of(question)]
         super().__init__(*sides, spans, {})
-
-    def parts(self) -> list[tuple[list[int], list[int]]]:
-        """Cut a long source into tiles, each beside the same share of the target and a margin around that."""
-        ours, theirs = len(self.source), len(self.target)
-        count = math.ceil(max(ours, theirs) / _TILE_WORDS) if max(ours, theirs) > _MOST_WORDS else 0
-
-        def tile(k: int, words: int, margin: int) -> list[int]:
-            return list(range(max(k * words // count - margin, 0), min((k + 1) * words // count + margin, words)))
-
-        return [(tile(k, ours, 0), tile(k, theirs, _TILE_MARGIN)) for k in range(count)]
 
     def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
         # Unlike entities, two answers do not compete for a word.
@@ -100,9 +87,9 @@ def origin_of(group: Group) -> str:
     return f"question {group[0][0].id or group[0][0].record.get('question')!r:.60}"
 
 
-def answers_task(group: Group) -> AnswersTask | BadPairError:
+def answers_projection(group: Group) -> AnswersProjection | BadPairError:
     try:
-        return AnswersTask(group).located(origin_of(group), {}, {})
+        return AnswersProjection(group).located(origin_of(group), {}, {})
     except BadPairError as error:
         return type(error)(error.cause, origin_of(group))
 

@@ -2,7 +2,8 @@
 
 import copy
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
 from typing import Any
@@ -11,16 +12,20 @@ from ...aligner import as_aligner
 from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
 from ...core.batching import windows
 from ...core.errors import AlignmentError, BadPairError, require_choice
+from ...core.progress import Progress
 from ...io.inputs import as_record, combine_sides, rows_of
 from ...io.markup.tokens import DIALECTS
 from ...io.records import links_in
-from ...io.results import in_kind, is_from_datasets
-from ...linker import GivenLinks, Linker
-from .answers import answers_task, fill_in, question_groups
+from ...io.results import Columnar, in_kind, is_from_datasets
+from ...linker import GivenLinks
+from ..in_memory import run_on_pairs
+from ..linking import Align
+from ..task import Result, Task
+from .answers import answers_projection, fill_in, question_groups
 from .columns import answer_columns, bio_columns, markup_columns, spans_columns, tag_column
-from .labels import BioTask, SpansTask
-from .markup import MarkupTask
-from .projection import Task, field_of, run_tasks, warn_if_unsegmented
+from .labels import BioProjection, SpansProjection
+from .markup import MarkupProjection
+from .projection import Projection, field_of, project_all, warn_if_unsegmented
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +39,47 @@ _FILLED = ("answers", "plausible_answers", "is_impossible", "error")
 _NO_TAGS: _Row = {"tokens": [], "tags": [], "spans": [], "unplaced": []}
 
 
+@dataclass
+class _RowsTask(Task):
+    """Projects rows in memory. `parse` takes a row and any features of its dataset."""
+
+    parse: Callable[[_Row, _Row], Projection]
+    empty: _Row
+    to_columns: Callable[[_Row], Columnar]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._has_looked = False
+
+    def read(self, pairs: Any) -> Iterable[Projection | BadPairError]:
+        return starmap(self._projection, rows_of(pairs))
+
+    def _projection(self, origin: str, item: Any) -> Projection | BadPairError:
+        try:
+            row = as_record(item)
+            links = links_in(row) if isinstance(self.linker, GivenLinks) else {}
+            return self.parse(row, self.features).located(origin, row, links)
+        except BadPairError as error:
+            return type(error)(error.cause, origin)
+
+    def results(self, items: Sequence[Any], progress: Progress | None) -> list[Result | BadPairError]:
+        if not self._has_looked:
+            self._has_looked = True
+            warn_if_unsegmented(item for item in items[:SAMPLE_SIZE] if isinstance(item, Projection))
+        return project_all(items, self.linker, progress)
+
+    def blank(self) -> Result:
+        return dict(self.empty)
+
+    def columns(self, features: _Row) -> Columnar:
+        return self.to_columns(features)
+
+
 def project_markup(
     source: Any,
     target: Any = None,
     *,
-    align: Any = None,
+    align: Align = None,
     placeholders: bool = True,
     dialect: str | None = None,
     strict: bool = True,
@@ -66,16 +107,14 @@ def project_markup(
     require_choice("dialect", dialect or DIALECTS[0], DIALECTS)
     pairs = source if target is None else combine_sides(source, target)
 
-    def task(row: _Row, features: _Row) -> Task:
-        return MarkupTask(field_of(row, "source"), field_of(row, "target"), placeholders, dialect)
+    def parse(row: _Row, features: _Row) -> Projection:
+        return MarkupProjection(field_of(row, "source"), field_of(row, "target"), placeholders, dialect)
 
-    return in_kind(
-        pairs, partial(_project, align, strict, _NO_MARKUP, task), markup_columns, BadPairs(strict).blank(_NO_MARKUP)
-    )
+    return run_on_pairs(_RowsTask(parse, _NO_MARKUP, markup_columns), pairs, align, strict)
 
 
 def project_spans(
-    pairs: Any, *, align: Any = None, column: str | None = None, trim_suffixes: bool = False, strict: bool = True
+    pairs: Any, *, align: Align = None, column: str | None = None, trim_suffixes: bool = False, strict: bool = True
 ) -> Any:
     """
     Carry labelled character spans into the translation.
@@ -96,14 +135,17 @@ def project_spans(
         >>> [(span["start"], span["end"], span["text"]) for span in project_spans(pair)["spans"]]
         [(9, 13, 'Köln')]
     """
-    run = partial(_project, align, strict, _NO_SPANS, lambda row, _: SpansTask.of(row, column, trim_suffixes))
-    return in_kind(pairs, run, partial(spans_columns, column), BadPairs(strict).blank(_NO_SPANS))
+
+    def parse(row: _Row, features: _Row) -> Projection:
+        return SpansProjection.of(row, column, trim_suffixes)
+
+    return run_on_pairs(_RowsTask(parse, _NO_SPANS, partial(spans_columns, column)), pairs, align, strict)
 
 
 def project_bio(
     pairs: Any,
     *,
-    align: Any = None,
+    align: Align = None,
     column: str | None = None,
     tag_names: Any = None,
     raw: bool = False,
@@ -131,15 +173,14 @@ def project_bio(
     """
     given = None if tag_names is None else _names_of(tag_names)
 
-    def task(row: _Row, features: _Row) -> Task:
+    def parse(row: _Row, features: _Row) -> Projection:
         names = _names_of(features.get(tag_column(column, features) or "")) if given is None else given
-        return BioTask.of(row, column, names, raw)
+        return BioProjection.of(row, column, names, raw)
 
-    run = partial(_project, align, strict, _NO_TAGS, task)
-    return in_kind(pairs, run, partial(bio_columns, column), BadPairs(strict).blank(_NO_TAGS))
+    return run_on_pairs(_RowsTask(parse, _NO_TAGS, partial(bio_columns, column)), pairs, align, strict)
 
 
-def project_squad(source: Any, target: Any, *, align: Any, strict: bool = True) -> Any:
+def project_squad(source: Any, target: Any, *, align: Align, strict: bool = True) -> Any:
     """
     Carry the answers of SQuAD questions into the translated contexts.
 
@@ -162,7 +203,10 @@ def project_squad(source: Any, target: Any, *, align: Any, strict: bool = True) 
 
     def filled(theirs: Any) -> Any:
         groups = question_groups(ours, theirs, ("the source", "the target"))
-        results = list(_results(as_aligner(align), strict, _NO_SPANS, map(answers_task, groups)))
+        aligner, bad_pairs = as_aligner(align), BadPairs(strict)
+        projections = map(answers_projection, groups)
+        found = (result for window in windows(projections) for result in project_all(window, aligner))
+        results = list(bad_pairs.marked(found, _NO_SPANS))
         fill_in(groups, results)
         if unplaced := [span["label"] for result in results for span in result["unplaced"]]:
             logger.warning("%d answer(s) have no place in the target, such as that of %s.", len(unplaced), unplaced[0])
@@ -199,29 +243,3 @@ def _names_of(given: Any) -> list[str]:
         return [by_index.get(index, "") for index in range(max(by_index, default=-1) + 1)]
     given = getattr(given, "feature", given)
     return list(given if isinstance(given, Iterable) else getattr(given, "names", ()))
-
-
-def _project(
-    align: Any, strict: bool, empty: _Row, make_task: Callable[[_Row, _Row], Task], pairs: Any, features: _Row
-) -> Iterator[dict[str, Any]]:
-    def task(origin: str, item: Any) -> Task | BadPairError:
-        try:
-            row = as_record(item)
-            return make_task(row, features).located(origin, row, links_in(row) if align is None else {})
-        except BadPairError as error:
-            return type(error)(error.cause, origin)
-
-    tasks = starmap(task, rows_of([pairs] if isinstance(pairs, str) else pairs))
-    return _results(GivenLinks() if align is None else as_aligner(align), strict, empty, tasks)
-
-
-def _results(
-    linker: Linker, strict: bool, empty: _Row, tasks: Iterable[Task | BadPairError]
-) -> Iterator[dict[str, Any]]:
-    def results() -> Iterator[dict[str, Any] | BadPairError]:
-        for number, window in enumerate(windows(BadPairs(strict).skip(tasks) if strict else tasks)):
-            if not number:
-                warn_if_unsegmented(one for one in window[:SAMPLE_SIZE] if isinstance(one, Task))
-            yield from run_tasks(window, linker)
-
-    return BadPairs(strict).marked(results(), empty)

@@ -112,6 +112,11 @@ class ConllFile:
 
         return "".join(f"{line(row)}\n" for row in sentence.rows) + "\n"
 
+    def without_tokens(self, sentence: ConllSentence) -> str:
+        """Return what stays when a sentence is left out, which is any mark of a new document."""
+        marks = [row for row in sentence.rows if isinstance(row, str) and row.startswith("-DOCSTART-")]
+        return "".join(f"{mark}\n\n" for mark in marks)
+
     def _cells(self, line: str) -> list[str]:
         if self._separator == "\t":
             return [cell.strip(" ") for cell in line.split("\t")]
@@ -142,6 +147,9 @@ class SentenceLines:
 
     def retagged(self, sentence: ConllSentence, tags: Sequence[str], column: int | None) -> str:
         return "".join(f"{word}\t{tag}\n" for word, tag in zip(sentence.column(0), tags, strict=True)) + "\n"
+
+    def without_tokens(self, sentence: ConllSentence) -> str:
+        return ""
 
 
 def _holds_tags(rows: Sequence[list[str]], position: int) -> bool:

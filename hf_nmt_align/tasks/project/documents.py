@@ -12,10 +12,10 @@ from ...io.l10n.bilingual import BilingualFile, Unit
 from ...io.lines import json_record
 from ...io.markup.markdown import blocks_of
 from ...io.text_file import TextFile
-from .answers import AnswersTask, Group, fill_in, origin_of, question_groups
+from .answers import AnswersProjection, Group, fill_in, origin_of, question_groups
 from .kinds import ProjectionFiles, Result
-from .markup import MarkupTask
-from .projection import Task
+from .markup import MarkupProjection
+from .projection import Projection
 
 
 class Document(ProjectionFiles):
@@ -36,8 +36,9 @@ class Document(ProjectionFiles):
 class UnitFiles(Document):
     """One XLIFF, TMX or PO file."""
 
-    def __init__(self, bilingual: BilingualFile, placeholders: bool) -> None:
+    def __init__(self, bilingual: BilingualFile, format: str, placeholders: bool) -> None:
         super().__init__(bilingual.file, bilingual.file)
+        self.holds = format
         if bilingual.is_reversed:
             source, target = bilingual.languages
             raise AlignmentError(f"{self.source.name} is from {target} to {source}, and only its targets are repaired.")
@@ -47,9 +48,9 @@ class UnitFiles(Document):
         for unit in self._bilingual.translated():
             yield f"line {unit.line}" + (f" (unit {unit.id!r:.40})" if unit.id else ""), unit, unit
 
-    def task(self, source: Unit, target: Unit, given: Mapping[str, Any]) -> Task:
+    def projection(self, source: Unit, target: Unit, given: Mapping[str, Any]) -> Projection:
         placeholders = self._placeholders and source.placeholders
-        return MarkupTask(source.source, source.target, placeholders, self._bilingual.dialect, source.may_lack)
+        return MarkupProjection(source.source, source.target, placeholders, self._bilingual.dialect, source.may_lack)
 
     def text(self, target: Unit, result: Result | None) -> str:
         return super().text(target, result if result and result["target"] != target.target else None)
@@ -83,19 +84,21 @@ class MarkdownFiles(Document):
             source, target = ("\n".join(lines[a:b]) for lines, (a, b) in zip(self._lines, spans, strict=True))
             yield f"line {spans[0][0] + 1}", source, target
 
-    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
-        return MarkupTask(source, target, self._placeholders, "markdown")
+    def projection(self, source: str, target: str, given: Mapping[str, Any]) -> Projection:
+        return MarkupProjection(source, target, self._placeholders, "markdown")
 
     def assemble(self, values: Iterator[Any], stream: BinaryIO) -> None:
         lines = list(self._lines[1])
         for (_, (start, end)), block in reversed(list(zip(self._blocks, values, strict=True))):
             lines[start:end] = lines[start:end] if block is None else [block]
-        stream.writelines(f"{line}\n".encode() for line in lines)
+        line_end = self.target.line_end()
+        stream.writelines(f"{line}\n".replace("\n", line_end).encode() for line in lines)
 
 
 class SquadFiles(Document):
     """Two SQuAD files, each nested JSON, an array of rows, or a row a line."""
 
+    holds = "jsonl"  # whose endings include that of JSON
     outcome = "got no answers"
 
     def __init__(self, source: TextFile, target: TextFile) -> None:
@@ -106,8 +109,8 @@ class SquadFiles(Document):
     def __iter__(self) -> Iterator[tuple[str, Any, Any]]:
         return ((origin_of(group), group, None) for group in self._groups)
 
-    def task(self, source: Group, target: None, given: Mapping[str, Any]) -> Task:
-        return AnswersTask(source)
+    def projection(self, source: Group, target: None, given: Mapping[str, Any]) -> Projection:
+        return AnswersProjection(source)
 
     def text(self, target: None, result: Result | None) -> str:
         return json_line(result) + "\n"

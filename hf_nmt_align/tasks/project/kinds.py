@@ -3,6 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -11,11 +12,11 @@ from ...core.sentences import MAX_CHARACTERS
 from ...io.json_lines import json_line
 from ...io.lines import json_record, require_equal_counts
 from ...io.text_file import TextFile
-from ..running import EMPTY_LINE
+from ..task import EMPTY_LINE
 from .conll import ConllFile, ConllSentence, SentenceLines
-from .labels import BioTask, SpansTask, span_columns
-from .markup import MarkupTask
-from .projection import Task, field_of
+from .labels import BioProjection, SpansProjection, span_columns
+from .markup import MarkupProjection
+from .projection import Projection, field_of
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ Result = Mapping[str, Any]
 class ProjectionFiles(ABC):
     """A source file and a target file. Iterating yields (the place in the source, source, target)."""
 
+    holds = "markup"  # the format of what `text` gives, to which the output's name must fit
     outcome = EMPTY_LINE  # what becomes of bad pairs
 
     def __init__(self, source: TextFile, target: TextFile) -> None:
@@ -41,8 +43,8 @@ class ProjectionFiles(ABC):
         return {}
 
     @abstractmethod
-    def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
-        """Make the task for one pair. `given` is the pair's record in a link file, or is empty."""
+    def projection(self, source: Any, target: Any, given: Mapping[str, Any]) -> Projection:
+        """Make the projection of one pair. `given` is the pair's record in a link file, or is empty."""
 
     @abstractmethod
     def text(self, target: Any, result: Result | None) -> str:
@@ -56,15 +58,24 @@ class MarkupFiles(ProjectionFiles):
         super().__init__(source, target)
         self._options = placeholders, dialect
 
-    def task(self, source: Any, target: Any, given: Mapping[str, Any]) -> Task:
-        return MarkupTask(source, target, *self._options)
+    @cached_property
+    def _line_end(self) -> str:
+        """Markdown is a document, which is written back as it came. Other lines are results, and end as all do."""
+        return self.target.line_end() if self._options[1] == "markdown" else "\n"
+
+    def projection(self, source: Any, target: Any, given: Mapping[str, Any]) -> Projection:
+        return MarkupProjection(source, target, *self._options)
 
     def text(self, target: Any, result: Result | None) -> str:
-        return f"{result['target']}\n" if result else "\n"
+        return (result["target"] if result else "") + self._line_end
 
 
 class WholeMarkupFiles(MarkupFiles):
     """One tagged document, and its plain translation."""
+
+    @cached_property
+    def _line_end(self) -> str:
+        return self.target.line_end()
 
     def count(self) -> int:
         return 1
@@ -76,10 +87,12 @@ class WholeMarkupFiles(MarkupFiles):
 class MarkupRecords(MarkupFiles):
     """JSON lines, whose segments can hold line breaks. One file has both sides, or each side has a file."""
 
-    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+    holds = "jsonl"
+
+    def projection(self, source: str, target: str, given: Mapping[str, Any]) -> Projection:
         own = ("text",) * (self.source is not self.target)
         sides = field_of(_record(source), "source", *own), field_of(_record(target), "target", *own)
-        return super().task(*sides, given)
+        return super().projection(*sides, given)
 
     def about(self, target: str) -> dict[str, Any]:
         return dict(_record(target))
@@ -90,6 +103,8 @@ class MarkupRecords(MarkupFiles):
 
 class SpansFiles(ProjectionFiles):
     """JSON lines with character spans, and their translations as plain lines or JSON lines."""
+
+    holds = "jsonl"
 
     def __init__(self, source: TextFile, target: TextFile, column: str | None, trim_suffixes: bool) -> None:
         super().__init__(source, target)
@@ -103,7 +118,7 @@ class SpansFiles(ProjectionFiles):
         self._column, self._no_spans = column, dict.fromkeys(islice(keys, 1))
         self._ids_agree, self._trim_suffixes = True, trim_suffixes
 
-    def task(self, source: str, target: str, given: Mapping[str, Any]) -> Task:
+    def projection(self, source: str, target: str, given: Mapping[str, Any]) -> Projection:
         record = _record(source)
         if self._target_is_json:
             translated = {key: value for key, value in _record(target).items() if not isinstance(value, dict)}
@@ -113,7 +128,9 @@ class SpansFiles(ProjectionFiles):
                 self._ids_agree = False
                 logger.warning("The source's id is %r but the target's is %r. Lines are paired by their order.", *ids)
         words = {key: given[key] for key in ("source_words", "target_words") if key in given}
-        return SpansTask.of({**self._no_spans, **record, **words, "target": target}, self._column, self._trim_suffixes)
+        return SpansProjection.of(
+            {**self._no_spans, **record, **words, "target": target}, self._column, self._trim_suffixes
+        )
 
     def text(self, target: str, result: Result | None) -> str:
         return f"{json_line(result)}\n" if result else "\n"
@@ -122,7 +139,8 @@ class SpansFiles(ProjectionFiles):
 class BioFiles(ProjectionFiles):
     """A tagged CoNLL file, and its translation as CoNLL or as one tokenised sentence a line."""
 
-    outcome = "got only O tags"
+    holds = "conll"
+    outcome = "were left out"
 
     def __init__(
         self, source: TextFile, target: TextFile, word_column: int | None, tag_column: int | None, raw: bool
@@ -145,9 +163,8 @@ class BioFiles(ProjectionFiles):
         self._replaced = targets.column_for(labels)
         filled, lines = target.count()
         self._targets: ConllFile | SentenceLines = targets
-        if (
-            raw or not targets.has_columns
-        ) and filled <= self._count <= lines:  # as CoNLL it would need twice the lines
+        has_a_line_each = filled <= self._count <= lines  # as CoNLL it would need twice the lines
+        if has_a_line_each and (raw or not targets.has_columns):
             self._targets = SentenceLines(target, raw)
         elif (blocks := sum(1 for _ in targets)) != self._count:
             found = f"{blocks}" if targets.has_columns else f"{lines} lines, which as CoNLL make {blocks}"
@@ -161,13 +178,14 @@ class BioFiles(ProjectionFiles):
             (f"line {one.line_number}", one, other) for one, other in zip(self._sources, self._targets, strict=False)
         )
 
-    def task(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Task:
+    def projection(self, source: ConllSentence, target: ConllSentence, given: Mapping[str, Any]) -> Projection:
         words = source.column(self._sources.word_column), target.column(self._targets.word_column)
-        return BioTask.of({"source": words[0], "target": words[1], "tags": self._sources.tags(source)})
+        return BioProjection.of({"source": words[0], "target": words[1], "tags": self._sources.tags(source)})
 
     def text(self, target: ConllSentence, result: Result | None) -> str:
-        # A bad pair keeps its tokens, or the file would fall out of step with its source.
-        return self._targets.retagged(target, result["tags"] if result else ["O"] * len(target.rows), self._replaced)
+        if result is None:  # any tags that it got would be trained on as if they were right
+            return self._targets.without_tokens(target)
+        return self._targets.retagged(target, result["tags"], self._replaced)
 
 
 def _record(line: str) -> Any:

@@ -12,7 +12,7 @@ from ...core.sentences import Sentence
 from ...io.records import sentence_of
 from .bio import bio_spans, bio_tags, scheme_of
 from .edges import elided_length, suffix_length
-from .projection import Task, field_of
+from .projection import Projection, field_of
 from .projector import SpanProjector, words_touching
 
 MAX_SPANS = 2048
@@ -24,7 +24,7 @@ _OFFSET_KEYS = {"start_offset": "start", "end_offset": "end"}
 SOURCE_ONLY_KEYS = ("token_start", "token_end")
 
 
-class SpansTask(Task):
+class SpansProjection(Projection):
     """Projects spans whose `start` and `end` count characters."""
 
     def __init__(
@@ -41,7 +41,7 @@ class SpansTask(Task):
         super().__init__(source, target, has_work=bool(self._spans))
 
     @classmethod
-    def of(cls, row: Mapping[str, Any], column: str | None = None, trim_suffixes: bool = False) -> "SpansTask":
+    def of(cls, row: Mapping[str, Any], column: str | None = None, trim_suffixes: bool = False) -> "SpansProjection":
         def sentence(side: str, text: Any) -> Sentence:
             words = row.get(f"{side}_words")  # a pipeline's result says how it split the text
             return sentence_of(text, side, raw=True) if words is None else sentence_of(words, side, True, text)
@@ -70,7 +70,7 @@ class SpansTask(Task):
         return {"spans": placed, "unplaced": unplaced}
 
 
-class BioTask(Task):
+class BioProjection(Projection):
     """
     Projects BIO tags, as spans whose `start` and `end` count words.
 
@@ -92,7 +92,7 @@ class BioTask(Task):
     @classmethod
     def of(
         cls, row: Mapping[str, Any], column: str | None = None, names: Sequence[str] | None = None, raw: bool = False
-    ) -> "BioTask":
+    ) -> "BioProjection":
         source = sentence_of(field_of(row, "tokens", "source"), "source", raw=False)
         target = sentence_of(field_of(row, "target"), "target", raw)
         return cls(source, target, field_of(row, *([column] if column else TAG_COLUMNS)), names)

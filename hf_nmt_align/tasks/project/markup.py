@@ -15,7 +15,7 @@ from .emphasis import write_markdown
 from .grafting import Grafting
 from .matching import Matching, Place
 from .placement import Placement
-from .projection import Task
+from .projection import Projection
 from .projector import words_touching
 
 _LOOKS_LIKE_MARKUP = re.compile(r"</[A-Za-z0-9][\w:.-]*>|<[A-Za-z0-9][\w:.-]* ?/>|&(?:amp|lt|gt|quot|nbsp|#[0-9]+);")
@@ -29,7 +29,7 @@ _ENTITY = re.compile(r"&[A-Za-z][\w.-]*;")
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 
 
-class MarkupTask(Task):
+class MarkupProjection(Projection):
     """`may_lack` names the codes that this target need not have, such as those that another segment has."""
 
     def __init__(

@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ...core.bad_pairs import caught
 from ...core.errors import BadPairError, EmptyPairError
@@ -16,7 +16,7 @@ from ...linker import GivenLinks, Linker
 logger = logging.getLogger(__name__)
 
 
-class Task(ABC):
+class Projection(ABC):
     """The projection of one pair. The constructor parses the input, and `result` finishes once the links are known."""
 
     pair: SentencePair  # what the linker gets; see `located`
@@ -55,38 +55,50 @@ def field_of(row: Mapping[str, Any], *names: str) -> Any:
     raise BadPairError(f"no {' or '.join(map(repr, names))} among the columns {list(row)!r:.200}")
 
 
-def warn_if_unsegmented(tasks: Iterable[Task]) -> None:
-    if looks_unsegmented(task.target for task in tasks if not task.target.raw):
+def warn_if_unsegmented(projections: Iterable[Projection]) -> None:
+    if looks_unsegmented(projection.target for projection in projections if not projection.target.raw):
         logger.warning(
             "The target looks like text written without spaces, so whole phrases will get one tag. "
             "Split it into tokens first, or project character spans."
         )
 
 
-def run_tasks(
-    tasks: Sequence[Task | BadPairError], linker: Linker, progress: Progress | None = None
+class _Part(NamedTuple):
+    """What is aligned for the projection with this number: its whole pair, or only some of its words."""
+
+    number: int
+    pair: SentencePair
+    source_words: Sequence[int]
+    target_words: Sequence[int]
+
+
+def project_all(
+    projections: Sequence[Projection | BadPairError], linker: Linker, progress: Progress | None = None
 ) -> list[dict[str, Any] | BadPairError]:
-    """Align the tasks that need links, all together. Return a result or a `BadPairError` for each task, in order."""
-    waiting = {k: task for k, task in enumerate(tasks) if isinstance(task, Task) and task.needs_links}
-    parts = [(k, part) for k, task in waiting.items() for part in _parts_of(task, linker)]
+    """Align the projections that need links, all together. Return a result or a `BadPairError` for each, in order."""
+    parts = [part for number, one in enumerate(projections) for part in _parts_of(number, one, linker)]
     if progress:
-        progress(len(tasks) - len(parts))  # may step back, as the linker counts parts and not tasks
-    pairs = [_part_of(waiting[k].pair, *part) if part else waiting[k].pair for k, part in parts]
-    links: list[dict[Link, float]] = [{} for _ in tasks]
-    results = list(tasks)
-    for (k, part), found in zip(parts, linker.align_window(pairs, progress), strict=True):
+        progress(len(projections) - len(parts))  # may step back, as the linker counts parts
+    links: list[dict[Link, float]] = [{} for _ in projections]
+    checked = list(projections)
+    for part, found in zip(parts, linker.align_window([part.pair for part in parts], progress), strict=True):
         if isinstance(found, BadPairError):
-            results[k] = found
+            checked[part.number] = found
             continue
+        known = links[part.number]
         for (i, j), score in zip(found.links, found.scores, strict=True):
-            link = (part[0][i], part[1][j]) if part else (i, j)
-            links[k][link] = max(score, links[k].get(link, 0))
-    return [caught(lambda task, own: task.result(own), task, own) for task, own in zip(results, links, strict=True)]
+            link = part.source_words[i], part.target_words[j]
+            known[link] = max(score, known.get(link, 0))
+    return [caught(lambda one, own: one.result(own), one, own) for one, own in zip(checked, links, strict=True)]
 
 
-def _parts_of(task: Task, linker: Linker) -> Sequence[tuple[list[int], list[int]] | None]:
-    parts = [] if isinstance(linker, GivenLinks) else task.parts()
-    return [part for part in parts if all(part)] if parts else [None]
+def _parts_of(number: int, projection: Projection | BadPairError, linker: Linker) -> list[_Part]:
+    if isinstance(projection, BadPairError) or not projection.needs_links:
+        return []
+    pair = projection.pair
+    if parts := [] if isinstance(linker, GivenLinks) else projection.parts():
+        return [_Part(number, _part_of(pair, *words), *words) for words in parts if all(words)]
+    return [_Part(number, pair, range(len(pair.source)), range(len(pair.translation)))]
 
 
 def _part_of(pair: SentencePair, *indices: list[int]) -> SentencePair:

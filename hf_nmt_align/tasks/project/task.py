@@ -1,35 +1,222 @@
 """Project the tags or labels of a whole file."""
 
 import logging
-import os
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 from ...aligner import as_aligner
 from ...core.bad_pairs import check_items
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
-from ...core.sentences import SentencePair
 from ...io.cache import digest
 from ...io.corpus import Corpus
 from ...io.json_lines import json_line
 from ...io.link_file import LinkFile, link_encodings
 from ...io.markup.tokens import DIALECTS
+from ...io.output_names import ending_of, refuse_misleading_name
 from ...io.table import FORMATS, format_named_by
 from ...io.text_file import StrPath, TextFile
-from ...linker import GivenLinks, Linker, require_fitting_links
-from ..running import EMPTY_LINE, Job, Written, run_job
+from ...linker import require_fitting_links
+from ..linking import Align
+from ..running import run_on_file
+from ..task import EMPTY_LINE, Output, Result, Task
 from .documents import Document, MarkdownFiles, SquadFiles, UnitFiles
 from .kinds import BioFiles, MarkupFiles, MarkupRecords, ProjectionFiles, SpansFiles, WholeMarkupFiles
-from .projection import Task, run_tasks, warn_if_unsegmented
+from .projection import Projection, project_all, warn_if_unsegmented
 
 logger = logging.getLogger(__name__)
 
 KINDS = ("markup", "markdown", "bio", "spans", "squad")
+
+
+class _Item(NamedTuple):
+    projection: Any  # a `Projection`, or the `BadPairError` in its place
+    target: Any  # as it was read
+
+
+@dataclass
+class ProjectTask(Task):
+    """
+    Carry tags or labels into a translation.
+
+    The format text is the target with its tags, jsonl adds scores, and pairs lists the words that --links must count.
+    """
+
+    kind: Annotated[str | None, f"With TARGET, what SOURCE holds: {', '.join(KINDS)}."] = None
+    placeholders: Annotated[bool, "For markup: carry {name} and %s too."] = True
+    dialect: Annotated[str | None, f"For markup: {', '.join(DIALECTS)}. See docs/project.md."] = None
+    word_column: Annotated[int | None, "For bio: SOURCE's column of words, from 1."] = None
+    tag_column: Annotated[int | None, "For bio: SOURCE's column of tags, from 1."] = None
+    raw: Annotated[bool, "For bio: TARGET is not tokenised."] = False
+    span_column: Annotated[str | None, "For spans: the key that holds them. [default: spans]"] = None
+    trim_suffixes: Annotated[bool, "For spans: leave out Korean particles."] = False
+
+    formats = ("text", "jsonl", "pairs")
+    counted = ("problems",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("dialect", self.dialect or DIALECTS[0], DIALECTS)
+        if any(column is not None and column < 1 for column in (self.word_column, self.tag_column)):
+            raise AlignmentError("`word_column` and `tag_column` count from 1.")
+
+    def has_links(self, corpus: Corpus) -> bool:
+        return False
+
+    def runs_no_model(self, format: str | None) -> bool:
+        return format == "pairs"
+
+    @cached_property
+    def _files(self) -> ProjectionFiles:
+        corpus = self.pairs
+        self.kind = kind = _checked_kind(self.kind, corpus)
+        self._refuse_options_of_other_kinds()
+        # A corpus blanks a line that is too long, which in a CoNLL file would end a sentence.
+        files = [TextFile(path, corpus.encoding) for path in corpus.paths[:2]] if corpus.target else corpus.files
+        source, target = files[0], files[-1]
+        dialect = "markdown" if kind == "markdown" else self.dialect
+        if corpus.whole_files:
+            require_choice("kind for whole files", kind, ("markup", "markdown"))
+            return WholeMarkupFiles(source, target, self.placeholders, dialect)
+        if kind == "bio":
+            word_column, tag_column = (column and column - 1 for column in (self.word_column, self.tag_column))
+            return BioFiles(source, target, word_column, tag_column, self.raw)
+        if kind == "spans":
+            return SpansFiles(source, target, self.span_column, self.trim_suffixes)
+        if kind == "squad":
+            return SquadFiles(source, target)
+        if not corpus.bilingual:
+            return _markup_files(source, target, self.placeholders, dialect)
+        if dialect not in (None, corpus.bilingual.dialect):
+            raise AlignmentError(f"{corpus.name} has its own dialect, {corpus.bilingual.dialect}.")
+        return UnitFiles(corpus.bilingual, corpus.format, self.placeholders)
+
+    def _refuse_options_of_other_kinds(self) -> None:
+        is_given = {
+            "markup": self.dialect or (not self.placeholders and self.kind != "markdown"),
+            "bio": self.word_column or self.tag_column or self.raw,
+            "spans": self.span_column or self.trim_suffixes,
+        }
+        for kind in is_given.keys() - {self.kind}:
+            if is_given[kind]:
+                raise AlignmentError(f"An option of the kind {kind} cannot go with the kind {self.kind}.")
+
+    @cached_property
+    def _links(self) -> LinkFile | None:
+        corpus = self.pairs
+        encodings = link_encodings(corpus.encoding, corpus.links_encoding)
+        return LinkFile(corpus.links, corpus.links_base, encodings) if corpus.links else None
+
+    def start(self, align: Align, strict: bool) -> None:
+        """The model is loaded only if some pair has something to place."""
+        if self.format != "pairs" and (align is None) == (self._links is None):
+            raise AlignmentError("Give either an aligner as `align`, or a file of ready-made links as `links`.")
+        self._total, name = self._files.count(), self._files.source.name
+        if self._links:
+            self._links.expect(self._total, name)
+        projections = (item.projection for item in self.read(self.pairs))
+        _, sample, fault = check_items(projections, strict, lambda projection: require_fitting_links(projection.pair))
+        if not sample:
+            raise AlignmentError(f"No valid pair. {fault}." if self._total else f"{name} is empty.")
+        warn_if_unsegmented(sample)
+        if align is not None and self.format != "pairs" and any(one.needs_links for one in self._good()):
+            self.linker = as_aligner(align, (one.pair for one in self._good()))
+
+    def read(self, pairs: Corpus) -> Iterator[_Item]:
+        entries = self._links.entries() if self._links else repeat((None, {}))
+        for (place, source, target), (links, stored) in zip(self._files, entries, strict=False):
+            origin = f"{self._files.source.name}, {place}"
+            try:
+                if isinstance(links, BadPairError):
+                    raise links
+                projection = self._files.projection(source, target, stored)
+                yield _Item(projection.located(origin, stored, {"links": links}), target)
+            except BadPairError as error:
+                yield _Item(BadPairError(error.cause, origin), target)
+
+    def _good(self) -> Iterator[Projection]:
+        return (item.projection for item in self.read(self.pairs) if isinstance(item.projection, Projection))
+
+    def total(self) -> int:
+        return self._total
+
+    def digest(self) -> str:
+        corpus, files = self.pairs, [self._files.source, self._files.target]
+        files += [self._links.file] if self._links else []
+        reading = corpus.encoding, corpus.links_base, corpus.whole_files, corpus.src_lang, corpus.tgt_lang
+        return digest([*(file.digest() for file in files), reading])
+
+    def results(self, items: Sequence[_Item], progress: Progress | None) -> list[Result | BadPairError]:
+        projections = [item.projection for item in items]
+        if self.format == "pairs":
+            return [one if isinstance(one, BadPairError) else {} for one in projections]
+        return project_all(projections, self.linker, progress)
+
+    def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
+        files = self._files
+        is_named_json = format_named_by(path) == "jsonl" and self.kind != "squad"
+        self.format = format or ("jsonl" if is_named_json else "text")
+        require_choice("format", self.format, self.formats)
+        if self.format != "text":
+            refuse_misleading_name(path, "bars" if self.format == "pairs" else "jsonl")
+            return [Output(path, self.text)]
+        if ending_of(path) != ending_of(files.target.name):
+            refuse_misleading_name(path, files.holds)
+        return [Output(path, self.text, files.assemble if isinstance(files, Document) else None)]
+
+    def text(self, item: _Item, result: Result | None) -> str:
+        if self.format == "text":
+            return self._files.text(item.target, result)
+        if result is None:
+            return "\n"
+        if self.format == "jsonl":
+            return json_line(self._files.about(item.target) | result) + "\n"
+        sides = item.projection.source, item.projection.target
+        return " ||| ".join(" ".join(side.plain_words) for side in sides) + "\n"
+
+    def warnings(self, item: _Item, result: Result) -> Sequence[str]:
+        problems = item.projection.problems(result) if result else []
+        return [f"{item.projection.pair.origin}: {problem}" for problem in problems]
+
+    def counts(self, result: Result) -> Mapping[str, int]:
+        return {"problems": len(result.get("warnings") or result.get("unplaced") or ())}
+
+    def fate_of_bad_pairs(self) -> str:
+        return self._files.outcome if self.format == "text" else EMPTY_LINE
+
+    def report(self, totals: Mapping[str, int]) -> None:
+        what = "tag(s) need a look" if self.kind in ("markup", "markdown") else "span(s) could not be placed"
+        if totals["problems"]:
+            logger.warning("%d %s. JSON lines (--format jsonl) name them all.", totals["problems"], what)
+
+
+def _checked_kind(kind: str | None, corpus: Corpus) -> str:
+    require_choice("kind", kind or KINDS[0], KINDS)
+    if corpus.target:
+        if (named := format_named_by(corpus.paths[0])) and FORMATS[named].is_bilingual:
+            raise AlignmentError(f"{corpus.paths[0]} holds both sides, so give no TARGET. Name the output with -o.")
+        if not kind:
+            raise AlignmentError(f"Say what the source holds with --kind: {', '.join(KINDS)}.")
+    elif not corpus.files or kind in ("bio", "squad"):
+        raise AlignmentError("Give the file of translations as TARGET, after the source's file.")
+    elif corpus.bilingual and kind not in (None, "markup"):
+        raise AlignmentError(f"{corpus.name} holds markup, so it cannot go with the kind {kind}.")
+    elif not corpus.bilingual and corpus.format != "jsonl":
+        raise AlignmentError(f"{corpus.name} is not XLIFF, TMX, PO or JSON lines, so give the translations as TARGET.")
+    return kind or "markup"
+
+
+def _markup_files(source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> ProjectionFiles:
+    if source is target or format_named_by(source.name) == format_named_by(target.name) == "jsonl":
+        return MarkupRecords(source, target, placeholders, dialect)
+    is_named = {".md", ".markdown", ".mdx"}.intersection(Path(source.name.lower()).suffixes)
+    if dialect == "markdown" and is_named and "\n\n" in "\n".join(line.strip() for line in source).strip():
+        return MarkdownFiles(source, target, placeholders)
+    return MarkupFiles(source, target, placeholders, dialect)
 
 
 def project_file(
@@ -38,7 +225,7 @@ def project_file(
     output: StrPath | None = None,
     *,
     kind: str | None = None,
-    align: Any = None,
+    align: Align = None,
     links: StrPath | None = None,
     links_base: int = 0,
     links_encoding: str | None = None,
@@ -79,7 +266,7 @@ def project_file(
         raw: For `bio`, the target has an untokenised sentence a line, so split it by the Unicode rules.
         trim_suffixes: For `spans`, leave Korean particles and endings after an apostrophe out of a span.
         encoding: The encoding of `source` and `target`.
-        strict: Raise a bad pair. If False, warn and write an empty line, only `O` tags, or the unit as it was.
+        strict: Raise a bad pair. If False, warn and write an empty line or the unit as it was. BIO leaves it out.
         restart: Throw away the work of a stopped run.
 
     Returns:
@@ -90,126 +277,7 @@ def project_file(
         {'pairs': 3, 'bad': 0, 'problems': 0}
     """
     corpus = source if isinstance(source, Corpus) else Corpus(source, target, encoding=encoding)
-    kind = _checked_kind(kind, corpus)
-    format = format or ("jsonl" if format_named_by(output) == "jsonl" and kind != "squad" else "text")
-    require_choice("format", format, ("text", "jsonl", "pairs"))
-    if format != "pairs" and (align is None) == (links is None):
-        raise AlignmentError("Give either an aligner as `align`, or a file of ready-made links as `links`.")
-    used = {"markup": dialect or (not placeholders and kind != "markdown"), "bio": word_column or tag_column or raw}
-    used["spans"] = span_column or trim_suffixes
-    if others := [name for name, is_used in used.items() if is_used and name != kind]:
-        raise AlignmentError(f"An option of the kind {others[0]} cannot go with the kind {kind}.")
-    require_choice("dialect", dialect or DIALECTS[0], DIALECTS)
-    if any(column is not None and column < 1 for column in (word_column, tag_column)):
-        raise AlignmentError("`word_column` and `tag_column` count from 1.")
-
-    # A corpus blanks a line that is too long, which in a CoNLL file would end a sentence.
-    both = [TextFile(path, corpus.encoding) for path in corpus.paths[:2]] if corpus.target else corpus.files
-    sides = both[0], both[-1]
-    files: ProjectionFiles
-    if corpus.whole_files:
-        require_choice("kind for whole files", kind, ("markup", "markdown"))
-        files = WholeMarkupFiles(*sides, placeholders, "markdown" if kind == "markdown" else dialect)
-    elif kind == "bio":
-        files = BioFiles(*sides, word_column and word_column - 1, tag_column and tag_column - 1, raw)
-    elif kind in ("spans", "squad"):
-        files = SpansFiles(*sides, span_column, trim_suffixes) if kind == "spans" else SquadFiles(*sides)
-    elif corpus.bilingual:
-        files = UnitFiles(corpus.bilingual, placeholders)
-    else:
-        files = _markup_files(*sides, placeholders, "markdown" if kind == "markdown" else dialect)
-
-    def prepare() -> Job:
-        encodings = link_encodings(encoding, links_encoding)
-        tasks = _FileTasks(files, LinkFile(links, links_base, encodings) if links else None)
-        needs_model = tasks.check(strict) and not links and format != "pairs"
-        linker = as_aligner(align, tasks.pairs()) if needs_model else GivenLinks()
-        options = {"kind": kind, "format": format, "placeholders": placeholders, "encoding": encoding}
-        options |= {"columns": repr((word_column, tag_column, span_column)), "links_base": links_base}
-        options["reading"] = repr((corpus.whole_files, dialect, raw, trim_suffixes, corpus.src_lang, corpus.tgt_lang))
-        return Job(tasks, tasks, linker, partial(_work, files, linker, format), options)
-
-    paths = [os.fspath(path) for path in (*corpus.paths, links) if path]
-    assemble = files.assemble if isinstance(files, Document) and format == "text" else None
-    outcome = files.outcome if format == "text" else EMPTY_LINE
-    counts = run_job(prepare, paths, [output], strict=strict, restart=restart, outcome=outcome, assemblers=[assemble])
-    if counts.setdefault("problems", 0):
-        what = "tag(s) need a look" if kind in ("markup", "markdown") else "span(s) could not be placed"
-        logger.warning("%d %s. JSON lines (--format jsonl) name them all.", counts["problems"], what)
-    return counts
-
-
-def _checked_kind(kind: str | None, corpus: Corpus) -> str:
-    require_choice("kind", kind or KINDS[0], KINDS)
-    if corpus.target:
-        if (named := format_named_by(corpus.paths[0])) and FORMATS[named].is_bilingual:
-            raise AlignmentError(f"{corpus.paths[0]} holds both sides, so give no TARGET. Name the output with -o.")
-        if not kind:
-            raise AlignmentError(f"Say what the source holds with --kind: {', '.join(KINDS)}.")
-    elif not corpus.files or kind in ("bio", "squad"):
-        raise AlignmentError("Give the file of translations as TARGET, after the source's file.")
-    elif corpus.bilingual and kind not in (None, "markup"):
-        raise AlignmentError(f"{corpus.name} holds markup, so it cannot go with the kind {kind}.")
-    elif not corpus.bilingual and corpus.format != "jsonl":
-        raise AlignmentError(f"{corpus.name} is not XLIFF, TMX, PO or JSON lines, so give the translations as TARGET.")
-    return kind or "markup"
-
-
-def _markup_files(source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> ProjectionFiles:
-    if source is target or format_named_by(source.name) == format_named_by(target.name) == "jsonl":
-        return MarkupRecords(source, target, placeholders, dialect)
-    is_named = {".md", ".markdown", ".mdx"}.intersection(Path(source.name.lower()).suffixes)
-    if dialect == "markdown" and is_named and "\n\n" in "\n".join(line.strip() for line in source).strip():
-        return MarkdownFiles(source, target, placeholders)
-    return MarkupFiles(source, target, placeholders, dialect)
-
-
-@dataclass
-class _FileTasks:
-    """Iterates over each pair's task, or its fault, beside the target as it was read."""
-
-    files: ProjectionFiles
-    links: LinkFile | None
-    total: int = 0
-
-    def __iter__(self) -> Iterator[tuple[Task | BadPairError, Any]]:
-        entries = self.links.entries() if self.links else repeat((None, {}))
-        for (place, source, target), (links, stored) in zip(self.files, entries, strict=False):
-            origin = f"{self.files.source.name}, {place}"
-            try:
-                yield self.files.task(source, target, stored).located(origin, stored, {"links": links}), target
-            except BadPairError as error:
-                yield BadPairError(error.cause, origin), target
-
-    def pairs(self) -> Iterator[SentencePair]:
-        return (task.pair for task, _ in self if isinstance(task, Task))
-
-    def check(self, strict: bool) -> bool:
-        """Read everything once, so that faulty files are refused early. Return whether any pair needs links."""
-        self.total, name = self.files.count(), self.files.source.name
-        if self.links:
-            self.links.expect(self.total, name)
-        tasks = (task for task, _ in self)
-        _, sample, fault = check_items(tasks, strict, lambda task: require_fitting_links(task.pair))
-        if not sample:
-            raise AlignmentError(f"No valid pair. {fault}." if self.total else f"{name} is empty.")
-        warn_if_unsegmented(sample)
-        return any(task.needs_links for task, _ in self if isinstance(task, Task))
-
-    def digest(self) -> str:
-        files = self.files.source, self.files.target, self.links and self.links.file
-        return digest(file and file.digest() for file in files)
-
-
-def _work(files: ProjectionFiles, linker: Linker, format: str, items: list[Any], progress: Progress) -> list[Written]:
-    def written(task: Any, target: Any, result: Any) -> Written:
-        if isinstance(result, BadPairError):
-            return Written([files.text(target, None) if format == "text" else "\n"], result)
-        if format == "pairs":
-            return Written([" ||| ".join(" ".join(side.plain_words) for side in (task.source, task.target)) + "\n"])
-        problems = [f"{task.pair.origin}: {problem}" for problem in task.problems(result)]
-        text = files.text(target, result) if format == "text" else json_line(files.about(target) | result) + "\n"
-        return Written([text], None, problems, {"problems": len(problems)})
-
-    tasks, targets = [task for task, _ in items], [target for _, target in items]
-    return list(map(written, tasks, targets, tasks if format == "pairs" else run_tasks(tasks, linker, progress)))
+    if links:
+        corpus = replace(corpus, links=links, links_base=links_base, links_encoding=links_encoding)
+    task = ProjectTask(kind, placeholders, dialect, word_column, tag_column, raw, span_column, trim_suffixes)
+    return run_on_file(task, corpus, output, align, format=format, strict=strict, restart=restart)

@@ -1,120 +1,120 @@
-"""Pair the sentences of documents and their translations."""
+"""Pair the sentences of two files, or of two folders of them."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, NamedTuple
 
 from ...aligner import Aligner, as_aligner
 from ...core.bad_pairs import caught
-from ...core.errors import AlignmentError, BadPairError, EmptyPairError, require_choice
+from ...core.errors import AlignmentError, BadPairError
 from ...core.progress import Progress, progress_bar
 from ...core.sentences import MAX_CHARACTERS
-from ...documents.pairing import UNRELATED, Group, pair_passages, seem_unrelated
-from ...documents.splitting import Passage, on_one_line, split_lines, split_sentences
+from ...documents.pairing import UNRELATED
+from ...documents.splitting import Passage
 from ...io.cache import digest
-from ...io.output_names import refuse_misleading_name
-from ...io.table import format_named_by
+from ...io.corpus import Corpus
 from ...io.text_file import StrPath, TextFile
-from ..running import Job, Written, run_job
+from ..linking import Align
+from ..running import run_on_file
+from ..task import Result, Task
+from .groups import paired, split_sides
 from .writers import WRITERS
 
 logger = logging.getLogger(__name__)
 
-MAX_SENTENCES = 200_000
 
-_Languages = Sequence[str | None]
+class _Document(NamedTuple):
+    name: str  # by which the output knows it, if there are several
+    source: TextFile
+    target: TextFile
 
-
-def pair_sentences(
-    source: str | Sequence[str], target: str | Sequence[str], *, align: Any = None
-) -> list[dict[str, Any]]:
-    """
-    Split a document and its translation into sentences, and find which go together.
-
-    Args:
-        source: Running text, with any line breaks, or a list of its sentences.
-        target: The same for the translation.
-        align: An `Aligner` or a pipeline, whose languages help to split the text. The default is `Aligner.load()`.
-
-    Returns:
-        A dict for each group, in order: its `source` and `target` text, a `score` from 0 to 1, the indices of its
-        `source_sentences` and `target_sentences`, and its `source_span` and `target_span` in characters. A list counts
-        as its sentences joined by line breaks. A sentence with no counterpart has a group with one side empty.
-
-    Example:
-        >>> groups = pair_sentences("It rained. We stayed in. Bye!", "Es regnete, also blieben wir drinnen. Tschüss!")
-        >>> [(group["source_sentences"], group["target_sentences"]) for group in groups]
-        [([0, 1], [0]), ([2], [1])]
-    """
-    for text in (source, target):
-        if not (isinstance(text, str) or (isinstance(text, Sequence) and all(isinstance(one, str) for one in text))):
-            raise AlignmentError(
-                f"Expected a text or a list of sentences, got {text!r:.60}. For files, use `pair_files`."
-            )
-    aligner = Aligner.load() if align is None else as_aligner(align)
-    texts = [
-        text if isinstance(text, str) else "\n".join(one.replace("\n", " ").replace("\r", " ") for one in text)
-        for text in (source, target)
-    ]
-    are_lines = [not isinstance(text, str) for text in (source, target)]
-    groups, is_unrelated = _paired(_split(texts, are_lines, (aligner.src_lang, aligner.tgt_lang)), texts, aligner)
-    if is_unrelated:
-        logger.warning("%s.", UNRELATED.capitalize())
-    return groups
-
-
-def _split(
-    texts: Sequence[str], are_lines: Sequence[bool], languages: _Languages, origin: str = ""
-) -> list[list[Passage]]:
-    sides = []
-    for name, text, is_lines, language in zip(("source", "target"), texts, are_lines, languages, strict=True):
-        if len(text) > MAX_CHARACTERS:
-            raise BadPairError(f"the {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}", origin)
-        sides.append(split_lines(text) if is_lines else split_sentences(text, language))
-        if len(sides[-1]) > MAX_SENTENCES:
-            raise BadPairError(f"the {name} has {len(sides[-1]):,} sentences; the limit is {MAX_SENTENCES:,}", origin)
-        if not any(one.text for one in sides[-1]):
-            raise EmptyPairError(f"the {name} is empty", origin)
-    return sides
-
-
-def _paired(
-    sides: Sequence[Sequence[Passage]], texts: Sequence[str], aligner: Aligner, progress: Progress | None = None
-) -> tuple[list[dict[str, Any]], bool]:
-    """Return the groups as dicts, and whether the documents seem unrelated. Blank lines are in no group."""
-    numbers = [[k for k, one in enumerate(side) if one.text] for side in sides]
-    filled = [
-        [side[k]._replace(starts_paragraph=side[k].starts_paragraph or not side[k - 1].text) for k in own]
-        for side, own in zip(sides, numbers, strict=True)
-    ]
-    groups = pair_passages(filled, aligner.model, progress=progress)
-
-    def described(group: Group) -> Iterator[tuple[str, Any]]:
-        for k, (name, indices) in enumerate((("source", group.source), ("target", group.target))):
-            start = filled[k][indices.start].start if indices.start < len(filled[k]) else len(texts[k])
-            end = filled[k][indices[-1]].end if indices else start
-            yield name, on_one_line(texts[k][start:end])
-            yield f"{name}_sentences", [numbers[k][index] for index in indices]
-            yield f"{name}_span", [start, end]
-        yield "score", round(group.score, 4)
-
-    return [dict(described(group)) for group in groups], seem_unrelated(groups, aligner.model)
+    @property
+    def origin(self) -> str:
+        return f"{self.source.name} and {self.target.name}"
 
 
 @dataclass
-class _Documents:
-    """Pairs of files, each with the name by which the output knows it."""
+class SentencesTask(Task):
+    """
+    Pair the sentences of a document and its translation.
 
-    files: list[tuple[str, TextFile, TextFile]]
+    Prints each group of sentences that go together, with its score and its offsets.
+    """
 
-    @property
+    lines: Annotated[bool, "The files have one sentence a line already."] = False
+
+    formats = tuple(WRITERS)
+    counted = ("groups", "alone")
+    unit = "documents"
+
+    @cached_property
+    def _documents(self) -> list[_Document]:
+        encoding = self.pairs.encoding
+        paths = _paths(Path(self.pairs.data), Path(self.pairs.target))
+        return [_Document(name, TextFile(own, encoding), TextFile(other, encoding)) for name, own, other in paths]
+
+    def start(self, align: Align, strict: bool) -> None:
+        if strict or self.total() == 1:
+            for document in self._documents:
+                self._split(document, [None, None])
+        self.linker = self._aligner = as_aligner(align)
+        self._languages = self._aligner.src_lang, self._aligner.tgt_lang
+        self._writer = WRITERS[self.format](*self._languages)
+
+    def read(self, pairs: Corpus) -> Iterable[_Document]:
+        return self._documents
+
+    def _split(self, document: _Document, languages: Sequence[str | None]) -> tuple[list[list[Passage]], list[str]]:
+        try:
+            texts = [document.source.text(MAX_CHARACTERS), document.target.text(MAX_CHARACTERS)]
+        except AlignmentError as error:
+            raise BadPairError(str(error)) from error
+        return split_sides(texts, [self.lines] * 2, languages, document.origin), texts
+
+    def inputs(self) -> list[str]:
+        return [file.given for document in self._documents for file in (document.source, document.target)]
+
     def total(self) -> int:
-        return len(self.files)
+        return len(self._documents)
 
     def digest(self) -> str:
-        return digest((name, source.digest(), target.digest()) for name, source, target in self.files)
+        files = [(name, source.digest(), target.digest()) for name, source, target in self._documents]
+        return digest([self.pairs.encoding, *files])
+
+    def results(self, items: Sequence[_Document], progress: Progress | None) -> list[Result | BadPairError]:
+        results = [caught(self._groups, document) for document in items]
+        if progress:
+            progress(len(items))
+        return results
+
+    def _groups(self, document: _Document) -> Result:
+        sides, texts = self._split(document, self._languages)
+        with progress_bar(sum(map(len, sides)), "Reading", hidden=self.total() > 1, unit="sentences") as bar:
+            groups, is_unrelated = paired(sides, texts, self._aligner, bar.update)
+        return {"groups": groups, "is_unrelated": is_unrelated}
+
+    def header(self) -> Sequence[str]:
+        return [self._writer.start]
+
+    def text(self, item: _Document, result: Result | None) -> str:
+        text = self._writer.document(item.name, result["groups"]) if result else ""
+        return text + self._writer.ending if item is self._documents[-1] else text
+
+    def warnings(self, item: _Document, result: Result) -> Sequence[str]:
+        return [f"{item.origin}: {UNRELATED}."] if result["is_unrelated"] else []
+
+    def counts(self, result: Result) -> Mapping[str, int]:
+        whole = sum(bool(group["source"] and group["target"]) for group in result["groups"])
+        return {"groups": whole, "alone": len(result["groups"]) - whole}
+
+    def fate_of_bad_pairs(self) -> str:
+        return "were left out"
+
+    def report(self, totals: Mapping[str, int]) -> None:
+        logger.info("Found %d group(s), and %d sentence(s) with no counterpart.", totals["groups"], totals["alone"])
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
@@ -147,7 +147,7 @@ def pair_files(
     target: StrPath,
     output: StrPath | None = None,
     *,
-    align: Any = None,
+    align: Align = None,
     lines: bool = False,
     format: str | None = None,
     encoding: str = "utf-8",
@@ -178,43 +178,6 @@ def pair_files(
         >>> pair_files("examples/article.en", "examples/article.de", "article.tsv")
         {'documents': 1, 'bad': 0, 'groups': 5, 'alone': 1}
     """
-    format = format or format_named_by(output) or "tsv"
-    require_choice("format", format, WRITERS)
-    refuse_misleading_name(output, "sources" if format == "groups" else format)
-    paths = _paths(Path(source), Path(target))
-    documents = _Documents([(name, TextFile(own, encoding), TextFile(other, encoding)) for name, own, other in paths])
-
-    def read(files: Sequence[TextFile], languages: _Languages) -> tuple[list[list[Passage]], list[str]]:
-        try:
-            texts = [file.text(MAX_CHARACTERS) for file in files]
-        except AlignmentError as error:
-            raise BadPairError(str(error)) from error
-        return _split(texts, [lines] * 2, languages, " and ".join(file.name for file in files)), texts
-
-    def prepare() -> Job:
-        for _, *files in documents.files if strict or documents.total == 1 else ():  # before the model is loaded
-            read(files, [None, None])
-        aligner = Aligner.load() if align is None else as_aligner(align)
-        writer = WRITERS[format](aligner.src_lang, aligner.tgt_lang)
-
-        def written(item: tuple[str, TextFile, TextFile]) -> Written:
-            (name, *files), ending = item, writer.ending * (item is documents.files[-1])
-            if isinstance(found := caught(read, files, (aligner.src_lang, aligner.tgt_lang)), BadPairError):
-                return Written([ending], found)
-            with progress_bar(sum(map(len, found[0])), "Reading", hidden=documents.total > 1, unit="sentences") as bar:
-                groups, is_unrelated = _paired(*found, aligner, bar.update)
-            paired = sum(bool(one["source"] and one["target"]) for one in groups)
-            warnings = [f"{files[0].name} and {files[1].name}: {UNRELATED}."] * is_unrelated
-            counts = {"groups": paired, "alone": len(groups) - paired}
-            return Written([writer.document(name, groups) + ending], None, warnings, counts)
-
-        def work(items: list[Any], progress: Progress) -> list[Written]:
-            progress(len(results := list(map(written, items))))
-            return results
-
-        options = {"format": format, "lines": lines, "encoding": encoding}
-        return Job(documents, documents.files, aligner, work, options, [writer.start], unit="documents")
-
-    inputs = [str(path) for _, *both in paths for path in both]
-    counts = run_job(prepare, inputs, [output], strict=strict, restart=restart, outcome="were left out")
-    return {"documents": counts["pairs"], **{name: counts.get(name, 0) for name in ("bad", "groups", "alone")}}
+    files, align = Corpus(source, target, encoding=encoding), Aligner.load if align is None else align
+    totals = run_on_file(SentencesTask(lines), files, output, align, format=format, strict=strict, restart=restart)
+    return {"documents": totals.pop("pairs"), **totals}

@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape, quoteattr
 from ... import __version__
 from ...core.errors import AlignmentError
 from ...io.json_lines import json_line
+from ...io.spreadsheet import sentence_cell
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _Group = Mapping[str, Any]
@@ -44,13 +45,8 @@ class Tsv(JsonLines):
     def line(self, name: str, group: _Group) -> str:
         if not (group["source"] and group["target"]):
             return ""
-        cells = _cell(group["source"]), _cell(group["target"]), f"{group['score']:.4f}"
-        return "\t".join([*cells, str(group["source_span"]), str(group["target_span"]), _cell(name)]) + "\n"
-
-
-def _cell(text: str) -> str:
-    """A space in front keeps a spreadsheet from seeing a formula or a quoted cell, and changes no word."""
-    return " " * text.startswith(tuple('=+-@"')) + re.sub(r"[\t\r\n]", " ", text)
+        cells = sentence_cell(group["source"]), sentence_cell(group["target"]), f"{group['score']:.4f}"
+        return "\t".join([*cells, str(group["source_span"]), str(group["target_span"]), sentence_cell(name)]) + "\n"
 
 
 class Tmx(JsonLines):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ...core.errors import AlignmentError
 from ...core.links import LinkSet
-from ...core.sentences import SentencePair, split_at_spaces
+from ...core.sentences import SentencePair, count_spaced_words
 from ...io.corpus import Corpus
 from ...io.link_file import LinkFile
 from ...io.records import Record
@@ -25,20 +25,19 @@ def refuse_spaced_links(corpus: Corpus) -> None:
 def warn_of_spaced_links(corpus: Corpus, file: LinkFile) -> None:
     """Warn if the file holds such links. It is not refused, since `align --raw` may have written it."""
     rows = zip(corpus, file.entries(), strict=False)
-    if _are_spaced((pair, links, row) for pair, (links, row) in rows if links and isinstance(pair, SentencePair)):
+    if _are_spaced(
+        (pair, links, row)
+        for pair, (links, row) in rows
+        if isinstance(links, LinkSet) and isinstance(pair, SentencePair)
+    ):
         logger.warning("The links in %s %s. Unless they were made with --raw, leave it out.", file.name, _CAUSE)
 
 
 def _are_spaced(linked: Iterable[tuple[SentencePair, LinkSet, Record]]) -> bool:
-    """Whether some link would join other words if the text were split at spaces, and none would fall outside it."""
-    would_move = False
-    for pair, links, record in linked:
-        if "source_words" in record:  # a result says which words it counts
-            return False
-        for side, sentence in enumerate((pair.source, pair.translation)):
-            spaced, words = split_at_spaces(sentence.text), sentence.words
-            indices = {link[side] for link in links.possible}
-            if max(indices, default=0) >= len(spaced):
-                return False
-            would_move = would_move or any(words[k] not in spaced[k] for k in indices if k < len(words))
-    return would_move
+    sides = (
+        (sentence.text, sentence.words, {link[side] for link in links.possible})
+        for pair, links, record in linked
+        if "source_words" not in record  # a result says which words it counts
+        for side, sentence in enumerate((pair.source, pair.translation))
+    )
+    return count_spaced_words(sides)

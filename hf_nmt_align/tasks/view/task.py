@@ -2,38 +2,198 @@
 
 import heapq
 import logging
-from collections.abc import Iterable, Iterator
-from itertools import count, repeat
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass
+from itertools import islice, repeat
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Annotated, Any, BinaryIO
 
 from ...aligner import Aligner
 from ...core.alignment import Alignment
-from ...core.bad_pairs import BadPairs, caught
-from ...core.contribution import LABELS
+from ...core.bad_pairs import caught
 from ...core.errors import AlignmentError, BadPairError, require_count
-from ...core.findings import KINDS, SIDES, Finding
-from ...core.links import LinkSet
+from ...core.links import NO_LINKS, LinkSet
+from ...core.progress import Progress
 from ...core.sentences import SentencePair
+from ...io.cache import digest
 from ...io.corpus import Corpus, as_corpus
+from ...io.inputs import read_pairs
 from ...io.link_file import LinkFile, link_encodings
 from ...io.text_file import StrPath
-from ...linker import Linker, is_stored_result
-from ..linking import alignments_of, with_linker
-from ..page.reader import reader_html
+from ..in_memory import each_result
+from ..linking import Align
+from ..page.reader import describe_aligner, heat_map, reader_html
+from ..task import Result, Task
 from .comparing import Tally
 from .spaced_links import refuse_spaced_links, warn_of_spaced_links
+from .stored import stored_evidence
 
 logger = logging.getLogger(__name__)
 
-_Result = dict[str, Any]
+#: A pair, beside the second system's links if there are any.
+_Item = tuple[SentencePair, LinkSet | None] | BadPairError
+
+
+@dataclass
+class ViewTask(Task):
+    """
+    Read, compare and correct links on an HTML page.
+
+    INPUT may hold links already, as the JSON lines of `align` and `explain` do.
+    """
+
+    against: Annotated[str | None, "Compare with this file of a second system's links."] = None
+    max_pairs: Annotated[int, "Draw at most this many: the first or, if compared, the worst."] = 50
+
+    formats = documents = ("html",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_count("max_pairs", self.max_pairs)
+        self._files: dict[str, LinkFile] = {}  # by the name of the set of links that each holds
+
+    @property
+    def _wants_worst(self) -> bool:
+        return "gold" in self._files or "against" in self._files
+
+    def with_words(self, corpus: Corpus) -> Corpus:
+        return corpus if self.against else corpus.as_raw_unless_linked()
+
+    def has_links(self, corpus: Corpus) -> bool:
+        return corpus.need_target and corpus.has_links(besides_gold=bool(corpus.gold_links))
+
+    def start(self, align: Align, strict: bool) -> None:
+        if self.against or isinstance(self.pairs, Corpus):
+            self.pairs = corpus = as_corpus(self.pairs)
+            if not corpus.need_target and (corpus.gold_links or self.against):
+                raise AlignmentError(
+                    "--translate makes new targets, which the links of --gold or --against do not fit."
+                )
+            self._files = _link_files(corpus, self.against)
+            if corpus.raw and not corpus.bilingual:
+                if align is None and "own" not in self._files:
+                    refuse_spaced_links(corpus)
+                for file in self._files.values():
+                    warn_of_spaced_links(corpus, file)
+        super().start(align, strict)
+
+    def read(self, pairs: Any) -> Iterable[_Item]:
+        # Gold beside a string counts the words between its spaces, so a model must link those too.
+        items = read_pairs(pairs, self.linker.columns, use_links=True)
+        against = self._files.get("against")
+        others = (links or NO_LINKS for links, _ in against.entries()) if against else repeat(None)
+        both = map(_beside, items, others)
+        return both if self._wants_worst else islice(both, self.max_pairs)
+
+    def inputs(self) -> list[str]:
+        return [*super().inputs(), *filter(None, [self.against])]
+
+    def total(self) -> int:
+        return self.pairs.total if self._wants_worst else min(self.pairs.total, self.max_pairs)
+
+    def digest(self) -> str:
+        return digest([super().digest(), *(file.file.digest() for file in self._files.values())])
+
+    def results(self, items: Sequence[_Item], progress: Progress | None) -> list[Result | BadPairError]:
+        rows = [(item, None) if isinstance(item, BadPairError) else item for item in items]
+        alignments = self.linker.align_window([pair for pair, _ in rows], progress)
+        return [caught(self._drawable, found, other) for found, (_, other) in zip(alignments, rows, strict=True)]
+
+    def _drawable(self, alignment: Alignment, other: LinkSet | None) -> Result:
+        pair, is_given = alignment.pair, not isinstance(self.linker, Aligner)
+        sets = {"own": pair.ready_links if is_given else LinkSet.of(alignment.links)}
+        gold_is_not_drawn = pair.links or not is_given
+        if "gold" in self._files or (pair.gold and pair.gold.possible and gold_is_not_drawn):
+            sets["gold"] = pair.gold_links
+        if other is not None:
+            sets["against"] = other
+        for role, links in sets.items():
+            if isinstance(fault := caught(pair.check_links, links.possible), BadPairError):
+                # A file that does not fit one pair would give the others false scores.
+                raise AlignmentError(f"{self._files[role].name} does not fit {fault}") if role in self._files else fault
+
+        result = alignment.to_dict()
+        result |= stored_evidence(pair, alignment) if is_given else {"matrix": heat_map(alignment.matrix)}
+        result["link_sets"] = {role: (sorted(links.sure), sorted(links.possible)) for role, links in sets.items()}
+        if "gold_links" in pair.record and type(pair.record.get("pair")) is int:  # the page's own download
+            result["number"] = pair.record["pair"]
+        return result
+
+    def assemble(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
+        stream.write(f"{self.page(results)}\n".encode())
+
+    def page(self, results: Iterable[Result | None]) -> str:
+        names = _names(self._files)
+        names["own"], origin = self._origin(names.get("own"))
+        tally = Tally(names | {"gold": "gold"})
+        compared = (_compared(result, number, tally) for number, result in enumerate(results, 1) if result)
+        drawn = heapq.nlargest(self.max_pairs, compared, key=_first_error) if self._wants_worst else list(compared)
+        if not drawn:
+            raise AlignmentError("There is no valid pair to draw.")
+
+        about = [f"The links are {origin}."]
+        if "gold" in self._files:
+            about.append(f"The gold is {names['gold']}.")
+        total = self.pairs.total if isinstance(self.pairs, Corpus) else _length(self.pairs)
+        if total > self.max_pairs:
+            about.append(f"Showing the {'worst' if self._wants_worst else 'first'} {len(drawn):,} of {total:,} pairs.")
+            logger.info("%s For more, raise --max-pairs.", about[-1])
+        drawn.sort(key=itemgetter("number"))
+        return reader_html(drawn, " ".join(about), tally.comparisons(), whole_page=True)
+
+    def _origin(self, file: str | None) -> tuple[str, str]:
+        """Return a short name for the links, and where they came from."""
+        if isinstance(self.linker, Aligner):
+            return describe_aligner(self.linker)
+        if not isinstance(self.pairs, Corpus):
+            return "the given links", "those that came with the pairs"
+        name = file or " and ".join(Path(one.name).name for one in self.pairs.files) or self.pairs.name
+        return name, f"those in {name}"
+
+
+def _beside(pair: SentencePair | BadPairError, other: LinkSet | BadPairError | None) -> _Item:
+    if isinstance(pair, BadPairError):
+        return pair
+    return other if isinstance(other, BadPairError) else (pair, other)
+
+
+def _length(pairs: object) -> int:
+    return len(pairs) if isinstance(pairs, Sized) and not isinstance(pairs, str | tuple | dict) else 0
+
+
+def _compared(result: Result, number: int, tally: Tally) -> Result:
+    sets = {
+        role: LinkSet.of(map(tuple, sure), map(tuple, possible))
+        for role, (sure, possible) in result["link_sets"].items()
+    }
+    return {"number": number, **result, "link_sets": sets, "errors": tally.add(sets)}
+
+
+def _first_error(result: Result) -> float:
+    return next(iter(result["errors"].values()))
+
+
+def _link_files(corpus: Corpus, against: str | None) -> dict[str, LinkFile]:
+    roles = {"own": "links", "gold": "gold"}
+    files = {name: corpus.link_files[role] for name, role in roles.items() if role in corpus.link_files}
+    if against:
+        files["against"] = LinkFile(against, corpus.links_base, link_encodings(corpus.encoding, corpus.links_encoding))
+        files["against"].expect(corpus.total, corpus.name)
+    for name, file in files.items():
+        if any(file.all_links()) and not file.uses_zero():
+            file.warn_of_base("--gold-base" if name == "gold" else "--links-base")
+    return files
+
+
+def _names(files: dict[str, LinkFile]) -> dict[str, str]:
+    """Name the files without their folders, which mean nothing to a reader, unless only those tell them apart."""
+    short = {role: Path(file.name).name for role, file in files.items()}
+    return short if len(set(short.values())) == len(short) else {role: file.name for role, file in files.items()}
 
 
 def draw_pairs(
-    pairs: Any, *, align: Any = None, against: StrPath | None = None, max_pairs: int = 50, strict: bool = True
+    pairs: Any, *, align: Align = None, against: StrPath | None = None, max_pairs: int = 50, strict: bool = True
 ) -> str:
     """
     Make a page on which to read, compare and correct links, as `nmt-align view` does.
@@ -55,121 +215,5 @@ def draw_pairs(
         >>> page = draw_pairs({"source": "green door", "target": "porte verte", "links": "0-1 1-0"})
         >>> _ = Path("links.html").write_text(page, encoding="utf-8")
     """
-    require_count("max_pairs", max_pairs)
-    files = _link_files(as_corpus(pairs), against) if against is not None or isinstance(pairs, Corpus) else {}
-    if isinstance(pairs, Corpus) and pairs.raw and not pairs.bilingual:
-        if align is None and "own" not in files:
-            refuse_spaced_links(pairs)
-        for file in files.values():
-            warn_of_spaced_links(pairs, file)
-    pairs, linker = with_linker(pairs, align, strict)
-    wants_worst, names = bool(files.keys() - {"own"}), _names(files)
-    names["own"], origin = _origin(pairs, linker, names.get("own"))
-    tally = Tally(names | {"gold": "gold"})
-    alignments = alignments_of(pairs, linker, None if wants_worst else max_pairs)
-    results = BadPairs(strict).skip(_drawables(alignments, files, tally))
-    drawn = (
-        heapq.nlargest(max_pairs, results, key=lambda one: next(iter(one["errors"].values())))
-        if wants_worst
-        else list(results)
-    )
-    if not drawn:
-        raise AlignmentError("There is no valid pair to draw.")
-    about = [f"The links are {origin}.", *([f"The gold is {names['gold']}."] if "gold" in files else [])]
-    if (
-        total := pairs.total if isinstance(pairs, Corpus) else len(pairs) if isinstance(pairs, list) else 0
-    ) > max_pairs:
-        about.append(f"Showing the {'worst' if wants_worst else 'first'} {len(drawn):,} of {total:,} pairs.")
-        logger.info("%s For more, raise --max-pairs.", about[-1])
-    return reader_html(sorted(drawn, key=itemgetter("number")), " ".join(about), tally.comparisons(), whole_page=True)
-
-
-def _link_files(corpus: Corpus, against: StrPath | None) -> dict[str, LinkFile]:
-    files = {
-        name: corpus.link_files[role]
-        for name, role in (("own", "links"), ("gold", "gold"))
-        if role in corpus.link_files
-    }
-    if against is not None:
-        files["against"] = LinkFile(against, corpus.links_base, link_encodings(corpus.encoding, corpus.links_encoding))
-        files["against"].expect(corpus.total, corpus.name)
-    for role, file in files.items():
-        if any(links.possible for links in file) and not file.uses_zero():
-            file.warn_of_base("--gold-base" if role == "gold" else "--links-base")
-    return files
-
-
-def _names(files: dict[str, LinkFile]) -> dict[str, str]:
-    """Name the files without their folders, which mean nothing to a reader, unless only those tell them apart."""
-    short = {role: Path(file.name).name for role, file in files.items()}
-    return short if len(set(short.values())) == len(short) else {role: file.name for role, file in files.items()}
-
-
-def _origin(pairs: Any, linker: Linker, file: str | None) -> tuple[str, str]:
-    """Return a short name for the links, and where they came from."""
-    if isinstance(linker, Aligner):
-        models = [Path(one.model.name_or_path).name for one in linker.model.backbones.values()]
-        name = " and ".join(filter(None, models)) or "the aligner"
-        return name, f"from {name}, by the method “{linker.settings.method}”"
-    if not isinstance(pairs, Corpus):
-        return "the given links", "those that came with the pairs"
-    name = file or " and ".join(Path(one.name).name for one in pairs.files) or pairs.name
-    return name, f"those in {name}"
-
-
-def _drawables(
-    alignments: Iterable[Alignment | BadPairError], files: dict[str, LinkFile], tally: Tally
-) -> Iterator[_Result | BadPairError]:
-    def drawable(alignment: Alignment, number: int, other: LinkSet | None) -> _Result:
-        pair, is_given = alignment.pair, alignment.matrix is None and not alignment.groups
-        sets = {"own": pair.ready_links if is_given else LinkSet.of(alignment.links)}
-        if "gold" in files or (pair.gold and pair.gold.possible and (pair.links or not is_given)):
-            sets["gold"] = pair.gold_links
-        if other:
-            sets["against"] = other
-        for role, links in sets.items():
-            if isinstance(fault := caught(pair.check_links, links.possible), BadPairError):
-                # A file that does not fit one pair would give the others false scores.
-                raise AlignmentError(f"{files[role].name} does not fit {fault}") if role in files else fault
-        if "gold_links" in pair.record and type(pair.record.get("pair")) is int:  # the page's own download
-            number = pair.record["pair"]
-        result = alignment.to_dict() | (_stored(pair, alignment) if is_given else {"matrix": alignment.matrix})
-        return result | {"number": number, "link_sets": sets, "errors": tally.add(sets)}
-
-    rows = zip(alignments, count(1), files.get("against") or repeat(None), strict=False)
-    return (caught(drawable, *row) for row in rows)
-
-
-def _stored(pair: SentencePair, alignment: Alignment) -> _Result:
-    """Return the scores and labels that were stored with ready-made links. What is unknown is None."""
-    record = pair.record if is_stored_result(pair) else {}
-    found: _Result = {"score": None, "scores": None}
-    if record.get("scores") is not None:
-        found = {"score": alignment.score, "scores": alignment.scores}
-    targets = len(pair.translation)
-    shapes: dict[str, tuple[int, ...]] = {"score": (), "matrix": (targets, len(pair.source))}
-    shapes |= dict.fromkeys(("source_gain", "source_relevance", "history_relevance"), (targets,))
-    for name in shapes.keys() & record.keys():
-        try:
-            values = np.array(record[name], dtype=float)
-        except (TypeError, ValueError, OverflowError):
-            values = np.array(np.nan)
-        if values.shape != shapes[name] or not np.isfinite(values).all():
-            raise BadPairError(f"`{name}` does not fit the words and links beside it", pair.origin)
-        found[name] = values.tolist()
-    labels = found["labels"] = record.get("labels")
-    if labels and not (isinstance(labels, list) and len(labels) == targets and all(x in LABELS for x in labels)):
-        raise BadPairError(f"`labels` must hold one of {', '.join(LABELS)} for each target word", pair.origin)
-    if findings := record.get("findings"):
-        if not (isinstance(findings, list) and all(map(_is_finding, findings))):
-            raise BadPairError("`findings` must be as `check` wrote them", pair.origin)
-        found["findings"] = findings
-    return found | {"cannot_judge": why if isinstance(why := record.get("cannot_judge"), str) else None}
-
-
-def _is_finding(value: Any) -> bool:
-    types = dict(zip(Finding._fields, (str, str, int, int, str, int | float), strict=True))
-    fits = (
-        isinstance(value, dict) and value.keys() == types.keys() and all(isinstance(value[k], types[k]) for k in types)
-    )
-    return fits and value["kind"] in KINDS and value["side"] in SIDES
+    task = ViewTask(None if against is None else str(against), max_pairs)
+    return task.page(each_result(task, pairs, align, strict))

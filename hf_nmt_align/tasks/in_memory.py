@@ -1,0 +1,74 @@
+"""Run a task on pairs in Python: one, a list, a stream, a dataset or a `Corpus`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from pathlib import Path
+from typing import Any
+
+from ..core.bad_pairs import BadPairs
+from ..core.batching import FIRST_WINDOW_OF_STREAM, windows
+from ..core.errors import BadPairError
+from ..core.progress import progress_bar
+from ..io.corpus import Corpus
+from ..io.results import in_kind
+from .linking import Align
+from .task import Result, Task
+
+
+def run_on_pairs(task: Task, pairs: Any, align: Align, strict: bool = True) -> Any:
+    """
+    Return a result for a pair, a list for a list, a dataset for a dataset, and an iterator for anything else.
+
+    Unless `strict`, a bad pair is not raised. It gets the task's `blank`, and every result has an `error`.
+    """
+    _start(task, pairs, align, strict)
+    bad_pairs, blank = BadPairs(strict), task.blank()
+
+    def run(part: Any, features: Mapping[str, Any]) -> Iterator[Result]:
+        task.features = features
+        return bad_pairs.marked(_results(task, part, strict), blank)
+
+    return in_kind(task.pairs, run, task.columns, bad_pairs.blank(blank))
+
+
+def each_result(task: Task, pairs: Any, align: Align, strict: bool) -> Iterator[Result | None]:
+    """Return what `Task.assemble` would read: each pair's result, or None for a bad pair."""
+    _start(task, pairs, align, strict)
+    return _good_or_none(task, strict)
+
+
+def _good_or_none(task: Task, strict: bool) -> Iterator[Result | None]:
+    bad_pairs, total = BadPairs(strict), 0
+    for result in bad_pairs.reported(_results(task, task.pairs, strict), "were left out"):
+        total += 1
+        yield None if isinstance(result, BadPairError) else result
+    if total:
+        bad_pairs.require_some_good(total)
+
+
+def _start(task: Task, pairs: Any, align: Align, strict: bool) -> None:
+    task.pairs = task.with_words(pairs) if isinstance(pairs, Corpus) and align is not None else pairs
+    task.start(align, strict)
+
+
+def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairError]:
+    if isinstance(pairs, str) and not _is_file(pairs):
+        pairs = {"source": pairs}  # to be translated
+    items = task.read(pairs)
+    if strict and isinstance(pairs, list):  # so that a malformed pair is raised before any work is done
+        items = list(BadPairs(strict).skip(items))
+    return _window_by_window(task, pairs, items)
+
+
+def _window_by_window(task: Task, pairs: Any, items: Iterable[Any]) -> Iterator[Result | BadPairError]:
+    is_corpus = isinstance(pairs, Corpus)
+    first = None if is_corpus or isinstance(pairs, Sized) else FIRST_WINDOW_OF_STREAM
+    with progress_bar(task.total() if is_corpus else 0, "Aligning", hidden=not is_corpus) as bar:
+        for window in windows(items, task.linker.window, first):
+            yield from task.results(window, bar.update)
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).is_file()
+    except OSError:  # a sentence may be too long for a name
+        return False

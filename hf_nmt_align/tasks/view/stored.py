@@ -1,0 +1,48 @@
+"""Read the scores, labels and findings that were saved beside ready-made links."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.alignment import Alignment
+from ...core.contribution import LABELS
+from ...core.errors import BadPairError
+from ...core.findings import KINDS, SIDES, Finding
+from ...core.sentences import SentencePair
+from ...linker import is_stored_result
+from ..task import Result
+
+
+def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:
+    """Return the scores and labels that were stored with ready-made links. What is unknown is None."""
+    record = pair.record if is_stored_result(pair) else {}
+    found: Result = {"score": None, "scores": None}
+    if record.get("scores") is not None:
+        found = {"score": alignment.score, "scores": alignment.scores}
+    targets = len(pair.translation)
+    shapes: dict[str, tuple[int, ...]] = {"score": (), "matrix": (targets, len(pair.source))}
+    shapes |= dict.fromkeys(("source_gain", "source_relevance", "history_relevance"), (targets,))
+    for name in shapes.keys() & record.keys():
+        try:
+            values = np.array(record[name], dtype=float)
+        except (TypeError, ValueError, OverflowError):
+            values = np.array(np.nan)
+        if values.shape != shapes[name] or not np.isfinite(values).all():
+            raise BadPairError(f"`{name}` does not fit the words and links beside it", pair.origin)
+        found[name] = values.tolist()
+    labels = found["labels"] = record.get("labels")
+    if labels and not (isinstance(labels, list) and len(labels) == targets and all(x in LABELS for x in labels)):
+        raise BadPairError(f"`labels` must hold one of {', '.join(LABELS)} for each target word", pair.origin)
+    if findings := record.get("findings"):
+        if not (isinstance(findings, list) and all(map(_is_finding, findings))):
+            raise BadPairError("`findings` must be as `check` wrote them", pair.origin)
+        found["findings"] = findings
+    return found | {"cannot_judge": why if isinstance(why := record.get("cannot_judge"), str) else None}
+
+
+def _is_finding(value: Any) -> bool:
+    types = dict(zip(Finding._fields, (str, str, int, int, str, int | float), strict=True))
+    fits = (
+        isinstance(value, dict) and value.keys() == types.keys() and all(isinstance(value[k], types[k]) for k in types)
+    )
+    return fits and value["kind"] in KINDS and value["side"] in SIDES
