@@ -1,4 +1,4 @@
-"""Write docs/api.md from the docstrings of the public names: `./in-venv python docs/build_api.py`"""
+"""Write docs/api.md, which git ignores, from the public docstrings: `./in-venv python docs/build_api.py`"""
 
 import inspect
 import textwrap
@@ -33,7 +33,7 @@ TOPICS = {
 INTRODUCTION = """# API reference
 
 Every name on this page is imported from `hf_nmt_align`, and keeps working in later releases. Sub-modules are internal.
-One more name, `AER_METRIC`, is [the argument for `evaluate.load`](commands.md#score).
+One more name, `AER_METRIC`, is [the argument for `evaluate.load`](align.md#score-against-gold-links).
 
 The examples run in a clone of the repository, after these imports:
 
