@@ -19,8 +19,8 @@ from .tasks.project.calls import project_spans as project_spans
 from .tasks.project.calls import project_squad as project_squad
 from .tasks.project.task import project_file as project_file
 from .tasks.score import score_files as score_files
-from .tasks.sentences.task import pair_files as pair_files
 from .tasks.sentences.groups import pair_sentences as pair_sentences
+from .tasks.sentences.task import pair_files as pair_files
 from .tasks.study.run import run_study as run_study
 from .tasks.symmetrize import symmetrize_files as symmetrize_files
 from .tasks.view.task import draw_pairs as draw_pairs

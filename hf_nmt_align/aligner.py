@@ -1,4 +1,4 @@
-"""`Aligner`, the engine behind every pipeline, command and job."""
+"""`Aligner`, the engine behind every pipeline, command and task."""
 
 from __future__ import annotations
 

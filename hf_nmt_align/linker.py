@@ -23,10 +23,10 @@ from .io.inputs import read_pairs
 
 
 class Linker(ABC):
-    """Gives pairs their links. Jobs work with any linker, so saved links serve as well as a model."""
+    """Gives pairs their links. Tasks work with any linker, so saved links serve as well as a model."""
 
     window = WINDOW  # the most pairs to hand to `align_window` at once
-    least_window = 32  # and the fewest that are worth it, where a job may choose
+    least_window = 32  # and the fewest that are worth it, where a task may choose
     gives_scores = True  # whether a sure link scores near 1, and not as a share of its row and column
     columns = Columns()  # the languages by which a pair's sides may be found
     paths: Sequence[str] = ()  # the files that it reads, besides the pairs

@@ -72,7 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
     logger, handler = logging.getLogger("hf_nmt_align"), _Messages()
     logger.setLevel(logging.INFO if Processes.launched().is_main else logging.ERROR)
     logger.addHandler(handler)
-    gc.set_threshold(50_000)  # a window of pairs is many small objects, and scanning them took a quarter of a job
+    gc.set_threshold(50_000)  # a window of pairs is many small objects, and scanning them took a quarter of a task
     try:
         with _tidy_when_terminated():
             app(arguments, prog_name="nmt-align")

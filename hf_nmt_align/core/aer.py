@@ -197,7 +197,8 @@ def alignment_error_rate(
             raise AlignmentError(f"`{name}` must be a list with an item for each sentence, not a single string.")
         if column is not None and len(column) != len(predictions):
             raise AlignmentError(f"There are {len(predictions)} predictions, but `{name}` has {len(column)} items.")
-    counts, sides = [], []
+    counts = []
+    sides: list[tuple[str, list[str], set[int]]] = []
     extras = [()] * len(predictions) if possible is None else possible
     for index, (predicted, reference, extra) in enumerate(zip(predictions, references, extras, strict=True)):
         try:

@@ -28,7 +28,7 @@ def length_batches(lengths: Sequence[Sequence[int]], max_tokens: int) -> Iterato
     Yield batches of indices, grouping pairs of similar (source, target) length.
 
     A batch has at most `max_tokens`, counting both sides and their padding, except that a longer pair goes alone. The
-    longest come first, so a job that cannot fit in memory fails at once.
+    longest come first, so a task that cannot fit in memory fails at once.
     """
     batch: list[int] = []
     widest = (0, 0)

@@ -24,7 +24,7 @@ _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{La
 
 
 class _SpacedOffsets(Sequence[Span]):
-    """The offsets of the words that single spaces divide a text into. Few jobs read them, so they are lazy."""
+    """The offsets of the words that single spaces divide a text into. Few tasks read them, so they are lazy."""
 
     def __init__(self, text: str, words: Sequence[str] | None = None) -> None:
         """Give the `words` if they may be empty, or have spaces of their own."""
@@ -144,7 +144,7 @@ class SentencePair:
         source: The sentence.
         target: Its translation, or None until a model supplies one.
         origin: Where the pair came from, for messages.
-        links: Ready-made links, such as an aligner's. Jobs prefer these, and they serve as gold where there is none.
+        links: Ready-made links, such as an aligner's. Tasks prefer these, and they serve as gold where there is none.
         gold: Links that are taken as true. Learning and scoring prefer these.
         silver: Automatic links, made to be learnt from.
         record: The row that the pair or its `links` were read from, which may hold their `scores`.
@@ -185,7 +185,7 @@ class SentencePair:
 
     @property
     def ready_links(self) -> LinkSet:
-        """The links that a job uses when it runs no model: `links`, else those to learn from."""
+        """The links that a task uses when it runs no model: `links`, else those to learn from."""
         return self.links or self.reference or NO_LINKS
 
     def swapped(self) -> "SentencePair":

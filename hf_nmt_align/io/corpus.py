@@ -47,7 +47,7 @@ class Corpus:
     Args:
         data: A file, `-` for standard input, a dataset, or the name or folder of a dataset.
         target: The file of targets, if `data` holds only the sources.
-        links: A file of ready-made links, such as `align` writes. Jobs use these, if they are given no aligner.
+        links: A file of ready-made links, such as `align` writes. Tasks use these, if they are given no aligner.
         links_base: 1 if those links, in their file or in a column of `data`, count words from 1.
         links_encoding: The encoding of that file. By default a link file is UTF-8 or, failing that, in `encoding`.
         gold_links: A file of gold links, to learn from or to score against.

@@ -1,4 +1,4 @@
-"""Give a job's results back to `datasets`: as columns of a dataset, or as what a function in `map` returns."""
+"""Give a task's results back to `datasets`: as columns of a dataset, or as what a function in `map` returns."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_LINKS = ("links", "scores")  # later jobs read these by name, so a result must have them
+_LINKS = ("links", "scores")  # later tasks read these by name, so a result must have them
 _ALWAYS_IN_RESULTS = (*_LINKS, "score", "unknown_words", "source_offsets", "target_offsets")
 
 
@@ -96,7 +96,7 @@ def _warn_once(message: str) -> None:
 def with_results(
     inputs: Any, run: Run, columnar: Callable[[Mapping[str, Any]], Columnar], blank: Mapping[str, Any]
 ) -> Any:
-    """Run a job on a `Dataset`, a `DatasetDict`, or the row or batch that `map` gives to a function."""
+    """Run a task on a `Dataset`, a `DatasetDict`, or the row or batch that `map` gives to a function."""
     if isinstance(inputs, datasets.DatasetDict):
         return datasets.DatasetDict({name: with_results(split, run, columnar, blank) for name, split in inputs.items()})
     if isinstance(inputs, LazyDict):

@@ -16,14 +16,14 @@ _FROM_DATASETS = {"Dataset", "DatasetDict", "LazyDict"}
 @dataclass(frozen=True)
 class Columnar:
     """
-    How a job's results become columns beside a dataset's own.
+    How a task's results become columns beside a dataset's own.
 
     Attributes:
         examples: A typical value for each key that may be empty or None, which settles its type.
         fields: For a key that holds a list of dicts, the Arrow fields that the user's data add to those dicts.
         kept: The input columns that a result replaces, and that therefore move to `source_<name>`.
         unchanged: The input columns that a result only repeats.
-        replaced: The input columns that the job is there to fill in.
+        replaced: The input columns that the task is there to fill in.
         copies: New columns, each with the result's key that it repeats.
         typed_like: New columns, each with the input column whose feature it takes, such as a `ClassLabel`.
     """

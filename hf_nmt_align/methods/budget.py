@@ -55,7 +55,7 @@ class TokenBudget:
 
     @property
     def window(self) -> int:
-        """How many pairs to sort into batches together. A job saves its work after each, so a slow window is short."""
+        """How many pairs to sort into batches together. A task saves its work after each, so a slow window is short."""
         return self.least_window if self.many_rows_a_pair else min(max(self.tokens, WINDOW), _LARGEST_WINDOW)
 
     def map(

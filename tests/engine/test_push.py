@@ -40,7 +40,7 @@ fitted.fit(rows, "learned", epochs=2)
 fitted.push_to_hub("me/learned")
 
 align, trainer.args.hub_model_id = pipeline("word-alignment", model=folder), "you/trained"
-manual = pathlib.Path("docs/hub.md").read_text(encoding="utf-8")
+manual = pathlib.Path("docs/train.md").read_text(encoding="utf-8")
 os.chdir(output)
 exec(manual.split("```text")[1].split("```")[0])
 """

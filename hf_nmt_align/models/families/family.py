@@ -36,7 +36,7 @@ def _self_attention(stack: Any) -> list[nn.Module]:
 
 class Family(NamedTuple):
     """
-    All that sets one kind of model apart. No method, job or trainer asks which family it is dealing with.
+    All that sets one kind of model apart. No method, task or trainer asks which family it is dealing with.
 
     A "stack" is the module of an encoder or of a decoder, and a "layer" is one of its Transformer blocks.
 
