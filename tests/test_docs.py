@@ -124,7 +124,7 @@ def test_a_launch_command(line, cli, marian, tmp_path):
     pairs = [f"a{k % 7} b{k % 5} ||| x{k % 7} y{k % 3}" for k in range(100)]
     if arguments[0] == "train":
         corpus.write_text("".join(f"{pair} ||| 0-0\n" for pair in pairs[:8]))
-        launch(launcher, [*arguments, "--use_cpu"], tmp_path)
+        launch(launcher, arguments, tmp_path)
         assert cli("align", corpus, "--model", tmp_path / "0" / output).code == 0
     else:
         corpus.write_text("".join(f"{pair}\n" for pair in pairs))

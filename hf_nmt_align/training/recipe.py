@@ -9,10 +9,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NoReturn
 
+import torch
 import yaml
-from transformers import HfArgumentParser
+from transformers import HfArgumentParser, is_torch_xla_available
 
 from ..core.errors import AlignmentError
+from ..io.processes import Processes
 from ..io.text_file import StrPath, TextFile
 from .arguments import AlignmentTrainingArguments
 from .options import RECIPES, Recipe, shipped_architectures, shipped_recipes
@@ -51,6 +53,8 @@ def parse_options(options: dict[str, Any]) -> tuple[Recipe, AlignmentTrainingArg
         # Nothing can be evaluated, so the last checkpoint is the result.
         needs_dev = ("eval_strategy", "load_best_model_at_end", "early_stopping_patience")
         options = {name: value for name, value in options.items() if name not in needs_dev}
+    if Processes.launched().count > 1 and not (torch.accelerator.is_available() or is_torch_xla_available()):
+        options = {"use_cpu": "true"} | options  # without it, transformers takes each process for the only one
     arguments = []
     for name, value in options.items():
         if isinstance(value, list):

@@ -83,9 +83,9 @@ def test_the_command_agrees_with_align_and_resumes(cli, tiny_folder, write, tmp_
     assert page.count('src="data:image/png') == 9 and not re.search(r"https?://", page)
 
     for kind, name in (
-        (Seq2SeqTranslator, "run_encoder"),
+        (Seq2SeqTranslator, "_run_encoder"),
         (Seq2SeqTranslator, "generate"),
-        (PredictionDifference, "relevance"),
+        (PredictionDifference, "relevances"),
     ):
         monkeypatch.setattr(kind, name, None)
     assert cli(*arguments, "--margins", "0.02").code == 0

@@ -57,7 +57,7 @@ def test_a_moved_or_saved_again_folder_keeps_both_readings(run, tmp_path):
     for copy in ("moved", "saved"):
         for method in (None, "attention"):
             assert links(str(tmp_path / copy), method=method) == links(str(run[0]), method=method)
-    assert str(run[0].parent) not in (run[0] / "link_head/config.json").read_text()
+    assert str(run[0].parent) not in (run[0] / "config.json").read_text()
 
 
 def test_an_option_of_attention_chooses_attention(run):
