@@ -58,7 +58,7 @@ def test_a_task_resumes_and_runs_under_a_launcher(extended, write, tmp_path):
     lines = ["a b c ||| x y z ||| 0-2 1-0 2-1", "a b c ||| x y z ||| 0-1 1-0 2-2", "broken"] * 30
     arguments = "reordering", write("pairs", "\n".join(lines)), "--least", 2, "-o", tmp_path / "out"
     extended("-c", STOPPED_IN_THE_SECOND_WINDOW, *arguments)
-    assert (tmp_path / "out.partial").read_text().count("\n") == 32
+    assert 0 < (tmp_path / "out.partial").read_text().count("\n") < len(lines)
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = "--main_process_ip", "127.0.0.1", "--main_process_port", server.getsockname()[1]

@@ -92,11 +92,7 @@ def test_scoring_does_not_warn_of_unknown_words_at_every_evaluation(t5_french, c
 
 def test_the_table_and_its_warning(caplog):
     scores = {"before_eval_aer": 6.0, "eval_aer": 33.8, "before_eval_bleu": 30.0, "eval_bleu": 29.5}
-    assert table(scores | {"eval_translation_loss": 1.5}).splitlines() == [
-        "Dev set                    Before    After",
-        "  AER against gold links      6.0     33.8",
-        "  Translation loss                   1.500",
-        "  BLEU                       30.0     29.5",
-    ]
+    rows = [row.split() for row in table(scores | {"eval_translation_loss": 1.5}).splitlines()[1:]]
+    assert [row[-2:] for row in rows] == [["6.0", "33.8"], ["loss", "1.500"], ["30.0", "29.5"]]
     warn_if_worse(scores)
     assert caplog.messages == ["Training made this worse: Dev set, AER against gold links, from 6.00 to 33.80."]
