@@ -92,7 +92,9 @@ def require_fitting_links(pair: SentencePair) -> None:
             cause = f"the links were made for the {side} words {words!r:.60}, not for {sentence.words!r:.60}"
             advice = "" if sentence.raw else ". If `align` had --raw, give it here too"
             raise BadPairError(cause + advice, pair.origin)
-    pair.check_links(pair.ready_links.possible)
+    if isinstance(fault := caught(pair.check_links, pair.ready_links.possible), BadPairError):
+        advice = "" if pair.source.raw else " If they were made with --raw, give it here too."
+        raise BadPairError(fault.cause + advice, fault.origin)
 
 
 def is_stored_result(pair: SentencePair) -> bool:

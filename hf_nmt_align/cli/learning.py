@@ -113,7 +113,7 @@ def _to_learn_from(text: Pairs, gold: GoldOptions, links: LinkOptions, max_pairs
         file.check_to_learn_from(max_pairs, base_flag)
     elif given(gold, links) and (links.links_encoding or not corpus.has_links()):
         refuse_unused(given(gold, links), "there are no such links to learn from")
-    return corpus.as_raw_unless_linked()
+    return corpus.as_raw_unless_it_has("links", "gold", "silver")
 
 
 @with_option_groups

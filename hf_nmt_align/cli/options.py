@@ -13,6 +13,7 @@ from ..core.method_table import EXPLAINING_METHOD, METHODS, needs_model
 from ..core.settings import AlignmentSettings
 from ..core.symmetrize import HEURISTICS
 from ..io.corpus import Corpus
+from ..io.output import replaceable_file
 from ..io.table import FORMATS
 from ..models.loading import PRECISIONS
 from .signature import given, refuse_unused
@@ -50,7 +51,8 @@ class RunOptions:
     restart: Annotated[bool, "Do not resume an unfinished -o file, but start again."] = False
 
     def __post_init__(self) -> None:
-        refuse_unused(["restart"] if self.restart and not self.output else [], "only a run with -o FILE is resumed")
+        if self.restart and not replaceable_file(self.output):
+            refuse_unused(["restart"], "only a run with -o FILE is resumed")
 
 
 class Input:
@@ -93,8 +95,8 @@ class Pairs(Input):
             refuse_unused(columns, f"{corpus.name} is read as {FORMATS[corpus.format].holds}, with no columns")
         if self.header is not None and corpus.format not in ("tsv", "csv"):
             refuse_unused(["header"], "only TSV and CSV have a header")
-        if among("encoding") and not corpus.files and not any(options.values()):
-            refuse_unused(["encoding"], "a dataset has its own")
+        if among("encoding") and (not corpus.files or corpus.format == "parquet") and not any(options.values()):
+            refuse_unused(["encoding"], f"{corpus.name} has its own")
         if self.raw is False and (self.whole_files or corpus.bilingual):
             refuse_unused(["no_raw"], f"{corpus.name} can only be raw text")
         return corpus

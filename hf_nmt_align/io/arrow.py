@@ -53,5 +53,7 @@ def choose_split(dataset: Any, split: str | None, name: str) -> Any:
     if split is None and len(dataset) == 1:
         return next(iter(dataset.values()))
     if split not in dataset:
-        raise AlignmentError(f"{name} has the splits {', '.join(dataset)}. Choose one with --split (`split=`).")
+        raise AlignmentError(
+            f"{name} has the splits {', '.join(dataset)}. Choose one with --split or, in Python, by its name."
+        )
     return dataset[split]

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _SIDES = {"source", "target"}
+_STORED_WORDS = {"source_words", "target_words"}
 
 Inspect = Callable[[SentencePair], None]  # raises if something is wrong with the pair
 
@@ -103,6 +104,9 @@ class Corpus:
             raise AlignmentError("To take whole files as documents, give two: the source and its translation.")
         if self.whole_files:
             self.raw = True
+        if isinstance(self.data, Iterator):  # it is read more than once
+            self.data = list(self.data)
+        self.ignores_stored_words = False  # those that a result of ours lists beside its text
         given = self.data, self.target, self.links, self.gold_links, self.silver_links
         self.paths = [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
         self.files: list[TextFile] = []  # the text: no file for a dataset, one for pairs, or one for each side
@@ -114,20 +118,20 @@ class Corpus:
             self.name = " and ".join(file.name for file in self.files) or str(self.data)
 
     def as_raw(self) -> "Corpus":
-        """Return this corpus as raw text, unless the user has said how to split it."""
-        if self.raw is not None:
+        """Return this corpus for a model to link afresh, so split as raw text, unless the user has said otherwise."""
+        if self.raw is False:
             return self
         corpus = copy.copy(self)  # which shares the files, since a pipe can be read only once
-        corpus.raw = True
+        corpus.raw = corpus.ignores_stored_words = True
         return corpus
 
-    def as_raw_unless_linked(self) -> "Corpus":
-        """As `as_raw`. But links count the words between spaces, so a corpus that has any stays as it is."""
-        if self.raw is not None or self.links or self.gold_links or self.silver_links:
+    def as_raw_unless_it_has(self, *roles: str) -> "Corpus":
+        """As `as_raw`. But if some pair has links in one of these `roles`, keep the words that they count."""
+        if self.raw is False or self.gold_links or self.silver_links or (self.links and "links" in roles):
             return self
         with suppress(MissingLanguagesError):  # it cannot be read until the model has named them
             records = (record for _, record in self.rows() if isinstance(record, Mapping) and record.keys() != _SIDES)
-            if not any(_holds_a_link(caught(links_in, record)) for record in records):
+            if not any(_holds_a_link(record, roles) for record in records):
                 return self.as_raw()
         return self
 
@@ -164,8 +168,7 @@ class Corpus:
     def _dataset(self) -> Any:
         if isinstance(self.data, str | os.PathLike):
             return arrow.open_dataset(self.name, self.dataset_config, self.split)
-        rows = list(self.data) if isinstance(self.data, Iterator) else as_records(self.data)  # read more than once
-        return arrow.choose_split(rows, self.split, "The dataset")
+        return arrow.choose_split(as_records(self.data), self.split, "The dataset")
 
     def rows(self) -> Rows:
         """Yield each pair's line or row number, and its record as the format's reader gives it."""
@@ -223,6 +226,8 @@ class Corpus:
                 for links, _ in from_files:
                     if isinstance(links, BadPairError):
                         raise links
+                if self.ignores_stored_words and isinstance(record, Mapping):
+                    record = {key: value for key, value in record.items() if key not in _STORED_WORDS}
                 if is_plain and record.keys() == _SIDES:
                     pair = plain_pair(record, origin)
                 else:
@@ -250,6 +255,7 @@ class Corpus:
             self.encoding,
             self.columns,
             bool(self.raw),
+            self.ignores_stored_words,
             self.need_target,
             self.links_base,
             self.gold_base,
@@ -290,8 +296,9 @@ class Corpus:
         return sum(bool(links.possible) for links in sample) > len(sample) / 10
 
 
-def _holds_a_link(found: dict[str, Any] | BadPairError) -> bool:
-    return isinstance(found, BadPairError) or any(links not in (NO_LINKS, frozenset()) for links in found.values())
+def _holds_a_link(record: Record, roles: Sequence[str]) -> bool:
+    found = caught(links_in, record)
+    return isinstance(found, dict) and any(found.get(role, NO_LINKS) not in (NO_LINKS, frozenset()) for role in roles)
 
 
 def _with_links(pair: SentencePair, role: str, links: LinkSet | None, stored: Record) -> SentencePair:

@@ -43,6 +43,8 @@ def _foreign_heading(cell: str) -> str | None:
     """Return the language of a heading that is not in English: `Deutsch`, `Quelltext (de)` or `Ziel (Italienisch)`."""
     if bracketed := re.fullmatch(r"\w+(?: \w+){0,2} ?[(\[]([\w-]+)[)\]]", cell):
         return language_in_heading(bracketed[1]) or language_named(bracketed[1])
+    if located := re.fullmatch(r"\w+(?: \w+)? ([a-z]{2}[-_][A-Z]{2})", cell):
+        return language_in_heading(located[1])
     return language_named(cell)
 
 

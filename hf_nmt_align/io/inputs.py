@@ -71,11 +71,12 @@ def rows_of(items: Any) -> Iterator[tuple[str, Any]]:
     return ((f"item {index}", item) for index, item in enumerate(as_records(items)))
 
 
-def read_pairs(inputs: Any, columns: Columns, use_links: bool = False) -> Iterator[Item]:
+def read_pairs(inputs: Any, columns: Columns, use_links: bool = False, use_gold: bool = False) -> Iterator[Item]:
     """
     Yield a `SentencePair`, or a `BadPairError`, for each pair of any Python input, a `Corpus` included.
 
     A string is raw text. But with `use_links`, a row that has links is split at spaces, as it would be in a file.
+    With `use_gold`, so is one that has gold links.
     """
 
     def read(item: Any, origin: str) -> SentencePair:
@@ -83,7 +84,8 @@ def read_pairs(inputs: Any, columns: Columns, use_links: bool = False) -> Iterat
             return item
         record = as_record(item, origin)
         pair = pair_from_record(record, columns, True, origin, need_target=False)
-        return pair_from_record(record, columns, False, origin) if use_links and pair.has_links else pair
+        counts_spaces = (use_links and pair.has_links) or (use_gold and pair.gold and pair.gold.possible)
+        return pair_from_record(record, columns, False, origin) if counts_spaces else pair
 
     return (caught(read, item, origin) for origin, item in rows_of(inputs))
 

@@ -14,13 +14,16 @@ _KINDS: dict[str, tuple[str, tuple[str, ...]]] = {
     "json": ("JSON", (".json",)),
     "html": ("a web page", (".html", ".htm")),
     "pharaoh": ("Pharaoh lines", ()),
-    "markup": ("tagged text", (".txt", ".html", ".htm")),
+    "xliff": ("XLIFF", (*FORMATS["xliff"].suffixes, ".xml")),
+    "tmx": ("TMX", (".tmx", ".xml")),
+    "markup": ("tagged text", (".txt", ".html", ".htm", ".xml", ".svg")),
+    "markdown": ("Markdown", (".md",)),
     "conll": ("CoNLL columns", (".conll", ".tsv")),
 }
 _PLAIN_TEXT = "plain text", ()
-_UNWRITABLE = (".arrow", ".docx", ".ods", ".pdf", ".xls", ".xlsx", ".zip", ".zst")
+_UNWRITABLE = (".arrow", ".docx", ".ods", ".pdf", ".tar", ".tgz", ".xls", ".xlsx", ".zip", ".zst")
 _DATA_ENDINGS = {*_UNWRITABLE, *(suffix for row in FORMATS.values() for suffix in row.suffixes)}
-_TELLING_ENDINGS = {*_DATA_ENDINGS, *_KINDS["html"][1]}
+_TELLING_ENDINGS = {*_DATA_ENDINGS, ".conll", ".htm", ".html", ".jpg", ".png", ".svg", ".xml", ".yaml", ".yml"}
 
 
 def ending_of(path: StrPath | None) -> str:
@@ -31,6 +34,9 @@ def chosen_format(output: StrPath | None, given: str | None, choices: Sequence[s
     """Return the `given` format, or else the one that the name asks for. None means that the first will do."""
     if given:
         require_choice("format", given, choices)
+    # Many programs call JSON lines `.json`, but others could not open such a file. So that takes the user's word.
+    if not given and ending_of(output) == ".json" and "jsonl" in choices:
+        raise AlignmentError(f"{output} would be misread, because it would hold JSON lines. Name it .jsonl.")
     named = [format for format in choices if ending_of(output) in _KINDS.get(format, _PLAIN_TEXT)[1]]
     format = given or next(iter(named), None)
     refuse_misleading_name(output, format or choices[0])

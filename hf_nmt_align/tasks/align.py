@@ -52,8 +52,8 @@ class AlignTask(Task):
         return as_aligner(self.linker)
 
     def with_words(self, corpus: Corpus) -> Corpus:
-        """The user counts these words."""
-        return corpus
+        """The user counts these words, so they are split as raw text only on request."""
+        return corpus.as_raw() if corpus.raw else corpus
 
     def start(self, align: Align, strict: bool) -> None:
         self.pairs, self.linker = with_aligner(self.pairs, align, strict)
@@ -101,7 +101,12 @@ class ExplainTask(AlignTask):
     documents = ("html",)
 
     def with_words(self, corpus: Corpus) -> Corpus:
-        return corpus.as_raw() if self.format == "html" else corpus
+        return corpus.as_raw() if self.format == "html" else super().with_words(corpus)
+
+    def start(self, align: Align, strict: bool) -> None:
+        if self.matrix and self.format == "html":
+            raise AlignmentError("--matrix would have no effect, because a page always has its heat maps.")
+        super().start(align, strict)
 
     def result(self, alignment: Alignment) -> Result:
         if self.format == "html":

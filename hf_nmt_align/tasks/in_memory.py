@@ -8,8 +8,9 @@ from ..core.bad_pairs import BadPairs
 from ..core.batching import FIRST_WINDOW_OF_STREAM, windows
 from ..core.errors import BadPairError
 from ..core.progress import progress_bar
+from ..io.arrow import choose_split
 from ..io.corpus import Corpus
-from ..io.results import in_kind
+from ..io.results import in_kind, is_from_datasets
 from .linking import Align
 from .task import Result, Task
 
@@ -32,6 +33,8 @@ def run_on_pairs(task: Task, pairs: Any, align: Align, strict: bool = True) -> A
 
 def each_result(task: Task, pairs: Any, align: Align, strict: bool) -> Iterator[Result | None]:
     """Return what `Task.assemble` would read: each pair's result, or None for a bad pair."""
+    if is_from_datasets(pairs) and isinstance(pairs, dict):
+        pairs = choose_split(pairs, None, "The dataset")
     _start(task, pairs, align, strict)
     return _good_or_none(task, strict)
 

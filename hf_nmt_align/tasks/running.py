@@ -152,7 +152,7 @@ def _work_through(
     """In each turn every process takes a window, and the main one writes them all."""
     done, size = processes.share((destination.counts["pairs"], _window(task)))[0]  # their devices may differ
     items = islice(task.read(task.pairs), done, None)
-    header = () if done else task.header()
+    headers = ["" if done else output.header() for output in outputs]
     bad_pairs, warnings = BadPairs(strict), Warnings()
     is_hidden = not processes.is_main or (task.total() == 1 and task.unit != "pairs")
 
@@ -167,10 +167,9 @@ def _work_through(
                 continue
             written = [one for share in shares for one in share]
             counts = _reported(written, bad_pairs, warnings)
-            rows = [one.texts for one in written]
-            columns = zip(*([header, *rows] if header else rows), strict=True)
-            destination.write(list(map("".join, columns)), counts)
-            header = ()
+            texts = [header + "".join(one.texts[k] for one in written) for k, header in enumerate(headers)]
+            destination.write(texts, counts)
+            headers = [""] * len(outputs)
     return bad_pairs
 
 

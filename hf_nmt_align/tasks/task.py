@@ -31,11 +31,13 @@ class Output(NamedTuple):
         path: Its name, or None for standard output.
         text: Takes an item and its result, which is None for a bad pair, and returns what they add to the file.
         assemble: For a whole document, which is made at the end. `text` then gives a JSON line for this to read.
+        header: Returns what the file starts with. It is called once the task has started.
     """
 
     path: StrPath | None
     text: Callable[[Any, Result | None], str]
     assemble: Assemble | None = None
+    header: Callable[[], str] = str
 
 
 @dataclass
@@ -45,6 +47,10 @@ class Task:
 
     A task's dataclass fields are its options. Annotate each with a line of help, and it becomes a flag. The class's
     docstring is the command's help. An instance serves one run.
+
+    A run on files calls `outputs`, which settles the format, then `with_words` if a model is to run, and `start`. It
+    then passes windows of the items from `read` to `results`, and each result to `text`. A run in memory does the
+    same, without the writer.
     """
 
     formats: ClassVar[tuple[str, ...]] = ("jsonl",)  # the first is the default
@@ -121,11 +127,10 @@ class Task:
 
     def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
         self.format = chosen_format(path, format, self.formats) or self.formats[0]
-        return [Output(path, self.text, self.assemble if self.format in self.documents else None)]
+        return [Output(path, self.text, self.assemble if self.format in self.documents else None, self.header)]
 
-    def header(self) -> Sequence[str]:
-        """Return what each output starts with, if any has a header."""
-        return ()
+    def header(self) -> str:
+        return ""
 
     def text(self, item: Any, result: Result | None) -> str:
         """Return a JSON line, which starts with the id of any localisation unit. A bad pair's line is empty."""

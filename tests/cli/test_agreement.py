@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hf_nmt_align import Corpus, build_lexicon, filter_pairs
+from hf_nmt_align import Aligner, Corpus, build_lexicon, filter_pairs
 from hf_nmt_align.cli.learning import _read_overrides
 
 from ..conftest import ROOT
@@ -53,7 +53,7 @@ def test_calibrate_learns_the_same_from_either_flag(cli, marian, tmp_path):
     ("command", "name", "key"),
     [
         (["align", PAIRS, *PMI], "x.jsonl", "links"),
-        (["align", PAIRS, *PMI], "x.JSON", "links"),
+        (["align", PAIRS, *PMI], "x.JSONL", "links"),
         (["lexicon", PAIRS, *PMI], "x.jsonl", "count"),
         (["project", *MARKUP, "--kind", "markup", *PMI], "x.jsonl", "elements"),
         (["score", LINKS, LINKS], "x.json", "aer"),
@@ -69,6 +69,9 @@ def test_an_ending_chooses_json(cli, tmp_path, command, name, key):
     [
         (["align", PAIRS], "x.tsv"),
         (["align", PAIRS], "x.html"),
+        (["align", PAIRS], "x.json"),
+        (["view", PAIRS], "x.png"),
+        (["project", *MARKUP, "--kind", "markdown"], "y.html"),
         (["align", PAIRS, "--format", "pharaoh"], "x.jsonl.gz"),
         (["explain", PAIRS, "--model", "none"], "x.csv"),
         (["view", PAIRS], "x.jsonl"),
@@ -96,6 +99,8 @@ def test_a_name_that_promises_another_format_is_refused(cli, tmp_path, command, 
     [
         ["align", PAIRS, "--restart"],
         ["check", PAIRS, "--restart"],
+        ["align", PAIRS, "-o", "-", "--restart"],
+        ["explain", PAIRS, "--model", "MARIAN", "--format", "html", "--matrix"],
         ["align", PAIRS, "--header"],
         ["align", PAIRS, "--source-column", "1"],
         ["align", *MARKUP, "--split", "train"],
@@ -144,6 +149,28 @@ def test_a_page_splits_raw_text_unless_links_count_its_words(cli, write):
     assert words(*PMI) == ["Open", "the", "door", "."]
     for options in ([*PMI, "--gold", links], [*PMI, "--against", links], ["--links", links]):
         assert words(*options) == ["Open", "the", "door."]
+
+
+@pytest.mark.parametrize("command", [["lexicon", "--max-words", 1], ["align", "--raw", "--format", "jsonl"], ["view"]])
+def test_stored_words_give_way_when_a_model_links_afresh(cli, write, command):
+    raw = write("raw.tsv", RAW)
+    stored = write("stored.jsonl", cli("align", raw, *PMI, "--format", "jsonl").out)
+    assert cli(*command, stored, *PMI).out == cli(*command, raw, *PMI).out != ""
+
+
+def test_a_range_of_years_does_not_pass_for_gold(cli, write):
+    page = cli("view", write("a.tsv", "The door.\tDie Tür.\nThe war.\tDer Krieg.\t1914-1918\n"), *PMI).out
+    assert data_of(page)["pairs"][0]["sides"][0]["words"] == ["The", "door", "."]
+
+
+def test_a_corpus_of_a_generator_can_be_read_again():
+    corpus, aligner = Corpus(iter([{"source": "a.", "target": "x."}])), Aligner.load(method="pmi")
+    assert build_lexicon(corpus, align=aligner) == build_lexicon(corpus, align=aligner)
+
+
+def test_a_check_of_nothing_does_not_pass(cli, default_aligner):
+    run = cli("check", PAIRS, "--kinds", "language")
+    assert run.code == 2 and "--src-lang" in run.err
 
 
 def test_align_counts_the_words_between_spaces(cli, write):

@@ -36,6 +36,12 @@ def test_a_page_compares_gold_on_the_words_that_it_counts(by_counts, write, in_f
     assert (pair["sides"][0]["words"], pair["errors"]) == (["a", "well-known", "door"], {"own-gold": 0})
 
 
+@pytest.mark.parametrize("links", [{"gold_links": ""}, {"links": "0-0"}])
+def test_a_row_without_gold_is_drawn_as_raw_text(by_counts, links):
+    (pair,) = data_of(draw_pairs([{"source": "a door.", "target": "x z"} | links], align=by_counts))["pairs"]
+    assert pair["sides"][0]["words"] == ["a", "door", "."]
+
+
 def test_aer_refuses_gold_that_counts_other_words(by_counts):
     with pytest.raises(AlignmentError, match="words between spaces"):
         alignment_error_rate(by_counts.align([HYPHENATED]), [HYPHENATED])
@@ -49,6 +55,7 @@ def test_aer_refuses_gold_that_counts_other_words(by_counts):
         "Quelltext (de-DE),Zieltext (it-IT)",
         "Texte source [de_DE],Texte cible [it_IT]",
         "Quelle (de),Ziel (it)",
+        "Quelltext de-DE,Zieltext it-IT",
         "Quelltext (Deutsch),Zieltext (Italienisch)",
         "原文 (de-DE),訳文 (it-IT)",
     ],

@@ -8,6 +8,7 @@ from typing import Annotated, BinaryIO
 
 from ...core.alignment import Alignment
 from ...core.bad_pairs import Warnings
+from ...core.errors import AlignmentError
 from ...core.findings import KINDS, Finding, kinds_as_text, parse_kinds
 from ...core.sentences import SentencePair
 from ...io.corpus import Corpus
@@ -58,6 +59,8 @@ class CheckTask(Task):
         if isinstance(self.pairs, Corpus):
             languages = self.pairs.src_lang, self.pairs.tgt_lang
             if "language" in kinds and not (self.pairs.tgt_lang or aligner.tgt_lang or self.pairs.bilingual):
+                if kinds == {"language"}:  # nothing would be checked, and a build would pass
+                    raise AlignmentError(NO_LANGUAGES)
                 logger.warning(NO_LANGUAGES)
         self._checker = Checker(self.linker, kinds, languages)
 

@@ -43,24 +43,16 @@ class _Copyable(NamedTuple):
 
 
 @dataclass
-class FilterTask(Task):
-    """
-    Keep the pairs that translate each other.
-
-    They are printed as they were read.
-    """
+class Verdicts(Task):
+    """Judges each pair."""
 
     min_score: Annotated[float | None, "The lowest mean link score of a side. [default: 0.5 or 0.3, by method]"] = None
     min_coverage: Annotated[float, "The lowest share of linked words, on either side."] = 0.0
     drop: Annotated[str | None, f"The findings of `check` that drop a pair, or all or none. [default: {_BY_RULE}]"] = (
         None
     )
-    dropped: Annotated[Path | None, "Write the dropped pairs here, bad ones included."] = None
-    scores: Annotated[Path | None, "Write each pair's score and reason here, as JSON lines."] = None
 
-    formats = ()  # it is that of the input
     examples: ClassVar[Result] = {"reason": "", "findings": EXAMPLES["findings"], "cannot_judge": ""}
-    counted = ("kept",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,7 +60,6 @@ class FilterTask(Task):
         _require_share("min_coverage", self.min_coverage)
         if self.min_score is not None:
             _require_share("min_score", self.min_score)
-        self._copies_lines = False
 
     def start(self, align: Align, strict: bool) -> None:
         super().start(align, strict)
@@ -80,14 +71,6 @@ class FilterTask(Task):
         self._fatal_kinds = parse_kinds(self.drop or usual_kinds)
         languages = (self.pairs.src_lang, self.pairs.tgt_lang) if isinstance(self.pairs, Corpus) else (None, None)
         self._checker = Checker(self.linker, KINDS, languages)
-
-    def read(self, pairs: Any) -> Iterable[_Copyable | BadPairError]:
-        if self._copies_lines:
-            return map(_Copyable, pairs, repeat("") if pairs.bilingual else verbatim_pairs(pairs))
-        return (item if isinstance(item, BadPairError) else _Copyable(item, "") for item in super().read(pairs))
-
-    def results(self, items: Sequence[Any], progress: Progress | None) -> list[Result | BadPairError]:
-        return super().results([getattr(item, "pair", item) for item in items], progress)
 
     def result(self, alignment: Alignment) -> Result:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
@@ -121,8 +104,31 @@ class FilterTask(Task):
         scores = dict.fromkeys(("score", "source_coverage", "target_coverage"), 0.0)
         return {"keep": False, **scores, "reason": "the pair is bad", "findings": [], "cannot_judge": None}
 
+
+@dataclass
+class FilterTask(Verdicts):
+    """
+    Keep the pairs that translate each other.
+
+    They are printed as they were read.
+    """
+
+    dropped: Annotated[Path | None, "Write the dropped pairs here, bad ones included."] = None
+    scores: Annotated[Path | None, "Write each pair's score and reason here, as JSON lines."] = None
+
+    formats = ()  # it is that of the input
+    counted = ("kept",)
+
+    def read(self, pairs: Corpus) -> Iterable[_Copyable]:
+        return map(_Copyable, pairs, repeat("") if pairs.bilingual else verbatim_pairs(pairs))
+
+    def options(self) -> dict[str, object]:
+        return super().options() | {"dropped": bool(self.dropped), "scores": bool(self.scores)}
+
+    def results(self, items: Sequence[_Copyable], progress: Progress | None) -> list[Result | BadPairError]:
+        return super().results([item.pair for item in items], progress)
+
     def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
-        self._copies_lines = True
         outputs = [self._copy(path, is_rest=False)]
         if self.dropped:
             outputs.append(self._copy(self.dropped, is_rest=True))
@@ -137,14 +143,13 @@ class FilterTask(Task):
         refuse_misleading_name(path, format)
         if is_document(format):
             return Output(path, _verdict_line, partial(self._write_document, is_rest))
-        return Output(path, lambda item, result: item.line if _is_kept(result) != is_rest else "")
+        return Output(path, lambda item, result: item.line if _is_kept(result) != is_rest else "", header=self.header)
 
     def _write_document(self, is_rest: bool, keeps: Iterator[bool], stream: BinaryIO) -> None:
         write_document(self.pairs, keeps, stream, is_rest)
 
-    def header(self) -> Sequence[str]:
-        header = header_of(self.pairs)
-        return [header, *([header] if self.dropped else []), *([""] if self.scores else [])]
+    def header(self) -> str:
+        return header_of(self.pairs)
 
     def warnings(self, item: _Copyable, result: Result) -> Sequence[str]:
         """Say what a user who has not asked for the verdicts would otherwise miss."""
@@ -211,7 +216,7 @@ def filter_pairs(
         'the score 0.40 is below 0.5'
     """
     kinds = None if drop is None else kinds_as_text(drop)
-    return run_on_pairs(FilterTask(min_score, min_coverage, kinds), pairs, align, strict)
+    return run_on_pairs(Verdicts(min_score, min_coverage, kinds), pairs, align, strict)
 
 
 def filter_file(

@@ -12,10 +12,13 @@ from ...core.errors import AlignmentError, require_count
 from ...core.extras import require_extra
 from ...core.languages import lowercased
 from ...core.links import Span
-from ...core.sentences import Sentence, SentencePair
+from ...core.sentences import Item, Sentence, SentencePair
+from ...io.columns import Columns
 from ...io.corpus import Corpus
+from ...io.inputs import read_pairs
 from ...io.json_lines import json_line
 from ...io.spreadsheet import tsv_line
+from ...linker import GivenLinks
 from ..in_memory import each_result
 from ..linking import Align
 from ..project.projector import words_touching
@@ -65,6 +68,10 @@ class LexiconTask(Task):
             raise AlignmentError(
                 "A glossary needs both languages: --src-lang and --tgt-lang, or `src_lang=` and `tgt_lang=`."
             )
+
+    def read(self, pairs: Any) -> Iterable[Item]:
+        columns = Columns(src_lang=self.languages[0], tgt_lang=self.languages[1])
+        return read_pairs(pairs, columns, use_links=isinstance(self.linker, GivenLinks))
 
     def result(self, alignment: Alignment) -> Result:
         """Keep only what the counting needs, since a whole corpus of these waits on disk."""

@@ -13,6 +13,7 @@ from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
 from ...core.batching import windows
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
+from ...io.corpus import Corpus
 from ...io.inputs import as_record, combine_sides, rows_of
 from ...io.markup.tokens import DIALECTS
 from ...io.records import links_in
@@ -50,6 +51,11 @@ class _RowsTask(Task):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._has_looked = False
+
+    def start(self, align: Align, strict: bool) -> None:
+        if isinstance(self.pairs, Corpus):
+            raise AlignmentError("A `Corpus` holds words, and no tags or labels. For files, use `project_file`.")
+        super().start(align, strict)
 
     def read(self, pairs: Any) -> Iterable[Projection | BadPairError]:
         return starmap(self._projection, rows_of(pairs))

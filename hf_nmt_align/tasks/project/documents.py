@@ -65,6 +65,8 @@ class UnitFiles(Document):
 class MarkdownFiles(Document):
     """Two Markdown documents, whose paragraphs, headings, list items and table rows are paired in order."""
 
+    holds = "markdown"
+
     def __init__(self, source: TextFile, target: TextFile, placeholders: bool) -> None:
         super().__init__(source, target)
         self._placeholders, self._lines = placeholders, (list(source), list(target))

@@ -57,6 +57,8 @@ class MarkupFiles(ProjectionFiles):
     def __init__(self, source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> None:
         super().__init__(source, target)
         self._options = placeholders, dialect
+        if dialect == "markdown" and self.holds == "markup":
+            self.holds = "markdown"
 
     @cached_property
     def _line_end(self) -> str:
@@ -166,6 +168,8 @@ class BioFiles(ProjectionFiles):
         has_a_line_each = filled <= self._count <= lines  # as CoNLL it would need twice the lines
         if has_a_line_each and (raw or not targets.has_columns):
             self._targets = SentenceLines(target, raw)
+        elif raw and targets.has_columns:
+            raise AlignmentError(f"{target.name} is CoNLL, which is tokenised already, so it cannot be raw.")
         elif (blocks := sum(1 for _ in targets)) != self._count:
             found = f"{blocks}" if targets.has_columns else f"{lines} lines, which as CoNLL make {blocks}"
             raise AlignmentError(f"{source.name} has {self._count} sentences, but {target.name} has {found}.")

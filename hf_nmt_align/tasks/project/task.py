@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -31,6 +31,11 @@ from .projection import Projection, project_all, warn_if_unsegmented
 logger = logging.getLogger(__name__)
 
 KINDS = ("markup", "markdown", "bio", "spans", "squad")
+_KINDS_OF_OPTION = {
+    **dict.fromkeys(("placeholders", "dialect"), ("markup", "markdown")),
+    **dict.fromkeys(("word_column", "tag_column", "raw"), ("bio",)),
+    **dict.fromkeys(("span_column", "trim_suffixes"), ("spans",)),
+}
 
 
 class _Item(NamedTuple):
@@ -71,9 +76,12 @@ class ProjectTask(Task):
         return format == "pairs"
 
     @cached_property
+    def _kind(self) -> str:
+        return _checked_kind(self.kind, self.pairs)
+
+    @cached_property
     def _files(self) -> ProjectionFiles:
-        corpus = self.pairs
-        self.kind = kind = _checked_kind(self.kind, corpus)
+        corpus, kind = self.pairs, self._kind
         self._refuse_options_of_other_kinds()
         # A corpus blanks a line that is too long, which in a CoNLL file would end a sentence.
         files = [TextFile(path, corpus.encoding) for path in corpus.paths[:2]] if corpus.target else corpus.files
@@ -96,14 +104,14 @@ class ProjectTask(Task):
         return UnitFiles(corpus.bilingual, corpus.format, self.placeholders)
 
     def _refuse_options_of_other_kinds(self) -> None:
-        is_given = {
-            "markup": self.dialect or (not self.placeholders and self.kind != "markdown"),
-            "bio": self.word_column or self.tag_column or self.raw,
-            "spans": self.span_column or self.trim_suffixes,
-        }
-        for kind in is_given.keys() - {self.kind}:
-            if is_given[kind]:
-                raise AlignmentError(f"An option of the kind {kind} cannot go with the kind {self.kind}.")
+        for field in fields(self):
+            kinds = _KINDS_OF_OPTION.get(field.name, KINDS)
+            if self._kind not in kinds and getattr(self, field.name) != field.default:
+                raise AlignmentError(
+                    f"`{field.name}` is an option of the kind {kinds[0]}, and cannot go with {self._kind}."
+                )
+        if self._kind == "markdown" and self.dialect not in (None, "markdown"):
+            raise AlignmentError(f"The dialect {self.dialect} cannot go with the kind markdown.")
 
     @cached_property
     def _links(self) -> LinkFile | None:
@@ -158,8 +166,8 @@ class ProjectTask(Task):
 
     def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
         files = self._files
-        is_named_json = format_named_by(path) == "jsonl" and self.kind != "squad"
-        self.format = format or ("jsonl" if is_named_json else "text")
+        is_named_jsonl = ending_of(path) == ".jsonl" and self._kind != "squad"  # whose text is JSON already
+        self.format = format or ("jsonl" if is_named_jsonl else "text")
         require_choice("format", self.format, self.formats)
         if self.format != "text":
             refuse_misleading_name(path, "bars" if self.format == "pairs" else "jsonl")
@@ -189,7 +197,7 @@ class ProjectTask(Task):
         return self._files.outcome if self.format == "text" else EMPTY_LINE
 
     def report(self, totals: Mapping[str, int]) -> None:
-        what = "tag(s) need a look" if self.kind in ("markup", "markdown") else "span(s) could not be placed"
+        what = "tag(s) need a look" if self._kind in ("markup", "markdown") else "span(s) could not be placed"
         if totals["problems"]:
             logger.warning("%d %s. JSON lines (--format jsonl) name them all.", totals["problems"], what)
 
@@ -213,7 +221,9 @@ def _checked_kind(kind: str | None, corpus: Corpus) -> str:
 def _markup_files(source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> ProjectionFiles:
     if source is target or format_named_by(source.name) == format_named_by(target.name) == "jsonl":
         return MarkupRecords(source, target, placeholders, dialect)
-    is_named = {".md", ".markdown", ".mdx"}.intersection(Path(source.name.lower()).suffixes)
+    is_named = {".md", ".markdown", ".mdx"}.intersection(
+        suffix for file in (source, target) for suffix in Path(file.name.lower()).suffixes
+    )
     if dialect == "markdown" and is_named and "\n\n" in "\n".join(line.strip() for line in source).strip():
         return MarkdownFiles(source, target, placeholders)
     return MarkupFiles(source, target, placeholders, dialect)
@@ -276,6 +286,8 @@ def project_file(
         >>> project_file("examples/markup.en", "examples/markup.de", "tagged.de", kind="markup", align=Aligner.load())
         {'pairs': 3, 'bad': 0, 'problems': 0}
     """
+    if isinstance(source, Corpus) and target:
+        raise AlignmentError("A `Corpus` names its own target. Give the file to write as `output=`.")
     corpus = source if isinstance(source, Corpus) else Corpus(source, target, encoding=encoding)
     if links:
         corpus = replace(corpus, links=links, links_base=links_base, links_encoding=links_encoding)

@@ -96,8 +96,8 @@ class SentencesTask(Task):
             groups, is_unrelated = paired(sides, texts, self._aligner, bar.update)
         return {"groups": groups, "is_unrelated": is_unrelated}
 
-    def header(self) -> Sequence[str]:
-        return [self._writer.start]
+    def header(self) -> str:
+        return self._writer.start
 
     def text(self, item: _Document, result: Result | None) -> str:
         text = self._writer.document(item.name, result["groups"]) if result else ""

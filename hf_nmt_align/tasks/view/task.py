@@ -58,7 +58,7 @@ class ViewTask(Task):
         return "gold" in self._files or "against" in self._files
 
     def with_words(self, corpus: Corpus) -> Corpus:
-        return corpus if self.against else corpus.as_raw_unless_linked()
+        return corpus if self.against else corpus.as_raw_unless_it_has("gold")
 
     def has_links(self, corpus: Corpus) -> bool:
         return corpus.need_target and corpus.has_links(besides_gold=bool(corpus.gold_links))
@@ -79,8 +79,8 @@ class ViewTask(Task):
         super().start(align, strict)
 
     def read(self, pairs: Any) -> Iterable[_Item]:
-        # Gold beside a string counts the words between its spaces, so a model must link those too.
-        items = read_pairs(pairs, self.linker.columns, use_links=True)
+        is_given = not isinstance(self.linker, Aligner)
+        items = read_pairs(pairs, self.linker.columns, use_links=is_given, use_gold=True)
         against = self._files.get("against")
         others = (links or NO_LINKS for links, _ in against.entries()) if against else repeat(None)
         both = map(_beside, items, others)
