@@ -113,7 +113,7 @@ def _to_learn_from(text: Pairs, gold: GoldOptions, links: LinkOptions, max_pairs
         file.check_to_learn_from(max_pairs, base_flag)
     elif given(gold, links) and (links.links_encoding or not corpus.has_links()):
         refuse_unused(given(gold, links), "there are no such links to learn from")
-    return corpus.as_raw_unless_it_has("links", "gold", "silver")
+    return corpus.for_learning()
 
 
 @with_option_groups
@@ -206,7 +206,7 @@ def _read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
         if not _is_flag(argument):
             current.append(argument)
             continue
-        flag, equals, value = argument.partition("=")
+        flag, equals, value = ("--raw=false" if argument == "--no-raw" else argument).partition("=")
         name = SHARED_FLAGS.get(flag.replace("_", "-"), flag[2:].replace("-", "_"))
         current = values[name] = [value] if equals else []
     return {name: words[0] if len(words) == 1 else words or "true" for name, words in values.items()}

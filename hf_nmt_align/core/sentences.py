@@ -19,6 +19,7 @@ MAX_WORDS = 2048  # applies where no model sets a limit, because a score matrix 
 _TOKEN = re.compile(r"[^ \t]+")
 _SEPARATOR = re.compile(r"[ \t\r\n]|\|\|\|")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)
+_FINAL_STOP = regex.compile(r"\p{Sentence_Terminal}$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
@@ -240,6 +241,14 @@ def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
     words = [word for sentence in sentences for word in sentence.words if _UNSPACED_SCRIPT.search(word)]
     # Segmenters disagree with ICU now and then, but not by a factor of two.
     return sum(len(Sentence.from_raw(word)) for word in words) > 2 * len(words)
+
+
+def looks_raw(sentences: Iterable[Sentence]) -> bool:
+    """Return True if the text is unsegmented, or if most of its final stops are joined to the word before them."""
+    sentences = list(sentences)
+    last_words = [sentence.words[-1] for sentence in sentences if _FINAL_STOP.search(sentence.text)]
+    joined = sum(any(map(str.isalnum, word)) for word in last_words)
+    return 2 * joined > len(last_words) or looks_unsegmented(sentences)
 
 
 def _check_text(text: str) -> None:

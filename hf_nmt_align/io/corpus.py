@@ -16,7 +16,7 @@ from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError, r
 from ..core.languages import english_name
 from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
-from ..core.sentences import MAX_CHARACTERS, Item, SentencePair, looks_unsegmented
+from ..core.sentences import MAX_CHARACTERS, Item, SentencePair, looks_raw, looks_unsegmented
 from . import arrow, lines
 from .cache import digest
 from .columns import Columns
@@ -133,6 +133,20 @@ class Corpus:
             records = (record for _, record in self.rows() if isinstance(record, Mapping) and record.keys() != _SIDES)
             if not any(_holds_a_link(record, roles) for record in records):
                 return self.as_raw()
+        return self
+
+    def for_learning(self) -> "Corpus":
+        """
+        Return this corpus as raw text if it has no links and is plainly not tokenised.
+
+        Tokenised text keeps its words, since those are what the user will give to the model that has learnt from it.
+        """
+        if self.raw is not None:
+            return self
+        with suppress(MissingLanguagesError):
+            pairs = [pair for pair in islice(self, SAMPLE_SIZE) if isinstance(pair, SentencePair)]
+            if looks_raw(pair.source for pair in pairs) or looks_raw(pair.target for pair in pairs if pair.target):
+                return self.as_raw_unless_it_has("links", "gold", "silver")
         return self
 
     @property

@@ -94,4 +94,4 @@ class WordAlignmentPipeline(PairPipeline):
 
 
 def _to_learn_from(pairs: Any) -> Any:
-    return pairs.as_raw_unless_it_has("links", "gold", "silver") if isinstance(pairs, Corpus) else pairs
+    return pairs.for_learning() if isinstance(pairs, Corpus) else pairs

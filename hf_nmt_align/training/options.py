@@ -36,7 +36,7 @@ class Recipe:
     test_target: str | None = option(None, "Their targets.")
     test_gold_links: str | None = option(None, "Their gold links.")
     gold_base: int = option(0, "1 if the gold links count words from 1.")
-    raw: bool = option(False, "The text is not tokenised, so split it by the Unicode rules.")
+    raw: bool | None = option(None, "Split words by the Unicode rules. Default: if the text is plainly not tokenised.")
     encoding: str = option("utf-8", "The encoding of the input files.")
     max_words: int | None = option(None, "Leave out training pairs with a longer side.")
     truecase: bool = option(False, "Give each sentence's first word its usual case.")

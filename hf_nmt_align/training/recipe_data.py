@@ -35,6 +35,11 @@ def open_corpora(recipe: Recipe, args: AlignmentTrainingArguments) -> dict[str, 
             options = {"gold_links": getattr(recipe, f"{name}_gold_links"), "gold_base": recipe.gold_base}
         options.update(src_lang=args.src_lang, tgt_lang=args.tgt_lang, raw=recipe.raw, encoding=recipe.encoding)
         corpora[name] = Corpus(getattr(recipe, name), getattr(recipe, f"{name}_target"), **options)
+    if recipe.truecase:  # which works on the words between spaces
+        return corpora
+    corpora["train"] = corpora["train"].for_learning()
+    if recipe.raw is None and corpora["train"].raw:
+        corpora = {name: corpus.as_raw_unless_it_has("links", "gold", "silver") for name, corpus in corpora.items()}
     return corpora
 
 

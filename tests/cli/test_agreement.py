@@ -7,6 +7,8 @@ import pytest
 
 from hf_nmt_align import Aligner, Corpus, build_lexicon, filter_pairs
 from hf_nmt_align.cli.learning import _read_overrides
+from hf_nmt_align.training.recipe import parse_options, read_options
+from hf_nmt_align.training.recipe_data import open_corpora
 
 from ..conftest import ROOT
 from ..page.pages import data_of
@@ -171,6 +173,24 @@ def test_a_corpus_of_a_generator_can_be_read_again():
 def test_a_check_of_nothing_does_not_pass(cli, default_aligner):
     run = cli("check", PAIRS, "--kinds", "language")
     assert run.code == 2 and "--src-lang" in run.err
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("the door. ||| l'entrée.\n", ["l'entrée", "."]),
+        ("green tea ||| 我喜欢绿茶\n", ["我", "喜欢", "绿茶"]),
+        ("the door . ||| l' entrée .\n", ["l'", "entrée", "."]),
+        ("the door. ||| la porte. ||| 1-1\n", ["la", "porte."]),
+    ],
+)
+def test_learning_splits_only_text_that_is_plainly_raw_and_has_no_links(write, tmp_path, text, words):
+    path = write("a", text)
+    recipe = read_options("finetune", {"model": "none", "train": path, "dev": path, "output_dir": tmp_path})
+    corpora = open_corpora(*parse_options(recipe))
+    for corpus in (Corpus(path).for_learning(), corpora["train"], corpora["dev"]):
+        assert next(iter(corpus)).target.words == words
+    assert not open_corpora(*parse_options(recipe | _read_overrides(["--no-raw"])))["train"].raw
 
 
 def test_align_counts_the_words_between_spaces(cli, write):
