@@ -16,7 +16,7 @@ from ..io.corpus import Corpus
 from ..io.output import replaceable_file
 from ..io.table import FORMATS
 from ..models.loading import PRECISIONS
-from .signature import given, refuse_unused
+from .signature import among, given, refuse_unused
 
 T = TypeVar("T")
 
@@ -84,18 +84,16 @@ class Pairs(Input):
 
     def corpus(self, **options: Any) -> Corpus:
         corpus, names = super().corpus(**options), given(self)
-
-        def among(*some: str) -> list[str]:
-            return [name for name in names if name in some]
-
-        columns = among("source_column", "target_column", "header")
+        columns = among(names, "source_column", "target_column", "header")
         if self.target:
-            refuse_unused(columns + among("input_format", "split", "dataset_config"), "two files are read line by line")
+            refuse_unused(
+                columns + among(names, "input_format", "split", "dataset_config"), "two files are read line by line"
+            )
         if columns and corpus.format and not FORMATS[corpus.format].has_columns:
             refuse_unused(columns, f"{corpus.name} is read as {FORMATS[corpus.format].holds}, with no columns")
         if self.header is not None and corpus.format not in ("tsv", "csv"):
             refuse_unused(["header"], "only TSV and CSV have a header")
-        if among("encoding") and (not corpus.files or corpus.format == "parquet") and not any(options.values()):
+        if among(names, "encoding") and (not corpus.files or corpus.format == "parquet") and not any(options.values()):
             refuse_unused(["encoding"], f"{corpus.name} has its own")
         if self.raw is False and (self.whole_files or corpus.bilingual):
             refuse_unused(["no_raw"], f"{corpus.name} can only be raw text")
@@ -235,15 +233,11 @@ class ModelOptions:
 
 def _refuse_unused_by(aligner: Aligner, names: list[str]) -> None:
     """Whether these flags count depends on the model, and on the settings that it has stored."""
-
-    def among(*some: str) -> list[str]:
-        return [name for name in names if name in some]
-
     if "translator" not in aligner.model.backbones:
-        refuse_unused(among("prefix", "translator", "device_map"), "the aligner has no translation model")
+        refuse_unused(among(names, "prefix", "translator", "device_map"), "the aligner has no translation model")
     if not aligner.labels_words:
-        refuse_unused(among("criterion", "margin"), "no word is labelled without `explain` or --unlink-cft")
+        refuse_unused(among(names, "criterion", "margin"), "no word is labelled without `explain` or --unlink-cft")
     if "corpus" not in aligner.settings.needs:
-        refuse_unused(among("corpus"), "only pmi and --samples count words")
+        refuse_unused(among(names, "corpus"), "only pmi and --samples count words")
     if not aligner.settings["samples"]:
-        refuse_unused(among("seed"), "nothing is sampled without --samples")
+        refuse_unused(among(names, "seed"), "nothing is sampled without --samples")

@@ -72,6 +72,10 @@ def given(*groups: Any) -> list[str]:
     return [field.name for group in groups for field in fields(group) if getattr(group, field.name) != field.default]
 
 
+def among(names: list[str], *some: str) -> list[str]:
+    return [name for name in names if name in some]
+
+
 def refuse_unused(names: list[str], reason: str) -> None:
     """Raise if there are any `names`. A flag that changes nothing would leave the user believing that it did."""
     if names:

@@ -25,7 +25,7 @@ from .options import (
     RunOptions,
     Translating,
 )
-from .signature import Command, given, refuse_unused, with_parameters
+from .signature import Command, among, given, refuse_unused, with_parameters
 from .table import Row
 
 logger = logging.getLogger(__name__)
@@ -106,16 +106,13 @@ class _Flags:
             return None
         if LinkOptions in self.row.groups and not of_model and self.task.has_links(corpus):
             logger.info("Using the links in %s. To align it afresh, add --method auto.", corpus.name)
-            refuse_unused([] if has_link_file else _named(self.links, "links_encoding"), "no file of links is read")
+            if not has_link_file:
+                refuse_unused(among(given(self.links), "links_encoding"), "no file of links is read")
             return None
         if not has_link_file:
             refuse_unused(given(self.links), "no ready-made links are used")
         if isinstance(self.input, Documents):
-            refuse_unused(_named(self.model, "prefix"), "pairing sentences translates nothing")
+            refuse_unused(among(given(self.model), "prefix"), "pairing sentences translates nothing")
         explain = self.row.explains or self.explaining.explain
         words = self.task.with_words(corpus) if self.method.corpus else corpus  # which --corpus is split like
         return self.model.loader(words, explain=explain, **asdict(self.method))
-
-
-def _named(group: object, name: str) -> list[str]:
-    return [name] if name in given(group) else []

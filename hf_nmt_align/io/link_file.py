@@ -63,9 +63,10 @@ class LinkFile:
                 raise AlignmentError(f"{links}.")
             yield links or NO_LINKS
 
-    def all_links(self) -> Iterator[Link]:
-        """Yield the links of all good pairs."""
-        return (link for links, _ in self.entries() if isinstance(links, LinkSet) for link in links.possible)
+    def all_links(self, pairs: int | None = None) -> Iterator[Link]:
+        """Yield the links of all good pairs, or of those among the first so many."""
+        entries = islice(self.entries(), pairs)
+        return (link for links, _ in entries if isinstance(links, LinkSet) for link in links.possible)
 
     def entries(self) -> Iterator[tuple[LinkSet | BadPairError | None, Record]]:
         """
@@ -148,8 +149,7 @@ class LinkFile:
 
     def check_to_learn_from(self, pairs: int | None, base_option: str) -> None:
         """Raise if the first `pairs` have no links, and warn if they look one-based. Either would spoil a fit."""
-        sentences = (links for links, _ in islice(self.entries(), pairs) if isinstance(links, LinkSet))
-        links = (link for sentence in sentences for link in sentence.possible)
+        links = self.all_links(pairs)
         if (first := next(links, None)) is None:
             raise AlignmentError(f"{self.name} has no links" + (f" in its first {pairs} lines." if pairs else "."))
         if not (0 in first or any(0 in link for link in links)):

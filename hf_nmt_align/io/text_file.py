@@ -44,18 +44,17 @@ class TextFile:
         self._blanks_overlong = blanks_overlong
         self._warned: set[str] = set()
         self._counts: dict[Hashable, tuple[int, int]] = {}
-        self.given = os.fspath(path)
-        self._given = Path(path)
+        self.given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self.encoding = _known(encoding)
 
     @cached_property
     def path(self) -> Path:
         """A file that holds the bytes. A pipe is copied to disk, because all input is checked before any is used."""
-        if self._given.is_file():
-            return self._given
+        if self.given.is_file():
+            return self.given
         try:
-            with nullcontext(sys.stdin.buffer) if str(self._given) == "-" else self._given.open("rb") as stream:
+            with nullcontext(sys.stdin.buffer) if str(self.given) == "-" else self.given.open("rb") as stream:
                 descriptor, copy = tempfile.mkstemp(prefix="nmt-align-")
                 weakref.finalize(self, os.unlink, copy)
                 with os.fdopen(descriptor, "wb") as spool:
@@ -104,7 +103,7 @@ class TextFile:
     def chunks(self) -> Iterator[bytes]:
         """Yield the bytes, decompressed, for a format that names its own encoding."""
         try:
-            with opener_for(self._given)(self.path, "rb") as stream:
+            with opener_for(self.given)(self.path, "rb") as stream:
                 yield from iter(partial(stream.read, 1 << 16), b"")
         except READ_ERRORS as error:
             raise self._read_error(error) from error
@@ -156,7 +155,7 @@ class TextFile:
 
     def _blocks(self) -> Iterator[tuple[str, str]]:
         """Yield whole lines, with what divides them. A line past `MAX_LINE` is cut short, so it is never held whole."""
-        open_text = partial(opener_for(self._given), self.path, "rt", encoding=self.encoding, errors="surrogateescape")
+        open_text = partial(opener_for(self.given), self.path, "rt", encoding=self.encoding, errors="surrogateescape")
         try:
             with open_text(newline="\n") as stream:
                 first = stream.readline(MAX_LINE)

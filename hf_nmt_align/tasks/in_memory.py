@@ -1,7 +1,7 @@
 """Run a task on pairs in Python: one, a list, a stream, a dataset or a `Corpus`."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from pathlib import Path
 from typing import Any
 
 from ..core.bad_pairs import BadPairs
@@ -54,7 +54,7 @@ def _start(task: Task, pairs: Any, align: Align, strict: bool) -> None:
 
 
 def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairError]:
-    if isinstance(pairs, str) and not _is_file(pairs):
+    if isinstance(pairs, str) and not os.path.isfile(pairs):  # noqa: PTH113 (`Path` raises for a long sentence)
         pairs = {"source": pairs}  # to be translated
     items = task.read(pairs)
     if strict and isinstance(pairs, list):  # so that a malformed pair is raised before any work is done
@@ -68,10 +68,3 @@ def _window_by_window(task: Task, pairs: Any, items: Iterable[Any]) -> Iterator[
     with progress_bar(task.total() if is_corpus else 0, "Aligning", hidden=not is_corpus) as bar:
         for window in windows(items, task.linker.window, first):
             yield from task.results(window, bar.update)
-
-
-def _is_file(text: str) -> bool:
-    try:
-        return Path(text).is_file()
-    except OSError:  # a sentence may be too long for a name
-        return False

@@ -75,7 +75,7 @@ class SentencesTask(Task):
         return split_sides(texts, [self.lines] * 2, languages, document.origin), texts
 
     def inputs(self) -> list[str]:
-        return [file.given for document in self._documents for file in (document.source, document.target)]
+        return [str(file.given) for document in self._documents for file in (document.source, document.target)]
 
     def total(self) -> int:
         return len(self._documents)
