@@ -232,13 +232,18 @@ class Aligner(Linker):
         return replace(self, **changes)
 
     def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
+        results = self.align_quietly(items, progress)
+        self._warn_of_unknown_words(results)
+        if self.gives_scores and (slip := self._slips.first_in(results, self._align_short)):
+            self._warnings.add(slip)
+        return results
+
+    def align_quietly(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
+        """Give the results of `align_window` without its warnings, for pairs that are aligned again and again."""
         results = self._align_short(items, progress)
         for index, result in enumerate(results):
             if isinstance(result, TooLongPairError):
                 results[index] = self._align_long(items[index], result)
-        self._warn_of_unknown_words(results)
-        if self.gives_scores and (slip := self._slips.first_in(results, self._align_short)):
-            self._warnings.add(slip)
         return results
 
     def _align_short(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:

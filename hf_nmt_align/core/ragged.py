@@ -37,6 +37,11 @@ class Ragged:
             starts = starts + part.lengths
         return cls(values, lengths)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        """Put the rows of the `parts` one after another."""
+        return cls(np.concatenate([part.values for part in parts]), np.concatenate([part.lengths for part in parts]))
+
     @cached_property
     def starts(self) -> np.ndarray:
         return self.lengths.cumsum() - self.lengths
@@ -52,15 +57,16 @@ class Ragged:
         lengths = self.lengths[rows]
         return Ragged(self.values[runs(self.starts[rows], lengths)], lengths)
 
-    def followed_by(self, other: "Ragged") -> "Ragged":
-        return Ragged(np.concatenate([self.values, other.values]), np.concatenate([self.lengths, other.lengths]))
-
     def with_values(self, values: np.ndarray) -> "Ragged":
         return Ragged(values, self.lengths)
 
     def positions(self) -> np.ndarray:
         """Return each item's index within its row, (all items,)."""
         return runs(np.zeros_like(self.lengths), self.lengths)
+
+    def rows(self) -> np.ndarray:
+        """Return each item's row, (all items,)."""
+        return np.repeat(np.arange(len(self)), self.lengths)
 
     def sums(self) -> np.ndarray:
         totals = np.concatenate([[0], self.values.cumsum()])

@@ -70,7 +70,8 @@ def load_corpus(
         `silver_links`, `gold_links` (the sure ones) and `possible_links`, each as zero-based `[[i, j], ...]`. A column
         called `links` is read as the gold, unless `data` has `gold_links` too. With `raw`, `raw_source` and
         `raw_target` keep the text, so that a model sees its real spacing. An XLIFF, TMX or PO file is always raw, and
-        adds each unit's `id`, `plural_form`, `src_lang` and `tgt_lang`.
+        adds each unit's `id`, `plural_form`, `src_lang` and `tgt_lang`. Other data keeps any columns of those last two
+        names.
 
     Example:
         >>> corpus = load_corpus("examples/en-fr.txt", gold_links="examples/en-fr.links")
@@ -105,6 +106,9 @@ def row_of(pair: SentencePair) -> dict[str, Any]:
     """Return a pair's cells. Raise `BadPairError` if a gold or silver link points outside the pair."""
     pair.check_reference()
     cells: dict[str, Any] = {"source": pair.source.words, "target": pair.translation.words, **pair.unit}
+    for name in ("src_lang", "tgt_lang"):
+        if isinstance(pair.record.get(name), str):
+            cells.setdefault(name, pair.record[name])
     if pair.source.raw:
         cells |= {"raw_source": pair.source.text, "raw_target": pair.translation.text}
     if pair.silver is not None:

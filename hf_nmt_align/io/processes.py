@@ -2,14 +2,14 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..core.errors import AlignmentError
 
@@ -25,6 +25,7 @@ class Processes:
 
     index: int = 0
     count: int = 1
+    group: Any = None  # of torch.distributed, if not its default one
 
     @classmethod
     def launched(cls) -> "Processes":
@@ -32,6 +33,16 @@ class Processes:
         # A cluster may set the first two for a whole machine. Only a launcher sets the third.
         values = [os.environ.get(name, "") for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")]
         return cls(*map(int, values[:2])) if all(map(str.isdecimal, values)) and not _rank_is_inherited() else cls()
+
+    @classmethod
+    def of_training(cls) -> "Processes":
+        """Join the processes that a trainer has connected. Its own group would give up on a slow one after minutes."""
+        from torch import distributed
+
+        if not (distributed.is_available() and distributed.is_initialized()):
+            return cls()
+        group = distributed.new_group(backend="gloo", timeout=_PATIENCE)
+        return cls(distributed.get_rank(), distributed.get_world_size(), group)
 
     @property
     def is_main(self) -> bool:
@@ -65,10 +76,28 @@ class Processes:
 
         values: list[Any] = [None] * self.count
         try:
-            distributed.all_gather_object(values, value)
+            distributed.all_gather_object(values, value, self.group)
         except RuntimeError as error:
             raise AlignmentError(f"Process {self.index} stops, because another process has stopped.") from error
         return values
+
+    def each(self, work: Callable[[], T]) -> list[T]:
+        """Gather what every process's `work` returns. If one fails on bad input, all of them raise its error."""
+        result: T | AlignmentError
+        try:
+            result = work()
+        except AlignmentError as error:
+            result = error
+        results = []
+        for shared in self.share(result):
+            if isinstance(shared, AlignmentError):
+                raise shared
+            results.append(shared)
+        return results
+
+    def main_alone(self, work: Callable[[], T]) -> T:
+        """Let the main process do the `work`, and give its result to all."""
+        return cast(T, self.each(work if self.is_main else lambda: None)[0])
 
 
 @cache

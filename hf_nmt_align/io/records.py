@@ -81,6 +81,12 @@ def _keys_by_field(columns: Columns, keys: tuple[str, ...]) -> dict[str, str]:
     return {field: keys[position] for field, position in columns.locate([str(key) for key in keys]).items()}
 
 
+def has_sides(record: Record, columns: Columns) -> bool:
+    """Whether the record has both a source and a target, as far as its keys show."""
+    is_keyed_by_language = "translation" in record and bool(columns.source or columns.src_lang)
+    return is_keyed_by_language or _keys_by_field(columns, tuple(record)).keys() >= {"source", "target"}
+
+
 def _fields(record: Record, columns: Columns, need_target: bool) -> dict[str, Any]:
     fields = {field: record[key] for field, key in _keys_by_field(columns, tuple(record)).items()}
     for side in ("source", "target"):

@@ -35,21 +35,26 @@ class AttentionRecorder:
     def logits(self, units: Sequence[Unit], source_mask: Tensor) -> Tensor:
         """Return the scores before the softmax, (pairs, units, target pieces, source pieces), very low on padding."""
         parts = []
-        for (layer, shift), group in groupby(units, lambda unit: (unit.layer, unit.shift)):
-            scores = self._scores(layer, [unit.head for unit in group])
+        for shift, group in groupby(units, lambda unit: unit.shift):
+            scores = self._scores(list(group), source_mask.device)
             # The row that a shift wraps round lands on the end token or on padding, which belong to no word.
-            parts.append(scores.roll(-shift, 2).to(source_mask.device))
-        return torch.cat(parts, 1).masked_fill(~source_mask[:, None, None, :], torch.finfo(torch.float32).min / 2)
+            parts.append(scores.roll(-shift, 2) if shift else scores)
+        scores = torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+        return scores.masked_fill(~source_mask[:, None, None, :], torch.finfo(torch.float32).min / 2)
 
-    def _scores(self, layer: int, heads: Sequence[int]) -> Tensor:
-        attention = self._layers[layer]
-        queries = self._projections[layer, "query"].unflatten(-1, (attention.heads, -1))
-        keys = self._projections[layer, "key"].unflatten(-1, (-1, queries.shape[-1]))
-        heads_a_key = attention.heads // keys.shape[2]
-        # Slices, since indexing by a list would upload it.
-        query = torch.stack([queries[:, :, head] for head in heads], 1).float()
-        key = torch.stack([keys[:, :, head // heads_a_key] for head in heads], 1).float()
-        can_cast = torch.amp.is_autocast_available(query.device.type)
-        with torch.autocast(query.device.type, enabled=False) if can_cast else nullcontext():
-            scores = query @ key.mT * attention.scaling
+    def _scores(self, units: Sequence[Unit], device: torch.device) -> Tensor:
+        """All the units go through one product, whatever their layers, since a training step pays for each call."""
+        queries, keys = [], []
+        for layer, group in groupby(units, lambda unit: unit.layer):
+            heads = self._layers[layer].heads
+            # Views, since indexing by a list would upload it.
+            layer_queries = self._projections[layer, "query"].to(device).chunk(heads, -1)
+            layer_keys = self._projections[layer, "key"].to(device).split(layer_queries[0].shape[-1], -1)
+            for unit in group:
+                queries.append(layer_queries[unit.head])
+                keys.append(layer_keys[unit.head * len(layer_keys) // heads])  # several heads may share their keys
+        attention = self._layers[units[0].layer]
+        can_cast = torch.amp.is_autocast_available(device.type)
+        with torch.autocast(device.type, enabled=False) if can_cast else nullcontext():
+            scores = torch.stack(queries, 1).float() @ torch.stack(keys, 1).float().mT * attention.scaling
         return attention.cap * (scores / attention.cap).tanh() if attention.cap else scores

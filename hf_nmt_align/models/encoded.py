@@ -38,6 +38,17 @@ class Encoded:
         target = Pieces.one_for_each_word([pair.translation for pair in pairs])
         return cls(pairs, source, target, np.zeros(len(pairs), np.int64))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Encoded]) -> Encoded:
+        """Put the rows of the `parts`, which are for the same translation model, one after another."""
+        return replace(
+            parts[0],
+            pairs=[pair for part in parts for pair in part.pairs],
+            source=Pieces.joined([part.source for part in parts]),
+            target=Pieces.joined([part.target for part in parts]),
+            prefix_words=np.concatenate([part.prefix_words for part in parts]),
+        )
+
     def __len__(self) -> int:
         return len(self.pairs)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,6 +48,16 @@ class Pieces:
         ids = Ragged(np.zeros(counts.sum(), np.int64), counts)
         return cls(ids, ids.with_values(ids.positions()), counts, Ragged.of([()] * len(counts)))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Pieces]) -> Pieces:
+        """Put the rows of the `parts` one after another. Any spelling is dropped."""
+        return cls(
+            Ragged.joined([part.ids for part in parts]),
+            Ragged.joined([part.words for part in parts]),
+            np.concatenate([part.word_counts for part in parts]),
+            Ragged.joined([part.unknown_words for part in parts]),
+        )
+
     @property
     def lengths(self) -> np.ndarray:
         return self.ids.lengths
@@ -77,21 +88,29 @@ class Pieces:
 
 
 class WordTokenizer:
-    """Splits one side's words into pieces. `target` picks the target vocabulary of a tokenizer that has two."""
+    """
+    Splits one side's words into pieces.
+
+    `target` picks the target vocabulary of a tokenizer that has two. The `control_tokens`, by default all the special
+    ones, are never a part of a sentence's text.
+    """
 
     follows_text = False  # whether a first word with no space before it is attached to a prompt
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, target: bool = False) -> None:
-        self._tokenizer = tokenizer
+    def __init__(
+        self, tokenizer: PreTrainedTokenizerBase, target: bool = False, control_tokens: Sequence[str] | None = None
+    ) -> None:
+        self.tokenizer = tokenizer
         self._argument = "text_target" if target else "text"
-        self._unknown, specials = tokenizer.unk_token_id, set(tokenizer.all_special_ids)
+        control_tokens = tokenizer.all_special_tokens if control_tokens is None else list(control_tokens)
+        self.unknown_id, control_ids = tokenizer.unk_token_id, set(tokenizer.convert_tokens_to_ids(control_tokens))
         # A separate target vocabulary has ids of its own, but the tokenizer gives every special token the source's.
         self._own_ids: dict[str, int] = getattr(tokenizer, "target_encoder", {}) if target else {}
         self._options = {"split_special_tokens": True} if self._own_ids else {}
         if self._own_ids:
-            self._unknown = self._own_ids[tokenizer.unk_token]
-            specials = {self._own_ids[token] for token in tokenizer.all_special_tokens if token in self._own_ids}
-        self._control_ids = specials - {self._unknown}
+            self.unknown_id = self._own_ids[tokenizer.unk_token]
+            control_ids = {self._own_ids[token] for token in control_tokens if token in self._own_ids}
+        self.control_ids = control_ids - {self.unknown_id}
         self._table: WordTable[WordInContext] = WordTable(self._describe)
 
     def __call__(
@@ -140,7 +159,7 @@ class WordTokenizer:
 
     def _columns_of(self, ids: Sequence[list[int]]) -> dict[str, Ragged]:
         # A word-start mark beside the unknown piece says nothing of the word.
-        others = [frozenset(pieces) - {self._unknown} if self._unknown in pieces else None for pieces in ids]
+        others = [frozenset(pieces) - {self.unknown_id} if self.unknown_id in pieces else None for pieces in ids]
         is_blank = {pieces: pieces is not None and not self.text_of(pieces) for pieces in set(others)}
         return {"ids": Ragged.of(ids), "is unknown": Ragged.of([(is_blank[pieces],) for pieces in others])}
 
@@ -168,17 +187,17 @@ class WordTokenizer:
 
     def _as_plain_text(self, ids: list[int]) -> list[int]:
         """A literal "</s>" is a word like any other, and must not end the sentence for the model."""
-        if self._control_ids.isdisjoint(ids):
+        if self.control_ids.isdisjoint(ids):
             return ids
-        plain = (self._unknown if piece in self._control_ids else piece for piece in ids)
+        plain = (self.unknown_id if piece in self.control_ids else piece for piece in ids)
         return [piece for piece in plain if piece is not None]
 
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        if self._tokenizer.is_fast or self._own_ids or not self._tokenizer.eos_token:
+        if self.tokenizer.is_fast or self._own_ids or not self.tokenizer.eos_token:
             return self._call_tokenizer(texts)
         # A Python tokenizer spends most of its time on each call, so all the words go in one, with end tokens between.
-        (together,) = self._call_tokenizer([self._tokenizer.eos_token.join([*texts, ""])])
-        ids = split_after(together, self._tokenizer.eos_token_id)
+        (together,) = self._call_tokenizer([self.tokenizer.eos_token.join([*texts, ""])])
+        ids = split_after(together, self.tokenizer.eos_token_id)
         return ids if len(ids) == len(texts) else self._call_tokenizer(texts)  # a word may hold that token
 
     def _call_tokenizer(self, texts: Sequence[str], **options: bool) -> list[list[int]]:
@@ -187,18 +206,29 @@ class WordTokenizer:
         composed = [unicodedata.normalize("NFC", text) for text in texts]
         arguments = {self._argument: composed, **self._options, **options}
         only_ids = {"add_special_tokens": False, "return_attention_mask": False, "return_token_type_ids": False}
-        return self._tokenizer(**arguments, **only_ids, verbose=False)["input_ids"]
+        return self.tokenizer(**arguments, **only_ids, verbose=False)["input_ids"]
 
     def prefix_ids(self, text: str) -> list[int]:
         """Tokenise text in which a special token means what it says, as it does in a task prefix."""
         return self._call_tokenizer([text])[0] if text.strip() else []
 
+    def token_of(self, piece: int) -> str:
+        if self._own_ids:
+            return self.tokenizer.decoder[piece]
+        if getattr(self.tokenizer, "separate_vocabs", False):  # the tokenizer would read it as a target's id
+            return self._source_tokens[piece]
+        return self.tokenizer.convert_ids_to_tokens(piece) or ""  # a model may have more ids than its tokenizer
+
+    @cached_property
+    def _source_tokens(self) -> dict[int, str]:
+        return {piece: token for token, piece in self.tokenizer.get_vocab().items()}
+
     def text_of(self, ids: Iterable[int]) -> str:
         """Turn ids into text. An unknown piece stays, since dropping it would hide that a word is missing."""
-        ids = [piece for piece in ids if piece not in self._control_ids]
+        ids = [piece for piece in ids if piece not in self.control_ids]
         if self._own_ids:
-            return self._tokenizer.convert_tokens_to_string([self._tokenizer.decoder[piece] for piece in ids]).strip()
-        return self._tokenizer.decode(ids, clean_up_tokenization_spaces=False).strip()
+            return self.tokenizer.convert_tokens_to_string(list(map(self.token_of, ids))).strip()
+        return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False).strip()
 
 
 def split_after(ids: list[int], separator: int) -> list[list[int]]:

@@ -10,6 +10,9 @@ from ..core.languages import find_language
 
 NAME_THE_LANGUAGES = "Name the languages with --src-lang and --tgt-lang (`src_lang=` and `tgt_lang=` in Python)."
 
+_LANGUAGE_TOKEN = re.compile(r"[a-z]{2,3}_([A-Z]{2}|[A-Z][a-z]{3})|__[a-z]{2,3}(_[A-Z][a-z]{3})?__")
+_BARE_CODE = re.compile(r"[a-z]{2,3}")
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -53,6 +56,20 @@ def special_ids(tokenizer: Any, side: str = "text") -> tuple[list[int], list[int
     framed = tokenizer(**{side: "a"})["input_ids"]
     start = next(k for k in range(len(framed)) if framed[k : k + len(bare)] == bare)
     return framed[:start], framed[start + len(bare) :]
+
+
+def language_ids(tokenizer: Any, wanted: Collection[str | None] = ()) -> dict[str, int]:
+    """
+    Return the id of each language code, such as `de_DE`, `deu_Latn` or M2M100's `de`, and of those that a user added.
+
+    A token as short as `qaa` could be a word, so it counts only if it is special or `wanted`.
+    """
+    ids = dict(getattr(tokenizer, "lang_code_to_id", {}))
+    for piece, added in tokenizer.added_tokens_decoder.items():
+        token = added.content
+        if _LANGUAGE_TOKEN.fullmatch(token) or token in wanted or (added.special and _BARE_CODE.fullmatch(token)):
+            ids.setdefault(token.strip("_"), piece)
+    return ids
 
 
 def own_code(language: str, codes: Collection[str]) -> str:

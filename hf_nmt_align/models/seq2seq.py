@@ -2,17 +2,13 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..core.errors import AlignmentError
-from ..core.ragged import Ragged
 from ..core.sentences import SentencePair
 from ..core.units import Unit
 from .batch import Batch
@@ -23,8 +19,7 @@ from .families.family import Family
 from .hooks import watching, zeroing
 from .masks import additive_mask, padding_mask
 from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
-from .pieces import WordTokenizer
-from .prompts import NAME_THE_LANGUAGES
+from .pair_tokenizer import Direction, PairTokenizer
 from .translator import SeeAttention, Translator, embeddings_of
 
 logger = logging.getLogger(__name__)
@@ -58,36 +53,16 @@ class Seq2SeqTranslator(Translator):
         prefix: str | None = None,
     ) -> None:
         super().__init__(model, tokenizer)
-        family, config, layers = self.family, model.config, self.family.layers(model.get_decoder())
-        self.given_prefix, self.pad_id = prefix, config.get_text_config(decoder=True).pad_token_id
-        self.prompt = family.prompt(config, tokenizer, src_lang, tgt_lang, prefix is None).with_prefix(prefix)
+        family, layers = self.family, self.family.layers(model.get_decoder())
         self.layers = [family.cross_attention(layer) for layer in layers] if family.cross_attention else []
         self.depth = len(layers)
         self.heads = self.layers[0].heads if self.layers else model.get_decoder().config.num_attention_heads
-        self.decoder_start = family.decoder_start(config, self.prompt)
-        self._end = self.prompt.target_end[0]
-        self._source_words = self._target_words = WordTokenizer(tokenizer)
-        if family.has_target_vocabulary:
-            self._target_words = WordTokenizer(tokenizer, target=True)
-        self._warn_of_missing_prefix = self.prompt.needs_prefix
+        self._text = PairTokenizer(model.config, tokenizer)
+        self.prompt = self._text.prompt(Direction(src_lang, tgt_lang, prefix))
+        self.decoder_start = self._text.forced_start(self.prompt)[0]
 
     def encode(self, pairs: Sequence[SentencePair]) -> Encoded:
-        pairs, prompt = list(pairs), self.prompt
-        prefixes, prefix_words = [prompt.prefix] * len(pairs), np.zeros(len(pairs), np.int64)
-        typed = [prompt.typed_prefix.match(pair.source.text) for pair in pairs] if prompt.typed_prefix else []
-        for row, match in enumerate(typed):
-            if match:
-                prefixes[row] = match[0]
-                pairs[row], prefix_words[row] = _with_typed_prefix(pairs[row], match.end())
-        if self._warn_of_missing_prefix and sum(map(bool, typed)) < len(pairs):
-            self._warn_of_missing_prefix = False
-            logger.warning("This model has several target languages, so its links may be poor. %s", NAME_THE_LANGUAGES)
-
-        starts = {text: prompt.source_start + self._source_words.prefix_ids(text) for text in set(prefixes)}
-        source = self._source_words([pair.source for pair in pairs], prefix_words, list(map(bool, prefixes)))
-        source = source.framed(Ragged.of([starts[text] for text in prefixes]), prompt.source_end)
-        target = self._target_words([pair.translation for pair in pairs]).framed(prompt.target_start, prompt.target_end)
-        return Encoded(pairs, source, target, prefix_words, self.max_pieces, self.pad_id)
+        return self._text.encode(pairs, self.prompt)
 
     def as_encoder(self) -> Encoder:
         prompt = self.prompt
@@ -207,13 +182,16 @@ class Seq2SeqTranslator(Translator):
     def translate(self, encoded: Encoded, **options: Any) -> list[str]:
         ids = self.generate(encoded, **options)
         # Many models force the last token within the limit to be the end, so only the length shows a cut.
-        if cut := int((ids[:, :-1] != self._end).all(1).sum()) * (ids.shape[1] >= self._most_new(encoded, options)):
-            logger.warning("%d translation(s) did not end within %d tokens, and were cut there.", cut, ids.shape[1])
-        return self.decode(ids)
+        unfinished = int((ids[:, :-1] != self.prompt.target_end[0]).all(1).sum())
+        if unfinished and ids.shape[1] >= self._most_new(encoded, options):
+            logger.warning(
+                "%d translation(s) did not end within %d tokens, and were cut there.", unfinished, ids.shape[1]
+            )
+        return [self._text.decode(row, self.prompt) for row in ids.tolist()]
 
     def generate(self, encoded: Encoded, **options: Any) -> Tensor:
         """Return the model's own translations, (pairs, pieces), without the decoder's start or the language code."""
-        start, source = [self.decoder_start, *self.prompt.target_start], self.batch(encoded).source
+        start, source = self._text.forced_start(self.prompt), self.batch(encoded).source
         defaults: dict[str, Any] = {"use_cache": True}
         if "max_new_tokens" not in options:
             defaults["max_length"] = self._usual_length(encoded)
@@ -228,23 +206,10 @@ class Seq2SeqTranslator(Translator):
         return ids[:, len(start) :]
 
     def _usual_length(self, encoded: Encoded) -> int:
-        return min(3 * int(encoded.source.lengths.max()) + 20, self.max_pieces - len(self.prompt.target_end))
+        return self._text.usual_length(int(encoded.source.lengths.max()), self.prompt)
 
     def _most_new(self, encoded: Encoded, options: dict[str, Any]) -> int:
         """Return the most tokens that `generate` can give with these options."""
         length = options.get("max_length") or self._usual_length(encoded)
         new = options.get("max_new_tokens") or self.model.generation_config.max_new_tokens
         return new or length - 1 - len(self.prompt.target_start)
-
-    def decode(self, ids: Tensor) -> list[str]:
-        """Turn each row of generated ids into text, up to its end token."""
-        return [self._target_words.text_of(takewhile(lambda piece: piece != self._end, row)) for row in ids.tolist()]
-
-
-def _with_typed_prefix(pair: SentencePair, prefix_end: int) -> tuple[SentencePair, int]:
-    """Return the pair, and how many of its source's words are the prefix that ends at this character."""
-    source = pair.source
-    words = sum(end <= prefix_end for _, end in source.offsets)
-    if pair.has_links or not source.provisional:  # someone counts on the words' indices
-        return pair, words
-    return replace(pair, source=replace(source, offsets=source.offsets[words:])), 0

@@ -127,14 +127,14 @@ class StandardWordTokenizer(WordTokenizer):
         plain = [plain_form(str(word)) for word in keys]
         ids = self._ids_by_spelling(plain)
         # A rare accent can hide a whole word.
-        bare = {word: _without_marks(word) for word in plain if self._unknown in ids[word]}
+        bare = {word: _without_marks(word) for word in plain if self.unknown_id in ids[word]}
         ids |= self._ids_by_spelling(list(bare.values()))
-        plain = [bare[word] if bare.get(word) and self._unknown not in ids[bare[word]] else word for word in plain]
+        plain = [bare[word] if bare.get(word) and self.unknown_id not in ids[bare[word]] else word for word in plain]
 
         def rarity(word: str) -> tuple[bool, int, int]:
             """Fewer pieces are better. Of whole words, the commoner has the lower id."""
             pieces = ids[word]
-            return self._unknown in pieces, len(pieces), pieces[0] if len(pieces) == 1 else 0
+            return self.unknown_id in pieces, len(pieces), pieces[0] if len(pieces) == 1 else 0
 
         spelt = [min(_capitalisations(word), key=rarity) for word in plain]
         return self._columns_of([ids[word] for word in spelt]) | spelling_columns(spelt)
@@ -145,12 +145,12 @@ class StandardWordTokenizer(WordTokenizer):
 
     def _tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         # Most of the time goes on each text rather than on each letter, so many words share a text.
-        backend, separator = self._tokenizer.backend_tokenizer, self._tokenizer.sep_token
+        backend, separator = self.tokenizer.backend_tokenizer, self.tokenizer.sep_token
         backend.no_padding()
         backend.no_truncation()
         joined = [separator.join([*some, ""]) for some in windows(texts, _WORDS_A_TEXT)]
         together = [encoding.ids for encoding in backend.encode_batch_fast(joined, add_special_tokens=False)]
-        ids = split_after(list(chain.from_iterable(together)), self._tokenizer.sep_token_id)
+        ids = split_after(list(chain.from_iterable(together)), self.tokenizer.sep_token_id)
         if len(ids) != len(texts):  # a word holds the separator
             ids = [encoding.ids for encoding in backend.encode_batch_fast(texts, add_special_tokens=False)]
         if self._word_start is None:

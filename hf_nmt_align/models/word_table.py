@@ -71,5 +71,5 @@ class WordTable(Generic[Key]):
         added = self._describe(keys)
         self._size += sum(len(column.values) for column in added.values()) + sum(map(len, map(str, keys)))
         if self._columns:
-            added = {name: self._columns[name].followed_by(column) for name, column in added.items()}
+            added = {name: Ragged.joined([self._columns[name], column]) for name, column in added.items()}
         self._columns, self._numbers.new = added, []

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import AlignmentError, require_count
+from ..core.units import is_auto
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -74,7 +75,7 @@ class GuidanceOptions:
     """The fields that `AlignmentTrainingArguments` adds to those of transformers. New ones go last."""
 
     alignment_weight: float = option(0.5, "The weight of the alignment loss. 0 is plain training.")
-    alignment_layer: int | None = option(None, "The decoder layer to guide. Default: the second-last.")
+    alignment_layer: int | None = option(None, "A decoder layer to guide. Default: the heads that align already.")
     alignment_heads: list[int] | None = option(None, "The heads to guide in it, counted from 0. Default: all.")
     alignment_smoothing: float = option(0.0, "The share of attention that should go to unlinked source pieces.")
     alignment_shift: bool = option(False, "Guide the step that takes a piece as input, not the one that predicts it.")
@@ -86,7 +87,18 @@ class GuidanceOptions:
     tgt_lang: str | None = option(None, "The target language, as an ISO code.")
     prefix: str | None = option(None, "The task prefix. Default: chosen by the languages.")
     hub_shim: bool = option(False, "Save the line of code that loads the pipeline with `trust_remote_code=True`.")
-    alignment_units: str | None = option(
-        None, "Heads of any layers to guide, as layer:head:shift,... Or auto: those that already align."
-    )
+    alignment_units: str | None = option(None, "Heads of any layers to guide, as layer:head:shift,...")
     alignment_unlinked_to_end: bool = option(False, "Guide the pieces of unlinked words to the source's end token.")
+
+    @property
+    def names_a_layer(self) -> bool:
+        return self.alignment_layer is not None or self.alignment_heads is not None
+
+    @property
+    def lists_units(self) -> bool:
+        return self.alignment_units is not None and not is_auto(self.alignment_units)
+
+    @property
+    def names_heads(self) -> bool:
+        """Whether the user has chosen the heads, which are then the ones to align by."""
+        return self.names_a_layer or self.lists_units

@@ -2,7 +2,10 @@
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import datasets
@@ -14,7 +17,8 @@ from ..core.extras import missing_packages, require_extra
 from ..core.sentences import SentencePair
 from ..io.cache import digest
 from ..io.corpus import Corpus
-from ..io.dataset import row_of, to_dataset
+from ..io.dataset import LINKS_FEATURE, row_of, to_dataset
+from ..io.processes import Processes
 from .arguments import AlignmentTrainingArguments
 from .options import Recipe
 from .priors.dataset import add_silver_links
@@ -119,26 +123,37 @@ def require_prior_aligner(train: Corpus, recipe: Recipe, args: AlignmentTraining
         require_extra("statistical", needed_by=f"Without --train_links, the recipe's aligner {name}")
 
 
-def with_priors(
+def model_for_priors(recipe: Recipe, args: AlignmentTrainingArguments) -> Callable[[], Aligner] | None:
+    """Return what loads the aligner with which the trainer makes any missing priors."""
+    name = _prior_aligner(recipe, args)
+    if name is None or name in STATISTICAL_ALIGNERS:
+        return None
+    if recipe.lemmatize:
+        raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
+    options = {"src_lang": args.src_lang, "tgt_lang": args.tgt_lang, "symmetrize": recipe.silver_heuristic}
+    return partial(Aligner.load, None if name == "auto" else name, device=args.device, **options)
+
+
+def with_statistical_priors(
     splits: dict[str, datasets.Dataset], recipe: Recipe, args: AlignmentTrainingArguments
 ) -> dict[str, datasets.Dataset]:
-    """Add silver links to the training set if it needs them, and to the development set so that it can be scored."""
-    aligner: Any = _prior_aligner(recipe, args)
-    if aligner is None or "silver_links" in splits["train"].column_names:
+    """If fast_align or eflomal is to make the priors, add them to the training set and the development set."""
+    aligner = _prior_aligner(recipe, args)
+    if aligner not in STATISTICAL_ALIGNERS or "silver_links" in splits["train"].column_names:
         return splits
-    options: dict[str, Any] = {"src_lang": args.src_lang, "tgt_lang": args.tgt_lang}
-    if aligner not in STATISTICAL_ALIGNERS:
-        aligner = Aligner.load(None if aligner == "auto" else aligner, device=args.device, **options)
-        options["strict"] = False  # a pair that is too long for this model may still be trained on
-    options.update(heuristic=recipe.silver_heuristic, lemmatize=recipe.lemmatize)
-    logger.info("Making prior links for %d pairs. They are cached for later runs.", len(splits["train"]))
     unlinked = [name for name, split in splits.items() if "silver_links" not in split.column_names]
-    parts: dict[str, Any] = {name: splits[name] for name in ("train", "dev") if name in unlinked}
-    text = [name for name in splits["train"].column_names if not name.endswith("_links")]
+    parts = {name: splits[name] for name in ("train", "dev") if name in unlinked}
+    text = [name for name in ("source", "target", "raw_source", "raw_target") if name in splits["train"].column_names]
     joined = datasets.concatenate_datasets([part.select_columns(text) for part in parts.values()])
-    links = add_silver_links(joined, aligner, **options)["silver_links"]
-    start = 0
+
+    def align() -> list[list[list[int]]]:
+        logger.info("Making prior links for %d pairs. They are cached for later runs.", len(joined))
+        options = {"heuristic": recipe.silver_heuristic, "lemmatize": recipe.lemmatize}
+        linked = add_silver_links(joined, aligner, src_lang=args.src_lang, tgt_lang=args.tgt_lang, **options)
+        return linked["silver_links"][:]
+
+    # These aligners learn from the whole corpus, so their work cannot be divided.
+    links = iter(Processes.of_training().main_alone(align))
     for name, part in parts.items():
-        parts[name] = part.add_column("silver_links", links[start : start + len(part)])
-        start += len(part)
+        parts[name] = part.add_column("silver_links", list(islice(links, len(part))), feature=LINKS_FEATURE)
     return splits | parts

@@ -18,11 +18,19 @@ from ..models.families import family_of
 from ..models.loading import LoadOptions, load_backbone, load_tokenizer, loading
 from ..models.seq2seq import require_cross_attention
 from .arguments import AlignmentTrainingArguments
-from .checkpoints import last_complete_checkpoint
-from .data import CheckedRows
+from .checkpoints import checkpoint_to_resume, last_whole_checkpoint
 from .options import Recipe
+from .preparation import KeepStartAtZero, check_arguments
+from .reading import Case, cases_of
 from .recipe import parse_options, read_options
-from .recipe_data import digests_of, load_splits, open_corpora, require_prior_aligner, with_priors
+from .recipe_data import (
+    digests_of,
+    load_splits,
+    model_for_priors,
+    open_corpora,
+    require_prior_aligner,
+    with_statistical_priors,
+)
 from .run_folder import claimed, holds_work, record_start, require_same_inputs, require_same_recipe, write_json
 from .scores import BEFORE, link_scores, table, translation_scores, warn_if_worse, write_translations
 from .scratch import new_model, train_tokenizer
@@ -50,10 +58,11 @@ def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[s
         >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
         ...     scores = run_recipe("finetune", train="examples/en-fr.txt", **options)
         >>> sorted(name for name in scores if name.startswith("before_"))
-        ['before_eval_bleu', 'before_eval_silver_aer', 'before_eval_translation_loss']
+        ['before_eval_bleu', 'before_eval_brevity_penalty', 'before_eval_silver_aer', 'before_eval_translation_loss']
     """
     options = read_options(path, overrides)
     recipe, args = parse_options(options)
+    check_arguments(args, args)
     output = Path(args.output_dir)
     if recipe.model and Path(recipe.model).resolve() == output.resolve():
         raise AlignmentError(f"Training would overwrite the model {recipe.model}. Choose another --output_dir.")
@@ -63,9 +72,10 @@ def run_recipe(path: StrPath | Sequence[StrPath], /, **overrides: Any) -> dict[s
 
 def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, Any]) -> dict[str, float]:
     output = Path(args.output_dir)
-    checkpoint = args.resume_from_checkpoint or last_complete_checkpoint(output)
+    named = args.resume_from_checkpoint
+    checkpoint = checkpoint_to_resume(named, output) if named else last_whole_checkpoint(output)
     # Who names one of the folder's own checkpoints means to go on from it, whatever else has changed.
-    is_named = args.resume_from_checkpoint and Path(args.resume_from_checkpoint).resolve().parent == output.resolve()
+    is_named = named and Path(named).resolve().parent == output.resolve()
     goes_on = holds_work(output) and not is_named
     if goes_on:
         require_same_recipe(output, options)
@@ -78,43 +88,44 @@ def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, An
     splits = load_splits(corpora, recipe)
     transformers.set_seed(args.seed)
     model, tokenizer = _model_and_tokenizer(recipe, splits["train"], checkpoint, args.device)
-    if recipe.model:  # before the slow priors, so that a wrong model or a missing language fails at once
-        require_cross_attention(family_of(model))
-        as_it_came = Aligner.load(
-            model, tokenizer=tokenizer, src_lang=args.src_lang, tgt_lang=args.tgt_lang, prefix=args.prefix
-        )
-    with args.main_process_first(desc="data"):  # the other processes then find the silver links in the cache
-        splits = with_priors(splits, recipe, args)
+    require_cross_attention(family_of(model))  # before the slow priors
+    splits = with_statistical_priors(splits, recipe, args)
     push_at_end, args.push_to_hub = args.push_to_hub, False  # push once, when the scores are known
-    trainer = AlignmentTrainer(model, args, None, splits["train"], splits.get("dev"), tokenizer)
-    sets = {"eval": trainer.eval_dataset} if "dev" in splits else {}
-    if "test" in splits:
-        sets["test"] = CheckedRows(splits["test"], trainer.data_collator, "test set", need_links=False)
+    trainer = AlignmentTrainer(
+        model, args, None, splits["train"], splits.get("dev"), tokenizer, silver_aligner=model_for_priors(recipe, args)
+    )
+    if not args.alignment_weight:  # the trainer then changes nothing, but a recipe's model should still convert
+        trainer.add_callback(KeepStartAtZero)
+    sets = {name: splits[split] for name, split in (("eval", "dev"), ("test", "test")) if split in splits}
+    cases = {name: cases_of(trainer.data.for_evaluation(rows, is_test=True).kept) for name, rows in sets.items()}
     if args.should_save:
         record_start(output, options, digests)
 
     scores = {}
     if recipe.model and sets:
         logger.info("Scoring the model before training.")
-        before = translation_scores(trainer, sets) | link_scores(as_it_came, sets)
+        before = translation_scores(trainer, sets)
+        if args.should_save:
+            languages = trainer.data.main_direction()._asdict()
+            before |= link_scores(Aligner.load(model, tokenizer=tokenizer, **languages), cases)
         scores = {BEFORE + name: value for name, value in before.items()}
         transformers.set_seed(args.seed)  # so that having sets to score on changes nothing in training
     if checkpoint:
         logger.info("Resuming from %s.", checkpoint)
-    logger.info("Training on %d pairs in %d process(es).", len(trainer.train_dataset), args.world_size)
+    logger.info("Training on %d pairs in %d process(es).", len(splits["train"]), args.world_size)
     trainer.train(checkpoint)
     trainer.save_model()  # before the slow last steps, so that nothing is lost if they fail
     trainer.save_state()
     scores |= translation_scores(trainer, sets)
     if not args.should_save:
         return {}
-    _finish(trainer, recipe, sets, scores)
+    _finish(trainer, recipe, cases, scores)
     if push_at_end:
         trainer.push_to_hub()
     return scores
 
 
-def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, CheckedRows], scores: dict[str, float]) -> None:
+def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, list[Case]], scores: dict[str, float]) -> None:
     """Do what is left for the main process alone: fit the link head, add the AERs to `scores`, and report."""
     output = Path(trainer.args.output_dir)
     if "test" in sets:
@@ -125,7 +136,7 @@ def _finish(trainer: AlignmentTrainer, recipe: Recipe, sets: dict[str, CheckedRo
     aligner = trainer.current_aligner()
     scores |= link_scores(aligner, sets)
     aligner.model.scores = scores
-    trainer.describe_saved_model(output)
+    trainer.describe_saved_model(output, str(output))
     if missing_packages("plots"):
         logger.info("The losses are in trainer_state.json. With the `plots` extra, a run draws them in losses.png too.")
     else:

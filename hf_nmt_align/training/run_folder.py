@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..core.errors import AlignmentError
 from ..io.lock import locked
-from .checkpoints import last_complete_checkpoint
+from .checkpoints import finished_checkpoints
 from .recipe import FORMAT_VERSION, stored_options
 
 # A resumed run may change the options whose names start like these.
@@ -34,7 +34,7 @@ def claimed(output: Path) -> Iterator[None]:
 
 
 def holds_work(output: Path) -> bool:
-    return bool(last_complete_checkpoint(output)) or any(any(output.glob(name)) for name in _MODEL_FILES)
+    return bool(finished_checkpoints(output)) or any(any(output.glob(name)) for name in _MODEL_FILES)
 
 
 def require_same_recipe(output: Path, options: Mapping[str, object]) -> None:

@@ -1,14 +1,15 @@
 """Score a run's model before and after training, and set the two side by side."""
 
 import logging
-from collections.abc import Mapping
-from dataclasses import replace
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from datasets import Dataset
+
 from ..aligner import Aligner
-from .data import CheckedRows
-from .reading import linked_pairs, score_of
+from .reading import Case, score_of
 from .trainer import AlignmentTrainer
 
 logger = logging.getLogger(__name__)
@@ -20,19 +21,26 @@ _MEASURES = {
     f"{reading}{links}aer": f"AER against {against}{note}"
     for links, against in (("", "gold links"), ("silver_", "the prior links"))
     for reading, note in (("", ""), ("attention_", ", by attention"), ("learned_", ", by the link head"))
-} | {"translation_loss": "Translation loss", "bleu": "BLEU"}
-_NOTABLY_WORSE = {"aer": 1.0, "bleu": -1.0, "loss": 0.05}
+} | {"translation_loss": "Translation loss", "bleu": "BLEU", "brevity_penalty": "Its brevity penalty"}
+_NOTABLY_WORSE = {"aer": 1.0, "bleu": -1.0, "loss": 0.05, "penalty": -math.inf}
 
 
-def translation_scores(trainer: AlignmentTrainer, sets: Mapping[str, CheckedRows]) -> dict[str, float]:
+def translation_scores(trainer: AlignmentTrainer, sets: Mapping[str, Dataset]) -> dict[str, float]:
     """Return each set's translation loss, and the BLEU of the last. Every process must call this."""
     scores: dict[str, float] = {}
     generates = trainer.args.predict_with_generate
     for name, rows in sets.items():
         trainer.args.predict_with_generate = name == list(sets)[-1]
-        scores |= trainer.predict(rows, metric_key_prefix=name).metrics
+        scores |= _metrics(trainer, rows, name)
     trainer.args.predict_with_generate = generates
-    return {name: value for name, value in scores.items() if name.endswith(("_translation_loss", "_bleu"))}
+    wanted = "_translation_loss", "_bleu", "_brevity_penalty"
+    return {name: value for name, value in scores.items() if name.endswith(wanted)}
+
+
+def _metrics(trainer: AlignmentTrainer, rows: Dataset, name: str) -> dict[str, float]:
+    """Do what `predict` does, without keeping every logit of the set."""
+    loader = trainer.get_test_dataloader(rows)
+    return trainer.evaluation_loop(loader, "Scoring", prediction_loss_only=True, metric_key_prefix=name).metrics
 
 
 def write_translations(trainer: AlignmentTrainer, path: Path) -> None:
@@ -41,17 +49,16 @@ def write_translations(trainer: AlignmentTrainer, path: Path) -> None:
     path.write_text("".join(" ".join(text.splitlines()) + "\n" for text in translations), encoding="utf-8")
 
 
-def link_scores(aligner: Aligner, sets: Mapping[str, CheckedRows]) -> dict[str, float]:
+def link_scores(aligner: Aligner, sets: Mapping[str, Sequence[Case]]) -> dict[str, float]:
     """Return each set's AER with no options and, if the model has a link head, by each of its two readings."""
     methods = [one.method for one in aligner.model.stored] if aligner.model.head_is_bundled else []
     scores = {}
-    for name, rows in sets.items():
-        pairs = linked_pairs(rows, None)
-        gold = [pair for pair in pairs if pair.gold_links.possible]
-        silver = [replace(pair, gold=None, links=None) for pair in pairs if pair.silver]
+    for name, cases in sets.items():
+        gold = [case for case in cases if case.pair.gold_links.possible]
+        silver = [Case(pair.with_only_silver(pair.silver), direction) for pair, direction in cases if pair.silver]
         for key, linked in (("aer", gold), ("silver_aer", silver)):
             if linked:
-                by_method = {one: score_of(aligner.with_options(method=one), linked).aer for one in methods}
+                by_method = {method: score_of(aligner.with_options(method=method), linked).aer for method in methods}
                 scores[f"{name}_{key}"] = (
                     by_method[aligner.settings.method] if methods else score_of(aligner, linked).aer
                 )
@@ -68,7 +75,7 @@ def table(scores: Mapping[str, float]) -> str:
             rows.append([f"{title} set", *moments])
         for name, label in measured.items():
             values = (scores.get(moment + name) for moment in moments.values())
-            digits = 3 if name.endswith("loss") else 1
+            digits = 3 if name.endswith(("loss", "penalty")) else 1
             rows.append([f"  {label}", *("" if value is None else f"{value:.{digits}f}" for value in values)])
     width = max(len(row[0]) for row in rows)
     return "\n".join(label.ljust(width) + "".join(cell.rjust(9) for cell in cells) for label, *cells in rows)

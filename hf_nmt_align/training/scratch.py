@@ -18,7 +18,7 @@ _END, _UNKNOWN, _PAD = _SPECIAL_TOKENS = ["</s>", "<unk>", "<pad>"]
 def train_tokenizer(texts: Iterable[str], kind: str, vocab_size: int, lowercase: bool = False) -> Any:
     """Train one tokenizer for both languages. Its vocabulary is the most frequent words, or byte-pair pieces."""
     require_choice("tokenizer_type", kind, TOKENIZER_TYPES)
-    options: dict[str, Any] = {"vocab_size": vocab_size, "special_tokens": _SPECIAL_TOKENS, "show_progress": False}
+    options: dict[str, Any] = {"vocab_size": vocab_size - 1, "special_tokens": [_END, _UNKNOWN], "show_progress": False}
     trainer: Any
     at_spaces = pre_tokenizers.WhitespaceSplit()
     if kind == "word":
@@ -32,6 +32,7 @@ def train_tokenizer(texts: Iterable[str], kind: str, vocab_size: int, lowercase:
     # A literal special token in the corpus would be given a second id, and leave a hole in the vocabulary.
     cleaned = (" ".join(word for word in text.split() if word.lower() not in _SPECIAL_TOKENS) for text in texts)
     tokenizer.train_from_iterator(cleaned, trainer)
+    tokenizer.add_special_tokens([_PAD])  # last, as in OPUS-MT, because CTranslate2's converter drops the last row
     end_id = tokenizer.token_to_id(_END)
     tokenizer.post_processor = processors.TemplateProcessing(f"$A {_END}", special_tokens=[(_END, end_id)])
     roles = {"eos_token": _END, "unk_token": _UNKNOWN, "pad_token": _PAD}

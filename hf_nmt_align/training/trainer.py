@@ -1,70 +1,83 @@
 """`AlignmentTrainer`, which trains a translation model while guiding its cross-attention with prior links."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from accelerate.data_loader import prepare_data_loader
+from torch import Tensor, nn
 from torch.utils.data import DataLoader
-from transformers import EarlyStoppingCallback, Seq2SeqTrainer
+from transformers import (
+    DataCollatorForSeq2Seq,
+    EarlyStoppingCallback,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    Seq2SeqTrainer,
+    Seq2SeqTrainingArguments,
+)
+from transformers.trainer_utils import EvalLoopOutput, RemoveColumnsCollator, TrainOutput
 
-from ..aligner import Aligner
+from ..aligner import Aligner, as_aligner
 from ..core.errors import AlignmentError
 from ..core.extras import require_extra
 from ..core.method_table import UNIT_METHOD
-from ..core.sentences import SentencePair
 from ..core.settings import AlignmentSettings
+from ..io.processes import Processes
 from ..io.text_file import StrPath
-from ..models.checksums import fingerprint
-from ..models.loading import Backbone
-from ..models.model import Model
-from ..models.saving import staged, store_settings, stored_settings
+from ..models.loading import LoadOptions, load_backbone, load_tokenizer
+from ..models.saving import staged, stored_settings, write_settings
+from ..models.seq2seq import Seq2SeqTranslator
 from .arguments import AlignmentTrainingArguments
-from .checkpoints import last_complete_checkpoint
-from .collator import IGNORED_LABEL, DataCollatorForAlignment
-from .data import CheckedRows, TokenBudgetSampler
-from .evaluation import PairRecord, record_pairs, summarize
+from .checkpoints import checkpoint_to_resume, writing_checkpoint
+from .collator import IGNORED_LABEL, DataCollatorForAlignment, GuidingCollator, for_the_model
+from .evaluation import PairRecord, generation_options, hypotheses_of, record_pairs, summarize
 from .guidance import Guidance, guided_units
-from .preparation import SHARDING_REFUSAL, KeepStartAtZero, check_set_up, prepare_model
-from .reading import best_attention, linked_pairs, with_fitted_threshold, with_link_head
-
-_READING = ("heads", "full_context", "decoder", "threshold")
-_CARD_ARGUMENTS = ("alignment_weight", "alignment_smoothing", "learning_rate", "label_smoothing_factor", "seed")
+from .options import GuidanceOptions
+from .outcome import Outcome, aligning_heads
+from .preparation import KeepStartAtZero, check_arguments, prepare_model
+from .priors.model import ModelPriors
+from .rows.prepared import Plan, PreparedRows
+from .rows.preparer import Collator, is_tokenised
+from .rows.sampler import TokenBudgetSampler
+from .rows.stream import PreparedStream
+from .trainer_data import TrainerData
 
 
 class AlignmentTrainer(Seq2SeqTrainer):
     """
-    A `Seq2SeqTrainer` that also pulls the model's cross-attention towards prior links.
+    A `Seq2SeqTrainer` that also pulls the model's cross-attention towards prior links. It takes the same arguments.
 
-    The loss is (translation cross-entropy + `alignment_weight` * alignment loss) / target tokens. The saved model
-    records which heads to align by, so `pipeline("word-alignment")` needs no options. These are the guided heads if you
-    named them. Otherwise they are the best, on `eval_dataset` if it has links, of the guided heads and those that
-    aligned already.
+    The loss is (translation loss + `alignment_weight` * alignment loss) / target tokens. The saved model records which
+    heads to align by, so `pipeline("word-alignment")` needs no options.
 
     Args:
-        model: The translation model to train, with or without a PEFT adapter. It is required. Half-precision weights
-            are converted to float32, in place.
-        args: An `AlignmentTrainingArguments`. Without one, the defaults apply.
-        data_collator: A `DataCollatorForAlignment`. By default one is made from the model, the tokenizer and `args`.
-        train_dataset: Rows with `source` and `target`, as word lists or space-separated text, and `silver_links`
-            between those words. It must have a length, because every row is checked before the first step.
-        eval_dataset: Rows of the same kind, or a dict of such datasets. Links are optional here, and `gold_links` and
-            `possible_links` add the AER to the metrics.
-        processing_class: The model's tokenizer. It is required.
-        **kwargs: These go to `Seq2SeqTrainer`, such as `callbacks` or `optimizers`.
+        model: The translation model, with or without a PEFT adapter, or its name. Half-precision weights are converted
+            to float32, in place.
+        args: `Seq2SeqTrainingArguments` or, to change how the model is guided, `AlignmentTrainingArguments`.
+        data_collator: Any collator that pads rows, such as `DataCollatorForSeq2Seq`. None is needed.
+        train_dataset: Rows with `input_ids` and `labels`, which reach the model as they are. Or rows with `source`
+            and `target`, as text or word lists, and perhaps their own `src_lang` and `tgt_lang`. A row may have
+            `silver_links` between its words or `piece_links` between its ids. If it has neither, it gets priors. An
+            `IterableDataset` is streamed.
+        eval_dataset: Rows of either kind, or a dict of such datasets. `gold_links` and `possible_links` add the AER to
+            the metrics.
+        processing_class: The model's tokenizer. By default it is the collator's, or is loaded by the model's name.
+        *more: These go to `Seq2SeqTrainer`.
+        silver_aligner: What makes the priors: a model's name, an `Aligner` or a pipeline. By default, our own aligner.
+        **kwargs: These go to `Seq2SeqTrainer` too, such as `compute_metrics`, `callbacks` or `optimizers`.
 
     Example:
         >>> import contextlib, sys
-        >>> from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-        >>> name = "google-t5/t5-small"
         >>> trainer = AlignmentTrainer(
-        ...     model=AutoModelForSeq2SeqLM.from_pretrained(name),
-        ...     args=AlignmentTrainingArguments("runs/guided", alignment_units="auto", tgt_lang="fr", max_steps=1),
+        ...     model="google-t5/t5-small",
+        ...     args=AlignmentTrainingArguments("runs/guided", tgt_lang="fr", max_steps=1),
         ...     train_dataset=[{"source": "green door", "target": "porte verte", "silver_links": [[0, 1], [1, 0]]}],
-        ...     processing_class=AutoTokenizer.from_pretrained(name),
         ... )
         >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
         ...     result = trainer.train()
@@ -74,68 +87,166 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     def __init__(
         self,
-        model: Any = None,
-        args: AlignmentTrainingArguments | None = None,
-        data_collator: DataCollatorForAlignment | None = None,
+        model: PreTrainedModel | StrPath | None = None,
+        args: Seq2SeqTrainingArguments | None = None,
+        data_collator: Collator | None = None,
         train_dataset: Any = None,
         eval_dataset: Any = None,
-        processing_class: Any = None,
+        processing_class: PreTrainedTokenizerBase | None = None,
+        *more: Any,
+        silver_aligner: StrPath | Aligner | Callable[[], Aligner] | None = None,
         **kwargs: Any,
     ) -> None:
         args = args or AlignmentTrainingArguments()
-        check_set_up(model, args, processing_class)
-        stored = AlignmentSettings.from_config(stored_settings(model)).override(method=UNIT_METHOD)
-        if data_collator is None:
-            given = stored.override(src_lang=args.src_lang, tgt_lang=args.tgt_lang, prefix=args.prefix)
-            data_collator = DataCollatorForAlignment(
-                processing_class, model, given.src_lang, given.tgt_lang, given.prefix, args.max_length
-            )
-        self._collator, translator = data_collator, data_collator.translator
-        prepare_model(model, args)
-        self._guidance = Guidance(translator, args, guided_units(translator, args, stored))
-        self._earlier = self._guidance.settings().changed(**{name: stored[name] for name in _READING})
-        if args.alignment_units is not None and not args.names_heads:  # `auto`, so these are the ones that aligned
-            self._earlier = self._earlier.changed(heads=self._guidance.units)
-        args.dataloader_pin_memory &= args.device.type == "cuda"  # or torch warns at every evaluation
-        args.remove_unused_columns = False  # the model takes none of our columns by name
-        if train_dataset is not None:
-            train_dataset = CheckedRows(train_dataset, data_collator, "training set", args.alignment_weight > 0)
-        eval_dataset = self._checked(eval_dataset)
-        super().__init__(model, args, data_collator, train_dataset, eval_dataset, processing_class, **kwargs)
+        self.options = args if isinstance(args, GuidanceOptions) else GuidanceOptions()
+        check_arguments(args, self.options)
+        tokenizer = getattr(data_collator, "tokenizer", None) if processing_class is None else processing_class
+        if isinstance(model, str | os.PathLike):
+            model, tokenizer = load_backbone(os.fspath(model), LoadOptions("cpu", "float32"), tokenizer=tokenizer)
+        if model is not None:
+            prepare_model(model, args, self.options)
+        super().__init__(model, args, data_collator, train_dataset, eval_dataset, tokenizer, *more, **kwargs)
+        if tokenizer is None:
+            if not self.model.name_or_path:
+                raise AlignmentError("AlignmentTrainer needs the model's tokenizer, as `processing_class`.")
+            self.processing_class = load_tokenizer(self.model.name_or_path, LoadOptions())
+            self.callback_handler.processing_class = self.processing_class
+
+        self._stored = AlignmentSettings.from_config(stored_settings(self.model)).override(method=UNIT_METHOD)
+        self._processes = Processes.of_training()
+        self.data = self._prepare_data(data_collator, silver_aligner)
+        self._attach()
 
         self.model_accepts_loss_kwargs = True  # or `Trainer` would divide our loss again, by the accumulated batches
-        if self.is_fsdp_enabled:  # as by a launcher's config
-            raise AlignmentError(SHARDING_REFUSAL.format("FSDP"))
-        self.add_callback(KeepStartAtZero(translator))
-        if args.early_stopping_patience:
-            self.add_callback(EarlyStoppingCallback(args.early_stopping_patience))
-        self._evaluated = self._guidance.settings()  # how the current evaluation decodes
-        self._loss_parts = torch.zeros(3, device=args.device)  # since the last log: translation, alignment, updates
+        if self.options.alignment_weight:
+            self.add_callback(KeepStartAtZero)
+        if self.options.early_stopping_patience:
+            self.add_callback(EarlyStoppingCallback(self.options.early_stopping_patience))
+        self._losses = torch.zeros(2, device=args.device)  # of translation and of alignment, since the last log
+        self._updates = 0  # since then
+        self._evaluated: PreparedRows | None = None
         self.records: list[PairRecord] = []
         self.scores: dict[str, float] = {}
-        self._chosen: tuple[object, Aligner] | None = None
 
-    def _checked(self, dataset: Any) -> Any:
-        if isinstance(dataset, dict):
-            return {name: self._checked(part) for name, part in dataset.items()}
-        if isinstance(dataset, CheckedRows | str | None):
-            return dataset
-        return CheckedRows(dataset, self._collator, "evaluation set", need_links=False)
+    # Setting up
+
+    def _prepare_data(self, collator: Collator | None, silver_aligner: Any) -> TrainerData:
+        options = self.options
+        if isinstance(collator, DataCollatorForAlignment):
+            preparer = collator.preparer
+        else:
+            default = DataCollatorForAlignment(self.processing_class, self.model)
+            settings = self._stored.override(src_lang=options.src_lang, tgt_lang=options.tgt_lang)
+            reader = default.preparer.text_reader
+            reader = replace(reader, settings=settings, prefix=options.prefix, max_length=options.max_length)
+            preparer = default.preparer = replace(default.preparer, reader=reader)
+            self.data_collator = collator or default
+
+        if isinstance(silver_aligner, str | os.PathLike | None):
+            load = partial(Aligner.load, silver_aligner, device=self.args.device)
+        else:
+            load = partial(as_aligner, silver_aligner)
+        is_guided = options.alignment_weight > 0
+        priors = ModelPriors(load) if is_guided or silver_aligner else None
+        plan = Plan(self._processes, priors, needs_links=is_guided, unlinked_to_end=options.alignment_unlinked_to_end)
+
+        data = TrainerData(preparer, plan, self.data_collator, self.args, options.max_batch_tokens)
+        if self.train_dataset is not None:
+            data.for_training(self.train_dataset)
+        if self.eval_dataset is not None:
+            data.hold_out(self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset])
+        data.release_aligner()
+        return data
+
+    def _attach(self, model: PreTrainedModel | None = None) -> None:
+        """Choose the heads to guide in the `model`, which by default is the trainer's."""
+        translator = Seq2SeqTranslator(model or self.model, self.processing_class, *self.data.main_direction())
+        aligning = self._processes.main_alone(partial(aligning_heads, translator, self._stored))
+        self._guidance = Guidance(translator, self.options, guided_units(translator, self.options, aligning))
+        self._outcome = Outcome(self._guidance, self.data, self._stored, aligning)
+
+    def call_model_init(self, trial: Any = None) -> PreTrainedModel:
+        model = super().call_model_init(trial)
+        prepare_model(model, self.args, self.options)
+        if hasattr(self, "data"):  # this model replaces the one that the trainer was made with
+            self._attach(model)
+        return model
+
+    # Batches
+
+    def _get_dataloader(
+        self,
+        dataset: Any,
+        description: str,
+        batch_size: int,
+        sampler_fn: Any = None,
+        is_training: bool = False,
+        dataloader_key: str | None = None,
+    ) -> DataLoader[Any]:
+        if is_training:
+            rows = self.data.for_training(dataset)
+        elif _lacks_labels(dataset):  # so there is nothing to guide or to score
+            return super()._get_dataloader(dataset, description, batch_size, sampler_fn, is_training, dataloader_key)
+        else:
+            rows = self.data.for_evaluation(dataset, is_test=description == "test")
+        self.data.release_aligner()
+        collator = self._collator_for(
+            rows, description, adds_links=self.options.alignment_weight > 0 or not is_training
+        )
+
+        if isinstance(rows, PreparedStream):  # which does its own batching, and its own dealing among the processes
+            rows.collate = collator
+            loader = DataLoader(rows, batch_size=None, collate_fn=dict, pin_memory=self.args.dataloader_pin_memory)
+            return prepare_data_loader(loader, self.args.device, 1, 0, put_on_device=True, dispatch_batches=False)
+        if is_training and self.options.max_batch_tokens:
+            seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+            sampler = TokenBudgetSampler(rows.lengths.tolist(), self.options.max_batch_tokens, seed)
+            workers, pins = self.args.dataloader_num_workers, self.args.dataloader_pin_memory
+            loader = DataLoader(rows, batch_sampler=sampler, collate_fn=collator, num_workers=workers, pin_memory=pins)
+            return self.accelerator.prepare(loader)
+
+        # `Trainer` builds its loader around these two.
+        usual = self.data_collator, self.args.remove_unused_columns
+        self.data_collator, self.args.remove_unused_columns = collator, False
+        try:
+            return super()._get_dataloader(rows, description, batch_size, sampler_fn, is_training, dataloader_key)
+        finally:
+            self.data_collator, self.args.remove_unused_columns = usual
+
+    def _collator_for(self, rows: PreparedRows | PreparedStream, description: str, adds_links: bool) -> GuidingCollator:
+        """Wrap the user's collator, which gets the columns that `Seq2SeqTrainer` would give it."""
+        collator = self.data_collator
+        if isinstance(rows, PreparedRows) and rows.has_id_columns:
+            rows.for_collator = self._remove_unused_columns(rows.dataset, description)  # cheaper than row by row
+        if isinstance(collator, DataCollatorForSeq2Seq):  # it could not pad text or links, whatever the user has set
+            self._set_signature_columns_if_needed()
+            collator = RemoveColumnsCollator(collator, self._signature_columns)
+        elif not isinstance(collator, DataCollatorForAlignment) and not rows.preparer.tokenising_collator:
+            collator = self._get_collator_with_removed_columns(collator, description)
+        return GuidingCollator(collator, self.data.tokenizer.pad_id, adds_links)
+
+    def get_batch_samples(
+        self, epoch_iterator: Iterator[dict[str, Any]], num_batches: int, device: torch.device
+    ) -> tuple[list[dict[str, Any]], Tensor]:
+        batches = list(islice(epoch_iterator, num_batches))
+        tokens = sum((_target_tokens(batch).to(device) for batch in batches), torch.zeros((), device=device))
+        self._updates += bool(batches)
+        # The processes' gradients are averaged, so each divides by its even share of all their tokens.
+        return batches, self.accelerator.reduce(tokens, "mean").clamp(min=1e-3)
 
     # Training
 
-    def train(self, resume_from_checkpoint: str | bool | None = None, *args: Any, **kwargs: Any) -> Any:
-        if resume_from_checkpoint is True:
-            resume_from_checkpoint = last_complete_checkpoint(self.args.output_dir)
-            if resume_from_checkpoint is None:
-                raise AlignmentError(f"There is no complete checkpoint to resume from in {self.args.output_dir}.")
+    def train(self, resume_from_checkpoint: StrPath | bool | None = None, *args: Any, **kwargs: Any) -> TrainOutput:
+        if resume_from_checkpoint:
+            find = partial(checkpoint_to_resume, resume_from_checkpoint, self.args.output_dir)
+            resume_from_checkpoint = self._processes.main_alone(find)
         if self.model_wrapped is self.model:
             # An evaluation before training marks the model as prepared. accelerate would then not wrap it for several
             # processes, and each would silently train a copy of its own.
             self.model.__dict__.pop("_is_accelerate_prepared", None)
-        self.scores = {}
         result = super().train(resume_from_checkpoint, *args, **kwargs)
-        self.current_aligner()
+        self._processes.each(lambda: self.args.should_save and bool(self.current_aligner()))
+
         # The model card needs the scores of the model that is kept, which is either the best or the last.
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         self.scores = {}
@@ -144,80 +255,95 @@ class AlignmentTrainer(Seq2SeqTrainer):
                 self.scores |= _quality_scores(entry)
         return result
 
-    def get_train_dataloader(self) -> Any:
-        if not self.args.max_batch_tokens or self.train_dataset is None:
-            return super().get_train_dataloader()
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        loader = DataLoader(
-            self.train_dataset,
-            batch_sampler=TokenBudgetSampler(self.train_dataset.lengths, self.args.max_batch_tokens, seed),
-            collate_fn=self.data_collator,
-            num_workers=self.args.dataloader_num_workers,
-            pin_memory=self.args.dataloader_pin_memory,
-        )
-        return self.accelerator.prepare(loader)
-
-    def get_batch_samples(self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device) -> Any:
-        batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
-        tokens = sum((_target_tokens(batch).to(device) for batch in batches), torch.zeros((), device=device))
-        self._loss_parts[2] += 1
-        # The processes' gradients are averaged, so each divides by its even share of all their tokens.
-        return batches, self.accelerator.reduce(tokens, "mean")
-
     def compute_loss(
-        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+        self,
+        model: nn.Module,
+        inputs: dict[str, Any],
+        return_outputs: bool = False,
+        num_items_in_batch: Tensor | int | None = None,
     ) -> Any:
-        output = self._guidance(model, inputs)
-        in_update = num_items_in_batch is not None
-        tokens = num_items_in_batch if in_update else _target_tokens(inputs)
-        parts = torch.stack([output.translation_loss.sum(), output.alignment_loss.sum()]) / tokens
-        if in_update:
-            self._loss_parts[:2] += parts.detach()
-        loss = parts[0] + self.args.alignment_weight * parts[1]
+        labels, tokens = inputs["labels"], _target_tokens(inputs)
+        is_update = model.training and num_items_in_batch is not None
+        all_tokens = num_items_in_batch if is_update else tokens
+        # Given labels, the model computes a loss of its own. Some need them even so, to make the decoder's inputs.
+        has_other_loss = self.compute_loss_func or self.label_smoother
+        output = self._guidance(
+            model, inputs, without=["labels"] if has_other_loss and "decoder_input_ids" in inputs else []
+        )
+        if self.compute_loss_func:
+            mean_loss = self.compute_loss_func(output.model_output, labels, num_items_in_batch=tokens.clamp(min=1))
+        elif self.label_smoother:
+            mean_loss = self.label_smoother(output.model_output, labels)
+        else:
+            mean_loss = output.model_output["loss"]
+
+        translation, alignment = mean_loss * (tokens / all_tokens), output.alignment_loss.sum() / all_tokens
+        if is_update:
+            self._losses += torch.stack([translation, alignment]).detach()
+        loss = translation + self.options.alignment_weight * alignment
         return (loss, output.model_output) if return_outputs else loss
 
     def log(self, logs: dict[str, float], *args: Any, **kwargs: Any) -> None:
-        if "loss" in logs:
-            translation, alignment, updates = self.accelerator.reduce(self._loss_parts, "mean").tolist()
-            self._loss_parts.zero_()
-            logs["translation_loss"] = translation / max(updates, 1)
-            if self.args.alignment_weight:
-                logs["alignment_loss"] = alignment / max(updates, 1)
+        if "loss" in logs and self._updates:
+            translation, alignment = (self.accelerator.reduce(self._losses, "mean") / self._updates).tolist()
+            self._losses.zero_()
+            self._updates = 0
+            logs["translation_loss"] = translation
+            if self.options.alignment_weight:
+                logs["alignment_loss"] = alignment
         super().log(logs, *args, **kwargs)
 
     # Evaluation
 
-    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
-        return super().get_eval_dataloader(self._checked(eval_dataset))
-
-    def get_test_dataloader(self, test_dataset: Any) -> Any:
-        return super().get_test_dataloader(self._checked(test_dataset))
-
-    def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
-        self.records, self._evaluated = [], self._guided_settings()
-        output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
-        metrics = summarize(self.records, self.args.alignment_weight)
-        output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
+    def evaluation_loop(
+        self, dataloader: Any, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any
+    ) -> EvalLoopOutput:
+        rows = getattr(dataloader, "dataset", None)
+        self.records, self._evaluated = [], rows if isinstance(rows, PreparedRows) else None
+        output = super().evaluation_loop(dataloader, *args, metric_key_prefix=metric_key_prefix, **kwargs)
+        if self._evaluated:
+            metrics = summarize(self.records, self._evaluated.kept.pairs, self.options.alignment_weight)
+            if not self.compute_loss_func:  # ours is weighted by tokens, so the size of the batches does not change it
+                output.metrics[f"{metric_key_prefix}_loss"] = metrics["loss"]
+            for name, value in metrics.items():
+                output.metrics.setdefault(f"{metric_key_prefix}_{name}", value)  # the user's own metrics stay
         self.scores |= _quality_scores(output.metrics)
         return output
 
     @torch.no_grad()
     def prediction_step(
-        self, model: Any, inputs: dict[str, Any], prediction_loss_only: bool, ignore_keys: Any = None, **gen_kwargs: Any
-    ) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        inputs, translator = self._prepare_inputs(inputs), self._collator.translator
+        self,
+        model: nn.Module,
+        inputs: dict[str, Any],
+        prediction_loss_only: bool,
+        ignore_keys: list[str] | None = None,
+        **gen_kwargs: Any,
+    ) -> tuple[Any, Any, Any]:
+        predict = partial(super().prediction_step, model, for_the_model(inputs), ignore_keys=ignore_keys)
+        if self._evaluated is None or "places" not in inputs:
+            return predict(prediction_loss_only, **gen_kwargs)
+        inputs = self._prepare_inputs(inputs)
+        examples = self._evaluated.kept.take(inputs["places"][:, 0].tolist())
+
+        predictions = labels = hypotheses = None
+        if self.args.predict_with_generate and self._evaluated.preparer.tokenises:
+            usual = {"max_length": self.args.generation_max_length, "num_beams": self.args.generation_num_beams}
+            given = gen_kwargs or getattr(self, "_gen_kwargs", usual)  # which `evaluate` and `predict` set
+            given = {name: value for name, value in given.items() if value is not None}
+            options = generation_options(examples, self.data.tokenizer, self.args.device) | given
+            if "max_new_tokens" in given:
+                options["max_length"] = given.get("max_length")
+            _, predictions, labels = predict(False, **options)
+            hypotheses = None if predictions is None else hypotheses_of(predictions, examples, self.data.tokenizer)
+        elif not prediction_loss_only:
+            _, predictions, labels = predict(False, **gen_kwargs)
+
         with self.compute_loss_context_manager():
             output = self._guidance(model, inputs)
-        predictions, hypotheses = output.model_output.logits, None
-        if self.args.predict_with_generate:
-            options = {k: v for k, v in (gen_kwargs or getattr(self, "_gen_kwargs", {})).items() if v is not None}
-            predictions = translator.generate(inputs["pairs"], **options)
-            hypotheses = translator.decode(predictions)
-        records = record_pairs(translator.batch(inputs["pairs"]), output, hypotheses, self._evaluated)
+        records = record_pairs(examples, inputs, output, hypotheses, self.args.label_smoothing_factor)
         self.records += self.accelerator.gather_for_metrics(records, use_gather_object=True)
-        total = output.translation_loss.sum() + self.args.alignment_weight * output.alignment_loss.sum()
-        loss = total / _target_tokens(inputs)
-        return (loss, None, None) if prediction_loss_only else (loss, predictions, inputs["labels"])
+        loss = self.compute_loss(model, inputs) if self.compute_loss_func else output.model_output["loss"]
+        return (loss, None, None) if prediction_loss_only else (loss, predictions, labels)
 
     def plot_losses(self, path: StrPath) -> None:
         """
@@ -228,13 +354,10 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
         Example:
             >>> import contextlib, sys
-            >>> from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-            >>> name = "google-t5/t5-small"
             >>> trainer = AlignmentTrainer(
-            ...     model=AutoModelForSeq2SeqLM.from_pretrained(name),
+            ...     model="google-t5/t5-small",
             ...     args=AlignmentTrainingArguments("runs/guided", tgt_lang="fr", max_steps=1, logging_steps=1),
             ...     train_dataset=[{"source": "green door", "target": "porte verte", "silver_links": [[0, 1], [1, 0]]}],
-            ...     processing_class=AutoTokenizer.from_pretrained(name),
             ... )
             >>> with contextlib.redirect_stdout(sys.stderr):  # the trainer prints its log
             ...     result = trainer.train()
@@ -249,63 +372,46 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     # Saving
 
-    def _guided_settings(self) -> AlignmentSettings:
-        return with_fitted_threshold(Aligner(self._as_model(), self._guidance.settings()), self.train_dataset)
-
-    def _as_model(self) -> Model:
-        return Model({"translator": Backbone(self.model, self.processing_class)})
-
-    def _held_out(self) -> list[SentencePair]:
-        parts = self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset]
-        return [pair for rows in parts if isinstance(rows, CheckedRows) for pair in linked_pairs(rows)]
-
     def current_aligner(self) -> Aligner:
         """Return the aligner that saving would store now, and put its settings into the model's config."""
-        weights = self.state.global_step, fingerprint(self.model)
-        if not self._chosen or self._chosen[0] != weights:
-            if not self.args.alignment_weight:  # nothing was guided, so the choice is left to the copy probe
-                aligner = Aligner(self._as_model(), replace(self._guidance.settings(), options={}))
-            else:
-                aligner = Aligner(self._as_model(), self._guided_settings())
-                if not self.args.names_heads:
-                    pairs = self._held_out() or linked_pairs(self.train_dataset)
-                    aligner = best_attention(aligner, self._earlier, pairs)
-            store_settings(self.model, aligner.settings)
-            self._chosen = weights, aligner
-        return self._chosen[1]
+        return self._outcome.aligner(self.state.global_step)
 
     def add_link_head(self) -> None:
         """Fit a link head on the model as it is now. Until the model changes, it is saved and pushed with that head."""
-        aligner = with_link_head(self.current_aligner(), self.train_dataset, self._held_out(), self.args.seed)
-        self._chosen = (self.state.global_step, fingerprint(self.model)), aligner
+        if self.args.should_save:
+            self._outcome.add_link_head(self.state.global_step, self.args.seed)
+
+    def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
+        folder = Path(self._get_output_dir(trial), f"checkpoint-{self.state.global_step}")
+        with writing_checkpoint(folder):
+            super()._save_checkpoint(model, trial)
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        self.current_aligner()
         folder = Path(output_dir or self.args.output_dir)
         with staged(folder) if self.args.should_save else nullcontext(folder) as stage:
             super().save_model(str(stage), _internal_call=True)
             if self.args.should_save:
                 (stage / "training_args.bin").unlink(missing_ok=True)  # a pickle, which resuming does not need
-                self._describe(stage, None if _internal_call else str(folder))
+                if _internal_call:  # a checkpoint, at which nothing slow may run
+                    write_settings(stage, self.model, self._outcome.provisional_settings(), self.options.hub_shim)
+                else:
+                    self.describe_saved_model(stage, str(folder))
         if self.args.push_to_hub and not _internal_call:
             self.push_to_hub()
 
-    def describe_saved_model(self, folder: Path, with_card: bool = True) -> None:
-        """Add the alignment settings, any link head and a card to a folder that holds the model's weights."""
-        self._describe(folder, str(folder) if with_card else None)
-
-    def _describe(self, folder: Path, name_in_card: str | None) -> None:
+    def describe_saved_model(self, folder: Path, name: str) -> None:
+        """Add the settings, any link head and a card to a folder of the model's weights. The card calls it `name`."""
         aligner = self.current_aligner()
-        aligner.model.write_settings(folder, aligner.settings, self.args.hub_shim)
-        if name_in_card:
-            aligner.model.write_card(folder, name_in_card, aligner.settings, **self._card_facts())
+        settings = self._outcome.to_save(aligner.settings)
+        aligner.model.write_settings(folder, settings, self.options.hub_shim)
+        aligner.model.write_card(folder, name, settings, **self._card({}))
 
     def create_model_card(self, **metadata: Any) -> None:
         """Write README.md in the output folder. `license`, `tags` and `datasets` go into its metadata."""
         if self.args.should_save:
             folder, name = Path(self.args.output_dir), self.args.hub_model_id or self.args.output_dir
             aligner = self.current_aligner()
-            aligner.model.write_card(folder, name, aligner.settings, **self._card_facts(), metadata=metadata)
+            aligner.model.write_card(folder, name, self._outcome.to_save(aligner.settings), **self._card(metadata))
 
     def push_to_hub(
         self,
@@ -337,29 +443,48 @@ class AlignmentTrainer(Seq2SeqTrainer):
         """
         if not self.is_world_process_zero():
             return None
-        aligner, card = self.current_aligner(), self._card_facts() | {"metadata": metadata}
+        self._finish_current_push()  # of a checkpoint, which must not land after the finished model
+        aligner = self.current_aligner()
         return aligner.model.push(
             self.args.hub_model_id or Path(self.args.output_dir).resolve().name,
-            aligner.settings,
-            self.args.hub_shim,
-            card,
+            self._outcome.to_save(aligner.settings),
+            self.options.hub_shim,
+            self._card(metadata),
             commit_message=commit_message,
             token=token or self.args.hub_token,
             revision=revision or self.args.hub_revision,
             private=self.args.hub_private_repo if private is None else private,
         )
 
-    def _card_facts(self) -> dict[str, Any]:
-        training = {name: getattr(self.args, name) for name in _CARD_ARGUMENTS}
-        training |= {"updates": self.state.global_step, "training pairs": len(self.train_dataset or ())}
+    def _card(self, metadata: dict[str, Any]) -> dict[str, Any]:
+        """Return what `write_card` needs to know of this run."""
+        training = {name: getattr(self.options, name) for name in ("alignment_weight", "alignment_smoothing")}
+        training |= {name: getattr(self.args, name) for name in ("learning_rate", "label_smoothing_factor", "seed")}
+        training["updates"] = self.state.global_step
+        if isinstance(self.data.training, PreparedRows):
+            training["training pairs"] = len(self.data.training)
         aligner, scores = self.current_aligner(), self.scores
         if aligner.settings["heads"] != tuple(self._guidance.units):  # evaluations score the guided heads
             scores = {name.replace("_aer", "_aer_of_guided_heads"): value for name, value in scores.items()}
-        return {"training": training, "scores": aligner.model.scores or scores}
+        # A stock script gives these under the names of transformers' own card.
+        metadata = {_CARD_KEYS.get(name, name): value for name, value in metadata.items()}
+        metadata.pop(None, None)
+        return {"training": training, "scores": aligner.model.scores or scores, "metadata": metadata}
+
+
+_CARD_KEYS = {"dataset_tags": "datasets", "tasks": "pipeline_tag"} | dict.fromkeys(
+    ("finetuned_from", "dataset", "dataset_args", "model_name")
+)
+
+
+def _lacks_labels(dataset: Any) -> bool:
+    first = next(iter(dataset), None)
+    return is_tokenised(first) and first.get("labels") is None
 
 
 def _target_tokens(batch: dict[str, Any]) -> Tensor:
-    return (batch["labels"] != IGNORED_LABEL).sum()
+    tokens = (batch["labels"] != IGNORED_LABEL).sum()
+    return torch.zeros_like(tokens) if batch.get("is_filler") else tokens
 
 
 def _quality_scores(metrics: dict[str, float]) -> dict[str, float]:

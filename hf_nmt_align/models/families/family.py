@@ -25,7 +25,7 @@ class CrossAttention(NamedTuple):
     cap: float | None = None  # the most that a score can reach, in a model that squashes them
 
 
-def _configured_start(config: PretrainedConfig, prompt: Prompt) -> int:
+def _configured_start(config: PretrainedConfig, last_label: int) -> int:
     start = getattr(config, "decoder_start_token_id", None)
     return config.pad_token_id if start is None else start
 
@@ -51,7 +51,7 @@ class Family(NamedTuple):
         encoder: Gives the model's encoder stack.
         max_pieces: Gives the longest source or target, special tokens included, from the config.
         prompt: Gives the `Prompt`, from the config, the tokenizer, both languages and whether to choose a prefix.
-        decoder_start: Gives the decoder's first input, from the config and the prompt.
+        decoder_start: Gives the decoder's first input, from the config and the last id of the target.
         generate: Gives the function by which the model translates.
         has_target_vocabulary: Whether the tokenizer splits a target in another way than a source.
         starts_with_last_label: Whether a new model's decoder starts from the end token.
@@ -68,7 +68,7 @@ class Family(NamedTuple):
     encoder: Callable[[Any], Any] = methodcaller("get_encoder")
     max_pieces: Callable[[PretrainedConfig], int] = attrgetter("max_position_embeddings")
     prompt: Callable[..., Prompt] = plain_prompt
-    decoder_start: Callable[[PretrainedConfig, Prompt], int] = _configured_start
+    decoder_start: Callable[[PretrainedConfig, int], int] = _configured_start
     generate: Callable[[Any], Callable[..., Any]] = attrgetter("generate")
     has_target_vocabulary: bool = False
     starts_with_last_label: bool = False

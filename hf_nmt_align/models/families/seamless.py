@@ -1,23 +1,18 @@
 """The text model of SeamlessM4T, which is NLLB with other names and other language codes."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from ...core.errors import AlignmentError
-from ..prompts import NAME_THE_LANGUAGES, Prompt, own_code
+from ..prompts import NAME_THE_LANGUAGES, Prompt, language_ids, own_code
 from .bart import NLLB_MOE
-
-_LANGUAGE_TOKEN = re.compile(r"__([a-z]{3}(?:_[A-Z][a-z]{3})?)__")
 
 
 def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | None, choose: bool) -> Prompt:
     if not src_lang or not tgt_lang:  # the tokenizer's own are English and French, whatever the model is for
         raise AlignmentError(f"This model is multilingual. {NAME_THE_LANGUAGES}")
-    codes = {
-        match[1]: id_ for token, id_ in tokenizer.get_vocab().items() if (match := _LANGUAGE_TOKEN.fullmatch(token))
-    }
+    codes = language_ids(tokenizer, wanted=(src_lang, tgt_lang))
     source, target = (codes[own_code(language.strip("_"), codes)] for language in (src_lang, tgt_lang))
     end = [tokenizer.eos_token_id]
     return Prompt(src_lang, tgt_lang, [source], end, [target], end, reversible=True)

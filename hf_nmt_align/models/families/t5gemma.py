@@ -38,7 +38,7 @@ T5GEMMA = Family(
     needs_eager_attention=True,
     max_pieces=lambda config: min(config.decoder.max_position_embeddings, 2048),
     prompt=_prompt,
-    decoder_start=lambda config, prompt: config.decoder.bos_token_id,
+    decoder_start=lambda config, last_label: config.decoder.bos_token_id,
 )
 T5GEMMA_2 = T5GEMMA._replace(
     name="T5Gemma 2", cross_attention=None, encoder=lambda model: model.get_encoder().text_model

@@ -1,18 +1,13 @@
-"""Silver links for a stream of pairs, from a statistical aligner or from a model."""
+"""Silver links for a stream of pairs, from a statistical aligner."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from ... import __version__
-from ...aligner import Aligner
-from ...core.alignment import Alignment
 from ...core.bad_pairs import caught
-from ...core.errors import AlignmentError, BadPairError, OutOfMemoryPairError, require_choice
+from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.extras import require_extra
 from ...core.links import Link
-from ...core.progress import progress_bar
 from ...core.sentences import Item, SentencePair
-from ...io.cache import cached_json, digest
+from ...io.cache import digest
 from ...io.text_file import StrPath
 from .forms import read_lemmas, word_normalizer
 from .statistical import STATISTICAL_ALIGNERS, THOT_MAX_WORDS, statistical_links
@@ -55,29 +50,5 @@ def _within_limit(pair: SentencePair) -> SentencePair:
     return pair
 
 
-def links_from_model(items: Iterable[Item], aligner: Aligner) -> _Links:
-    """Return each pair's links from `aligner`, or from the cache if it has aligned the same text before."""
-    items = list(items)
-    pairs = [item.with_fixed_words() for item in items if isinstance(item, SentencePair)]
-
-    def compute() -> list[Any]:
-        with progress_bar(len(pairs), "Aligning") as bar:
-            return list(map(_to_cache, aligner.align(pairs, progress=bar.update)))
-
-    results = iter(cached_json("silver", (__version__, aligner.identity(), text_digest(pairs)), compute))
-
-    def restore(pair: SentencePair) -> list[Link] | BadPairError:
-        result = next(results)
-        return BadPairError(result, pair.origin) if isinstance(result, str) else [(i, j) for i, j in result]
-
-    return [caught(restore, item) for item in items]
-
-
 def text_digest(pairs: Iterable[SentencePair]) -> str:
     return digest((pair.source, pair.target) for pair in pairs)
-
-
-def _to_cache(result: Alignment | BadPairError) -> list[Link] | str:
-    if isinstance(result, OutOfMemoryPairError):  # no fault of the pair, so it must not be remembered as one
-        raise result
-    return result.cause if isinstance(result, BadPairError) else result.links

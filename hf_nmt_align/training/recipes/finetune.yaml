@@ -1,11 +1,9 @@
 # Guide a checkpoint that already translates. Add --model, --train and, unless the model knows them, the languages.
 output_dir: runs/finetune
-alignment_units: auto # a short run can sharpen the heads that already align, but cannot teach others to
-alignment_shift: true # used only if you name a layer or heads instead
+alignment_shift: true # for a layer that you name, or a model in which no head aligns yet
 alignment_weight: 0.5
 alignment_smoothing: 0.1
 alignment_unlinked_to_end: true
-max_length: 256
 
 silver_aligner: auto
 hold_out: 200
