@@ -86,7 +86,7 @@ class PairTokenizer:
 
 
 def _control_tokens(tokenizer: PreTrainedTokenizerBase) -> list[str]:
-    """List the special tokens that frame a sentence. Any other, such as a user's own `<term>`, is a part of its text."""
+    """List the special tokens that frame a sentence. Any other, such as a user's own `<term>`, is part of its text."""
     roles = {tokenizer.bos_token, tokenizer.eos_token, tokenizer.pad_token, tokenizer.cls_token, tokenizer.sep_token}
     languages = tokenizer.convert_ids_to_tokens(list(language_ids(tokenizer).values()))
     of_chat = [token for token in tokenizer.all_special_tokens if token in str(tokenizer.chat_template or "")]

@@ -17,7 +17,7 @@ from ..models.pair_tokenizer import PairTokenizer
 from ..models.seq2seq import require_cross_attention
 from .rows.examples import Example
 from .rows.prepared import Item, items_of
-from .rows.preparer import Collator, Preparer
+from .rows.preparer import Collator, Preparer, is_tokenised, lacks_labels
 from .rows.text import Row, TextReader
 
 IGNORED_LABEL = -100
@@ -74,7 +74,9 @@ class DataCollatorForAlignment:
         self.preparer = Preparer("batch", reader, sizes)
 
     def __call__(self, rows: Sequence[Row]) -> dict[str, Any]:
-        preparer = self.preparer.suited_to(rows) if "input_ids" in rows[0] else self.preparer
+        if lacks_labels(rows[0]):
+            return self.pad(rows)
+        preparer = self.preparer.suited_to(rows) if is_tokenised(rows[0]) else self.preparer
         examples = preparer.read(dict(enumerate(rows)))
         if not examples or len(examples) < len(rows):
             raise EmptyPairError("a pair of the batch has an empty side")
@@ -139,7 +141,7 @@ class GuidingCollator:
         return batch | {"links": torch.from_numpy(links), "places": torch.from_numpy(places)}
 
     def _starts(self, prepared: Ragged, collated: Tensor) -> np.ndarray:
-        """Return where each row's ids start in the `collated` ones, (batch, pieces), which may be padded on the left."""
+        """Return where each row's ids start in the `collated` ones, (batch, pieces), whichever side is padded."""
         spare = collated.shape[1] - prepared.lengths
         if len(collated) == len(prepared) and spare.min() >= 0:
             rows, positions = prepared.rows(), prepared.positions()
@@ -153,7 +155,7 @@ class GuidingCollator:
                 return np.where(found[0] >= found[1], 0, spare)
         raise AlignmentError(
             "A batch does not hold the ids that its rows had before training, so their links cannot be placed. The "
-            "collator may pad ids, but not move them. If a row's ids change at each reading, make it an IterableDataset."
+            "collator may pad ids, but not move them. If a row's ids change at each reading, use an IterableDataset."
         )
 
 

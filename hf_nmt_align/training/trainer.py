@@ -43,7 +43,7 @@ from .outcome import Outcome, aligning_heads
 from .preparation import KeepStartAtZero, check_arguments, prepare_model
 from .priors.model import ModelPriors
 from .rows.prepared import Plan, PreparedRows
-from .rows.preparer import Collator, is_tokenised
+from .rows.preparer import Collator, lacks_labels
 from .rows.sampler import TokenBudgetSampler
 from .rows.stream import PreparedStream
 from .trainer_data import TrainerData
@@ -185,7 +185,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
     ) -> DataLoader[Any]:
         if is_training:
             rows = self.data.for_training(dataset)
-        elif _lacks_labels(dataset):  # so there is nothing to guide or to score
+        elif lacks_labels(next(iter(dataset), None)):
             return super()._get_dataloader(dataset, description, batch_size, sampler_fn, is_training, dataloader_key)
         else:
             rows = self.data.for_evaluation(dataset, is_test=description == "test")
@@ -475,11 +475,6 @@ class AlignmentTrainer(Seq2SeqTrainer):
 _CARD_KEYS = {"dataset_tags": "datasets", "tasks": "pipeline_tag"} | dict.fromkeys(
     ("finetuned_from", "dataset", "dataset_args", "model_name")
 )
-
-
-def _lacks_labels(dataset: Any) -> bool:
-    first = next(iter(dataset), None)
-    return is_tokenised(first) and first.get("labels") is None
 
 
 def _target_tokens(batch: dict[str, Any]) -> Tensor:

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_nmt_align import BadPairError, DataCollatorForAlignment, load_corpus
-from hf_nmt_align.training.data import CheckedRows, TokenBudgetSampler
+from hf_nmt_align import DataCollatorForAlignment, load_corpus
 from hf_nmt_align.training.loss import prior_distribution
+from hf_nmt_align.training.rows.sampler import TokenBudgetSampler
 
 from .. import tiny
-from .helpers import ROWS
+from .helpers import ROWS, make_trainer, tokenised
 
 
 def test_each_target_piece_gets_a_distribution_over_both_words_pieces(family, tiny_folder):
@@ -25,16 +25,22 @@ def test_each_target_piece_gets_a_distribution_over_both_words_pieces(family, ti
     assert prior.sum().item() == pytest.approx(len(targets))
 
 
-def test_truncation_keeps_the_end_token_and_counts_the_lost_links(marian):
-    model, tokenizer = tiny.load(marian)
-    length = len(tokenizer("the door")["input_ids"])
+def test_truncation_keeps_the_end_token_and_counts_the_lost_links(marian, tmp_path, caplog):
+    length = len(tiny.load(marian)[1]("the door")["input_ids"])
     row = {"source": "the door is open", "target": "x", "silver_links": [[1, 0], [2, 0], [3, 0]]}
-    collator = DataCollatorForAlignment(tokenizer, model, max_length=length)
-    encoded, lost = collator.encode([collator.read(row)])
-    assert (encoded.source.ids[0], lost) == (tokenizer("the door")["input_ids"], 2)
+    trainer = make_trainer(marian, tmp_path, [row], max_length=length)
+    assert trainer.data_collator([row])["input_ids"].tolist() == [trainer.processing_class("the door")["input_ids"]]
+    assert "dropped 2 links, in 1 pairs" in caplog.text
 
 
-@given(st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), min_size=1), st.integers(30, 200))
+def test_rows_of_ids_give_the_batch_of_their_text(family, tiny_folder):
+    model, tokenizer = tiny.load(tiny_folder(family))
+    collator = DataCollatorForAlignment(tokenizer, model, "en", "de")
+    from_text, from_ids = collator(ROWS), collator(tokenised(family, tokenizer))
+    assert all(from_text[name].equal(from_ids[name]) for name in from_text.keys() - {"pairs"})
+
+
+@given(st.lists(st.integers(1, 30), min_size=1), st.integers(30, 200))
 def test_every_epoch_has_all_pairs_in_as_many_batches(lengths, budget):
     sampler = TokenBudgetSampler(lengths, budget, seed=0)
     for epoch in range(3):
@@ -42,12 +48,12 @@ def test_every_epoch_has_all_pairs_in_as_many_batches(lengths, budget):
         batches = list(sampler)
         assert batches == list(sampler) and len(batches) == len(sampler)
         assert sorted(k for batch in batches for k in batch) == list(range(len(lengths)))
-        assert all(len(batch) * max(max(lengths[k]) for k in batch) <= budget for batch in batches)
+        assert all(len(batch) * max(lengths[k] for k in batch) <= budget for batch in batches)
 
 
 def test_the_order_follows_the_seed_and_the_epoch():
     def order(seed, epoch):
-        sampler = TokenBudgetSampler([(5, 5)] * 20, 10, seed)
+        sampler = TokenBudgetSampler([5] * 20, 10, seed)
         sampler.set_epoch(epoch)
         return list(sampler)
 
@@ -66,9 +72,3 @@ def test_a_typed_tag_in_raw_text_does_not_shift_the_links(tiny_folder, write):
 def test_a_worker_process_can_be_sent_the_collator(marian):
     collator = DataCollatorForAlignment(*reversed(tiny.load(marian)))
     assert pickle.loads(pickle.dumps(collator))(ROWS)["links"].equal(collator(ROWS)["links"])
-
-
-def test_rows_in_subword_pieces_are_refused_before_training(marian):
-    collator = DataCollatorForAlignment(*reversed(tiny.load(marian)))
-    with pytest.raises(BadPairError, match="training set, row 1: the source is in subword pieces"):
-        CheckedRows([ROWS[0], {"source": "gre@@ en", "target": "grün"}], collator, "training set", need_links=False)

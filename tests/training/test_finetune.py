@@ -9,7 +9,8 @@ from transformers import pipeline
 
 from hf_nmt_align import Aligner, run_recipe
 from hf_nmt_align.core.sentences import Sentence, SentencePair
-from hf_nmt_align.training.reading import score_of
+from hf_nmt_align.models.pair_tokenizer import Direction
+from hf_nmt_align.training.reading import Case, score_of
 from hf_nmt_align.training.scores import table, warn_if_worse
 
 from .. import tiny
@@ -84,10 +85,20 @@ def test_the_manuals_command_leaves_a_real_model_no_worse(cli, t5_french, tmp_pa
 
 def test_scoring_does_not_warn_of_unknown_words_at_every_evaluation(t5_french, caplog):
     pair = SentencePair(Sentence.from_raw("door"), Sentence.from_raw("門"), silver=[(0, 0)])
-    score_of(aligner := replace(t5_french.aligner), [pair])
+    score_of(aligner := replace(t5_french.aligner), [Case(pair, Direction("en", "fr"))])
     assert not caplog.messages
     next(aligner.align([pair]))
     assert "unknown to the model" in caplog.text
+
+
+def test_a_pair_that_is_too_long_for_one_pass_is_scored_as_align_links_it(marian):
+    source, target = (
+        Sentence.from_tokenized(f"{text} " * 30) for text in ("the door is open .", "die Tür ist offen .")
+    )
+    aligner = Aligner.load(marian, heads="0:1:1", decoder="map")
+    (result,) = aligner.align([SentencePair(source, target)])
+    pair = SentencePair(source, target, silver=frozenset(result.links))
+    assert result.links and score_of(aligner, [Case(pair, Direction())]).aer == 0
 
 
 def test_the_table_and_its_warning(caplog):

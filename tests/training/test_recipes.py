@@ -1,8 +1,6 @@
 import json
-import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -20,7 +18,7 @@ from hf_nmt_align.training.scratch import Truecaser, new_model, train_tokenizer
 
 from .. import tiny
 from ..conftest import ROOT
-from .helpers import ONE_STEP, QUIET, ROWS, assert_same_update, weights
+from .helpers import ONE_STEP, QUIET, ROWS, assert_same_update, launch, weights
 
 TRAIN = "-m", "hf_nmt_align", "train"
 
@@ -117,6 +115,26 @@ def test_any_family_starts_from_scratch(family, tiny_folder, tmp_path, kind):
 
 
 @pytest.mark.slow
+def test_a_model_from_scratch_translates_the_same_in_ctranslate2(cli, corpus, tmp_path):
+    import ctranslate2
+
+    small = "--layers", 1, "--max_steps", 60, "--warmup_steps", 5, "--learning_rate", 0.003, "--save_strategy", "no"
+    assert cli("train", "unguided", "cpu", "--train", corpus, *small, "-o", tmp_path / "run").code == 0
+    ctranslate2.converters.TransformersConverter(str(tmp_path / "run")).convert(str(tmp_path / "ct2"))
+    model, tokenizer = tiny.load(tmp_path / "run")
+    ids = tokenizer(ROWS[2]["source"], return_tensors="pt")
+    expected = model.generate(**ids)[0, 1:-1]
+    converted = ctranslate2.Translator(str(tmp_path / "ct2"))
+    (result,) = converted.translate_batch([tokenizer.convert_ids_to_tokens(ids["input_ids"][0])], beam_size=1)
+    assert result.hypotheses[0] == tokenizer.convert_ids_to_tokens(expected) and len(expected) > 1
+    assert not model.get_input_embeddings().weight[-1].any()
+
+
+def test_finetune_cuts_a_pair_only_at_the_models_limit():
+    assert parse_options(read_options("finetune", {"train": "t", "model": "m"}))[1].max_length is None
+
+
+@pytest.mark.slow
 def test_from_text_files_to_a_model_that_aligns(cli, tmp_path):
     pairs, output = ROOT / "examples/en-fr.txt", tmp_path / "run"
     data = "--train", pairs, "--dev", pairs, "--test", pairs, "--test-gold-links", ROOT / "examples/en-fr.links"
@@ -169,31 +187,13 @@ def test_two_processes_make_the_update_of_one_big_batch(cli, marian, corpus, wri
         json.dumps(QUIET | ONE_STEP | {"train": corpus, "dev": corpus, "model": marian, "generation_max_length": 4}),
     )
     alone = cli("train", recipe, "--output_dir", tmp_path / "one")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    launch = [
-        sys.executable,
-        "-m",
-        "accelerate.commands.launch",
-        "--multi_gpu",
-        "--num_processes=2",
-        f"--main_process_port={port}",
-    ]
     options = batching | {
         "gradient_accumulation_steps": 4,
         "per_device_eval_batch_size": 3,
         "output_dir": tmp_path / "two",
     }
-    run = subprocess.run(
-        [*launch, *TRAIN, recipe, *(f"--{name}={value}" for name, value in options.items())],
-        env=os.environ
-        | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "MASTER_ADDR": "127.0.0.1"},
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert run.returncode == 0 and "in 2 process(es)" in run.stderr, run.stderr
+    run = launch(*TRAIN, recipe, *(f"--{name}={value}" for name, value in options.items()))
+    assert "in 2 process(es)" in run.stderr
     start, one, two = (weights(tiny.load(folder)[0]) for folder in (marian, tmp_path / "one", tmp_path / "two"))
     assert_same_update(one - start, two - start)
     assert json.loads(run.stdout)["eval_translation_loss"] == pytest.approx(

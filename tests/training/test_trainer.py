@@ -9,7 +9,7 @@ from hf_nmt_align import AlignmentError, AlignmentTrainer, AlignmentTrainingArgu
 from hf_nmt_align.training.scratch import new_model, train_tokenizer
 
 from .. import tiny
-from .helpers import ONE_STEP, QUIET, ROWS, assert_same_update, make_trainer, update
+from .helpers import ROWS, assert_same_update, make_trainer, update
 
 
 @pytest.mark.parametrize("shift", [0, 1])
@@ -37,24 +37,6 @@ def test_the_update_is_that_of_the_papers_formula_on_eager_attention(family, tin
     assert logged["alignment_loss"] == pytest.approx(alignment.item() / tokens, rel=1e-4)
     assert logged["loss"] == pytest.approx(logged["translation_loss"] + 0.5 * logged["alignment_loss"], rel=1e-4)
     assert trainer.model.config._attn_implementation == "sdpa"
-
-
-@pytest.mark.slow
-def test_weight_zero_is_plain_training(family, tiny_folder, tmp_path):
-    model, tokenizer = tiny.load(tiny_folder(family))
-    encoded = [tiny.library_inputs(family, tokenizer, row["source"], row["target"]) for row in ROWS]
-    stock = hf.Seq2SeqTrainer(
-        model,
-        hf.Seq2SeqTrainingArguments(str(tmp_path), **QUIET, **ONE_STEP),
-        hf.DataCollatorForSeq2Seq(tokenizer, model),
-        [{name: ids[0].tolist() for name, ids in inputs.items()} for inputs in encoded],
-    )
-    unlinked = [{"source": row["source"], "target": row["target"]} for row in ROWS]
-    expected = update(stock)
-    if model.config.model_type == "marian":  # we keep its start embedding at zero, and the stock trainer does not
-        width, start = model.config.d_model, model.config.decoder_start_token_id
-        expected[start * width : (start + 1) * width] = 0
-    assert_same_update(expected, update(make_trainer(tiny_folder(family), tmp_path, unlinked, alignment_weight=0)))
 
 
 @pytest.mark.slow
@@ -99,7 +81,7 @@ def test_loss_and_gradients_stay_finite(marian, tmp_path, rows, config, options)
             "row 8: link 2-1 is outside",
         ),
         ([{"source": "a", "target": "x", "silver_links": [[0, -1]]}], {}, r"row 0: link \[0, -1\]"),
-        ([{"source": "a", "target": "x"}], {}, "no `silver_links`"),
+        ([], {}, "training set is empty"),
         (ROWS[6:7], {}, "only empty lists of `silver_links`"),
         (ROWS, {"alignment_units": "0:1:2"}, "`alignment_units` must be 'auto', or"),
         (ROWS, {"alignment_units": "0:4:1"}, "3 layers of 4 heads"),

@@ -5,6 +5,7 @@ import torch
 from transformers import pipeline
 
 from hf_nmt_align import Aligner
+from hf_nmt_align.training import reading
 
 from .. import tiny
 from ..conftest import T5_SMALL
@@ -19,10 +20,10 @@ def with_stored_heads(marian, tmp_path):
     return tmp_path / "stored"
 
 
-def linked_by(folder, heads):
+def linked_by(folder, heads, decoder="map"):
     """Rows whose links are exactly those of the given heads."""
     pairs = [{"source": row["source"].split(), "target": row["target"].split()} for row in ROWS * 2]
-    found = pipeline("word-alignment", model=str(folder), heads=heads, decoder="map")(pairs)
+    found = pipeline("word-alignment", model=str(folder), heads=heads, decoder=decoder)(pairs)
     return [pair | {"silver_links": result["links"]} for pair, result in zip(pairs, found, strict=True)]
 
 
@@ -61,22 +62,27 @@ def test_units_as_text_may_count_backwards_and_name_every_head(marian, tmp_path)
     assert saved_heads(trainer) == ((2, 0, 0), (2, 1, 0), (2, 2, 0), (2, 3, 0), (0, 2, 1))
 
 
-def test_auto_guides_the_stored_heads_unless_a_layer_is_named(with_stored_heads, tmp_path):
-    def loss(**options):
-        return make_trainer(with_stored_heads, tmp_path, eval_rows=ROWS, **options).evaluate()["eval_alignment_loss"]
+def test_the_heads_that_align_are_guided_and_in_a_new_model_the_papers_layer(with_stored_heads, marian, tmp_path):
+    def loss(model, **options):
+        return make_trainer(model, tmp_path, eval_rows=ROWS, **options).evaluate()["eval_alignment_loss"]
 
-    assert loss(alignment_units="auto") == loss(alignment_units="0:1:1,2:3:1") != loss()
-    assert loss(alignment_units="auto", alignment_layer=1) == loss()
+    stored, layer = loss(marian, alignment_units="0:1:1,2:3:1"), loss(marian, alignment_layer=-2)
+    assert loss(with_stored_heads) == loss(with_stored_heads, alignment_units="auto") == stored != layer
+    assert loss(marian) == loss(with_stored_heads, alignment_units="auto", alignment_layer=1) == layer
 
 
-@pytest.mark.parametrize(
-    ("held_out", "expected"),
-    [("0:1:1,2:3:1", ((0, 1, 1), (2, 3, 1))), ("1:0:0,1:1:0,1:2:0,1:3:0", tuple((1, k, 0) for k in range(4)))],
-    ids=["the earlier heads", "the guided heads"],
-)
-def test_the_best_heads_on_held_out_pairs_are_stored(with_stored_heads, tmp_path, held_out, expected):
-    dev = linked_by(with_stored_heads, held_out)
-    assert saved_heads(make_trainer(with_stored_heads, tmp_path / "run", eval_rows=dev, **STILL)) == expected
+def test_heads_that_were_stored_with_a_poor_threshold_get_a_better_one_only_on_enough_pairs(marian, tmp_path):
+    Aligner.load(marian, heads="0:1:1", threshold=0.99).save(tmp_path / "stored")
+    rows = linked_by(marian, "0:1:1")
+    few, many = (make_trainer(tmp_path / "stored", tmp_path, some).current_aligner() for some in (rows[:3], rows))
+    assert few.settings.threshold == 0.99 and many.settings.threshold <= 0.5
+
+
+@pytest.mark.parametrize("best", [((0, 1, 1), (2, 3, 1)), ((1, 0, 0),)], ids=["the earlier heads", "the probe's"])
+def test_the_best_heads_on_held_out_pairs_are_stored(with_stored_heads, tmp_path, monkeypatch, best):
+    monkeypatch.setattr(reading, "convincing_heads", lambda _: [(1, 0, 0)])
+    dev = linked_by(with_stored_heads, best, "two-way")
+    assert saved_heads(make_trainer(with_stored_heads, tmp_path / "run", eval_rows=dev, **STILL)) == best
 
 
 def test_named_heads_are_stored_even_if_others_are_better(with_stored_heads, tmp_path):

@@ -22,6 +22,11 @@ def is_tokenised(row: object) -> bool:
     return isinstance(row, Mapping) and "input_ids" in row
 
 
+def lacks_labels(row: object) -> bool:
+    """Whether the row has only a source's ids, so that there is nothing to guide or to score."""
+    return isinstance(row, Mapping) and "input_ids" in row and row.get("labels") is None
+
+
 def rows_at(dataset: Any, indices: Sequence[int]) -> list[Any]:
     if isinstance(dataset, datasets.Dataset):  # far faster together than one by one
         return dataset.__getitems__(indices)

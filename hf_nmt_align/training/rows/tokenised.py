@@ -60,7 +60,8 @@ class TokenisedReader:
     def suited_to(self, first_rows: Sequence[Row]) -> "TokenisedReader":
         """Return a reader for the dataset that starts with these rows."""
         sources, targets = zip(*(self._sides(row, "") for row in first_rows), strict=True)
-        shared = _PREFIX.match(commonprefix([side.text for side in sources])) if len(first_rows) > 1 else None
+        opening = commonprefix([side.text for side in sources])  # noqa: RUF071
+        shared = _PREFIX.match(opening) if len(first_rows) > 1 else None
         prefix = (self.text.prefix or "").strip() or (shared[0] if shared else "")
         raw = any(looks_raw(Sentence.from_tokenized(side.text) for side in sides) for sides in (sources, targets))
         columns = Columns()
