@@ -1,6 +1,8 @@
 """Group sentence pairs into batches of similar length."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from operator import itemgetter
 from typing import TypeVar
@@ -12,6 +14,7 @@ T = TypeVar("T")
 WINDOW = 2048  # how many pairs are sorted by length together, unless the batches are large
 FIRST_WINDOW_OF_STREAM = 16  # a stream may be slow, and its reader waiting
 
+_OBJECTS_OF_A_WINDOW = 500_000
 _COST_OF_A_PASS = 1 / 24  # the overhead of one more forward pass, as a share of a full batch
 
 
@@ -21,6 +24,17 @@ def windows(items: Iterable[T], size: int = WINDOW, first: int | None = None) ->
     while window := list(islice(items, length)):
         yield window
         length = min(2 * length, size)
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """A window's objects have no cycles, and die together. Searching them for garbage took a quarter of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_OF_A_WINDOW), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def length_batches(lengths: Sequence[Sequence[int]], max_tokens: int) -> Iterator[list[int]]:

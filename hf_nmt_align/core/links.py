@@ -21,7 +21,7 @@ class LinkSet(NamedTuple):
     @classmethod
     def of(cls, sure: Iterable[Link] = (), possible: Iterable[Link] = ()) -> "LinkSet":
         sure = frozenset(sure)
-        return cls(sure, sure.union(possible))
+        return cls(sure, sure.union(possible) if possible else sure)
 
     def swapped(self) -> "LinkSet":
         return LinkSet(swap(self.sure), swap(self.possible))

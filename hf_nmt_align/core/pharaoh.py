@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat
+from itertools import chain, repeat
 from numbers import Integral
 from typing import Any
 
@@ -58,7 +58,10 @@ def parse_links(value: Any, base: int = 0) -> LinkSet:
         links = [(i, j) for i, j in value]
     except (TypeError, ValueError):
         raise BadPairError(f"expected links as [[i, j], ...] or 'i-j ...', got {value!r:.60}") from None
-    for link in _within_limit(links):
+    indices = list(chain.from_iterable(_within_limit(links)))
+    if not base and set(map(type, indices)) == {int} and min(indices) >= 0:  # the usual case, at a fifth of the cost
+        return LinkSet.of(links)
+    for link in links:
         if not all(_is_whole(index) and index >= base for index in link):
             raise BadPairError(f"link {list(link)} must hold two whole numbers, each {base} or more")
     return LinkSet.of((int(i) - base, int(j) - base) for i, j in links)

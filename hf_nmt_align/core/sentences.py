@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import regex
@@ -202,7 +202,7 @@ class SentencePair:
 
     def check_reference(self) -> None:
         """Raise `BadPairError` if a gold or silver link points outside the pair."""
-        self.check_links(self.gold_links.possible.union(self.silver or ()))
+        self.check_links(chain(self.gold_links.possible, self.silver or ()))
 
     def check_links(self, links: Iterable[Link]) -> None:
         sources, targets = len(self.source), len(self.translation)

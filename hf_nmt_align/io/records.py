@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -128,7 +129,7 @@ def sentence_of(value: Any, side: str, raw: bool, text: Any = None) -> Sentence:
         value = ""
     if isinstance(value, str):
         sentence = Sentence.from_raw(value) if raw else Sentence.from_tokenized(value)
-    elif isinstance(value, Sequence | np.ndarray) and all(isinstance(word, str) for word in value):
+    elif isinstance(value, Sequence | np.ndarray) and all(map(isinstance, value, repeat(str))):
         value = list(value)
         sentence = Sentence.from_words_in(text, value) if isinstance(text, str) else Sentence.from_words(value)
     else:

@@ -87,6 +87,12 @@ class Located(NamedTuple):
     @classmethod
     def of(cls, ids: Sequence[int], texts: Sequence[str], words: Sequence[str]) -> "Located":
         """The pieces may have a prefix before the words, and may stop short of their end."""
+        whole, sentence = "".join(texts), " " + " ".join(words)
+        if whole.endswith(sentence):  # as it mostly does, so the letters can stay as they are, with their spaces
+            sizes = [len(word) + 1 for word in words]
+            return cls(
+                ids, texts, list(map(len, texts)), list(accumulate(sizes, initial=len(whole) - len(sentence))), 1.0
+            )
         letters, spelt = list(map(_letters, texts)), list(map(_letters, words))
         return cls(ids, texts, list(map(len, letters)), *_boundaries("".join(letters), spelt))
 
@@ -138,7 +144,8 @@ def _approximate_boundaries(pieces: str, sentence: str, in_sentence: Sequence[in
     for block in blocks:
         anchors += (block.b, block.a), (block.b + block.size - _JUST_BEFORE, block.a + block.size)
     anchors.append((len(sentence), end))
-    boundaries = np.interp(in_sentence, *zip(*anchors, strict=True)).round().astype(int).tolist()
+    of_sentence, of_pieces = zip(*anchors, strict=True)
+    boundaries = np.interp(in_sentence, of_sentence, of_pieces).round().astype(int).tolist()
 
     matched = sum(block.size for block in blocks) + pieces.count(UNKNOWN, start)
     return boundaries, min(1.0, matched / max(1, min(len(pieces) - start, len(sentence))))

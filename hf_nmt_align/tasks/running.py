@@ -1,16 +1,15 @@
 """Run a task from file to file: in windows, over all processes, and from where it last stopped."""
 
-import gc
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import __version__
 from ..core.bad_pairs import NO_GOOD_PAIR, BadPairs, Warnings
+from ..core.batching import collecting_seldom
 from ..core.errors import AlignmentError, BadPairError
 from ..core.progress import progress_bar
 from ..io.cache import digest
@@ -24,7 +23,6 @@ from .linking import Align
 from .task import Output, Result, Task
 
 _MIN_WINDOWS = 16
-_OBJECTS_OF_A_WINDOW = 500_000
 
 
 class _Written(NamedTuple):
@@ -74,7 +72,7 @@ def run_on_file(
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(destination, ResumableFiles):
                 destination.start(made_from, restart, strict)
-            with _collecting_seldom():
+            with collecting_seldom():
                 bad_pairs = _work_through(task, outputs, destination, processes, inputs, strict)
         if processes.is_main:
             _require_whole(destination.counts, task.total())
@@ -125,17 +123,6 @@ def _require_whole(counts: Counter[str], total: int) -> None:
         raise AlignmentError(f"The input had {total} pairs, but it changed during the run.")
     if counts["bad"] == total:
         raise AlignmentError(NO_GOOD_PAIR)
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A window's objects have no cycles, and die together. Searching them for garbage took a quarter of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_OF_A_WINDOW), *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _window(task: Task) -> int:

@@ -47,7 +47,7 @@ def record_pairs(
         losses.view_as(labels).sum(1).tolist(),
         output.alignment_loss.tolist(),
         _matrices(examples, output.attention().cpu(), batch["places"][:, 1:].tolist()),
-        hypotheses or [None] * len(labels),
+        [None] * len(labels) if hypotheses is None else hypotheses,
     )
     return [PairRecord(*values) for values in zip(*columns, strict=True)]
 

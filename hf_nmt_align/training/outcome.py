@@ -1,7 +1,6 @@
 """`Outcome`: the aligner that a model in training amounts to, and the settings that are saved with it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..aligner import Aligner
 from ..core.settings import AlignmentSettings
@@ -74,7 +73,7 @@ class Outcome:
 
     def to_save(self, settings: AlignmentSettings) -> AlignmentSettings:
         """Leave out a language or a prefix in which the rows differ, so that the model's users have to name theirs."""
-        return replace(settings, **dict.fromkeys(self._data.mixed_fields()))
+        return settings.changed(**dict.fromkeys(self._data.mixed_fields()))
 
     def _guided_settings(self) -> AlignmentSettings:
         return self._in_main_direction(heads=self._guidance.units, full_context=self._options.alignment_full_context)

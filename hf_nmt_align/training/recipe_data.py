@@ -130,7 +130,11 @@ def model_for_priors(recipe: Recipe, args: AlignmentTrainingArguments) -> Callab
         return None
     if recipe.lemmatize:
         raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
-    options = {"src_lang": args.src_lang, "tgt_lang": args.tgt_lang, "symmetrize": recipe.silver_heuristic}
+    options: dict[str, Any] = {
+        "src_lang": args.src_lang,
+        "tgt_lang": args.tgt_lang,
+        "symmetrize": recipe.silver_heuristic,
+    }
     return partial(Aligner.load, None if name == "auto" else name, device=args.device, **options)
 
 
@@ -148,7 +152,7 @@ def with_statistical_priors(
 
     def align() -> list[list[list[int]]]:
         logger.info("Making prior links for %d pairs. They are cached for later runs.", len(joined))
-        options = {"heuristic": recipe.silver_heuristic, "lemmatize": recipe.lemmatize}
+        options: dict[str, Any] = {"heuristic": recipe.silver_heuristic, "lemmatize": recipe.lemmatize}
         linked = add_silver_links(joined, aligner, src_lang=args.src_lang, tgt_lang=args.tgt_lang, **options)
         return linked["silver_links"][:]
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate.data_loader import prepare_data_loader
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import (
@@ -34,6 +33,7 @@ from ..models.loading import LoadOptions, load_backbone, load_tokenizer
 from ..models.saving import staged, stored_settings, write_settings
 from ..models.seq2seq import Seq2SeqTranslator
 from .arguments import AlignmentTrainingArguments
+from .card import card_metadata, quality_scores, training_facts
 from .checkpoints import checkpoint_to_resume, writing_checkpoint
 from .collator import IGNORED_LABEL, DataCollatorForAlignment, GuidingCollator, for_the_model
 from .evaluation import PairRecord, generation_options, hypotheses_of, record_pairs, summarize
@@ -43,8 +43,7 @@ from .outcome import Outcome, aligning_heads
 from .preparation import KeepStartAtZero, check_arguments, prepare_model
 from .priors.model import ModelPriors
 from .rows.prepared import Plan, PreparedRows
-from .rows.preparer import Collator, lacks_labels
-from .rows.sampler import TokenBudgetSampler
+from .rows.preparer import Collator
 from .rows.stream import PreparedStream
 from .trainer_data import TrainerData
 
@@ -183,27 +182,19 @@ class AlignmentTrainer(Seq2SeqTrainer):
         is_training: bool = False,
         dataloader_key: str | None = None,
     ) -> DataLoader[Any]:
-        if is_training:
-            rows = self.data.for_training(dataset)
-        elif lacks_labels(next(iter(dataset), None)):
-            return super()._get_dataloader(dataset, description, batch_size, sampler_fn, is_training, dataloader_key)
-        else:
-            rows = self.data.for_evaluation(dataset, is_test=description == "test")
+        is_test = description == "test"
+        rows = self.data.for_training(dataset) if is_training else self.data.for_evaluation(dataset, is_test)
+        if not isinstance(rows, PreparedRows | PreparedStream):
+            return super()._get_dataloader(rows, description, batch_size, sampler_fn, is_training, dataloader_key)
         self.data.release_aligner()
         collator = self._collator_for(
             rows, description, adds_links=self.options.alignment_weight > 0 or not is_training
         )
 
-        if isinstance(rows, PreparedStream):  # which does its own batching, and its own dealing among the processes
-            rows.collate = collator
-            loader = DataLoader(rows, batch_size=None, collate_fn=dict, pin_memory=self.args.dataloader_pin_memory)
-            return prepare_data_loader(loader, self.args.device, 1, 0, put_on_device=True, dispatch_batches=False)
+        if isinstance(rows, PreparedStream):
+            return self.data.stream_loader(rows, collator)
         if is_training and self.options.max_batch_tokens:
-            seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-            sampler = TokenBudgetSampler(rows.lengths.tolist(), self.options.max_batch_tokens, seed)
-            workers, pins = self.args.dataloader_num_workers, self.args.dataloader_pin_memory
-            loader = DataLoader(rows, batch_sampler=sampler, collate_fn=collator, num_workers=workers, pin_memory=pins)
-            return self.accelerator.prepare(loader)
+            return self.accelerator.prepare(self.data.budget_loader(rows, self.options.max_batch_tokens, collator))
 
         # `Trainer` builds its loader around these two.
         usual = self.data_collator, self.args.remove_unused_columns
@@ -252,7 +243,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         self.scores = {}
         for entry in self.state.log_history:
             if entry["step"] == step:
-                self.scores |= _quality_scores(entry)
+                self.scores |= quality_scores(entry)
         return result
 
     def compute_loss(
@@ -263,8 +254,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         num_items_in_batch: Tensor | int | None = None,
     ) -> Any:
         labels, tokens = inputs["labels"], _target_tokens(inputs)
-        is_update = model.training and num_items_in_batch is not None
-        all_tokens = num_items_in_batch if is_update else tokens
+        # In training, the tokens of all the batches and processes of an update are counted together.
+        all_tokens = num_items_in_batch if model.training and num_items_in_batch is not None else tokens
         # Given labels, the model computes a loss of its own. Some need them even so, to make the decoder's inputs.
         has_other_loss = self.compute_loss_func or self.label_smoother
         output = self._guidance(
@@ -278,7 +269,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             mean_loss = output.model_output["loss"]
 
         translation, alignment = mean_loss * (tokens / all_tokens), output.alignment_loss.sum() / all_tokens
-        if is_update:
+        if model.training:
             self._losses += torch.stack([translation, alignment]).detach()
         loss = translation + self.options.alignment_weight * alignment
         return (loss, output.model_output) if return_outputs else loss
@@ -307,7 +298,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
                 output.metrics[f"{metric_key_prefix}_loss"] = metrics["loss"]
             for name, value in metrics.items():
                 output.metrics.setdefault(f"{metric_key_prefix}_{name}", value)  # the user's own metrics stay
-        self.scores |= _quality_scores(output.metrics)
+        self.scores |= quality_scores(output.metrics)
         return output
 
     @torch.no_grad()
@@ -458,29 +449,17 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     def _card(self, metadata: dict[str, Any]) -> dict[str, Any]:
         """Return what `write_card` needs to know of this run."""
-        training = {name: getattr(self.options, name) for name in ("alignment_weight", "alignment_smoothing")}
-        training |= {name: getattr(self.args, name) for name in ("learning_rate", "label_smoothing_factor", "seed")}
-        training["updates"] = self.state.global_step
-        if isinstance(self.data.training, PreparedRows):
-            training["training pairs"] = len(self.data.training)
         aligner, scores = self.current_aligner(), self.scores
         if aligner.settings["heads"] != tuple(self._guidance.units):  # evaluations score the guided heads
             scores = {name.replace("_aer", "_aer_of_guided_heads"): value for name, value in scores.items()}
-        # A stock script gives these under the names of transformers' own card.
-        metadata = {_CARD_KEYS.get(name, name): value for name, value in metadata.items()}
-        metadata.pop(None, None)
-        return {"training": training, "scores": aligner.model.scores or scores, "metadata": metadata}
-
-
-_CARD_KEYS = {"dataset_tags": "datasets", "tasks": "pipeline_tag"} | dict.fromkeys(
-    ("finetuned_from", "dataset", "dataset_args", "model_name")
-)
+        pairs = len(self.data.training) if isinstance(self.data.training, PreparedRows) else None
+        return {
+            "training": training_facts(self.args, self.options, self.state.global_step, pairs),
+            "scores": aligner.model.scores or scores,
+            "metadata": card_metadata(metadata),
+        }
 
 
 def _target_tokens(batch: dict[str, Any]) -> Tensor:
     tokens = (batch["labels"] != IGNORED_LABEL).sum()
     return torch.zeros_like(tokens) if batch.get("is_filler") else tokens
-
-
-def _quality_scores(metrics: dict[str, float]) -> dict[str, float]:
-    return {name: value for name, value in metrics.items() if name.endswith(("_aer", "_bleu", "_translation_loss"))}

@@ -3,19 +3,27 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from accelerate.data_loader import prepare_data_loader
+from torch.utils.data import DataLoader
 from transformers import DataCollatorForSeq2Seq, TrainingArguments
 
 from ..models.pair_tokenizer import Direction
-from .collator import DataCollatorForAlignment
+from .collator import DataCollatorForAlignment, GuidingCollator
 from .reading import Case, cases_of
-from .rows.prepared import Plan, PreparedRows
-from .rows.preparer import Collator, Preparer
+from .rows.prepared import Item, Plan, PreparedRows
+from .rows.preparer import Collator, Preparer, lacks_labels
+from .rows.sampler import TokenBudgetSampler
 from .rows.stream import PreparedStream
 
 _NEARLY_ALL = 0.99  # so that a few odd rows do not make a model multilingual
+
+
+class _Evaluated(NamedTuple):
+    given: object
+    rows: Any
 
 
 class TrainerData:
@@ -32,17 +40,16 @@ class TrainerData:
         self._plan, self._args, self._max_batch_tokens = plan, args, max_batch_tokens
         self.tokenizer = preparer.text_reader.tokenizer
         self.training: PreparedRows | PreparedStream | None = None
-        self._held_out: list[PreparedRows] = []
-        self._others: list[tuple[object, PreparedRows]] = []  # the last that was given to `evaluate` or `predict`
-        self._held_out_sets: list[object] = []
+        self._held_out: list[_Evaluated] = []
+        self._last_other: list[_Evaluated] = []  # that was given to `evaluate` or `predict`
 
     def for_training(self, dataset: Any) -> PreparedRows | PreparedStream:
         if self.training is not None and self.training.dataset is dataset:
             return self.training
         preparer, args = replace(self._preparer, name="training set", is_for_training=True), self._args
         if is_stream(dataset):
-            batching = args.train_batch_size, self._max_batch_tokens, args.dataloader_drop_last
-            self.training = PreparedStream(dataset, preparer, self._plan, *batching, args.dataloader_num_workers)
+            batching = args.train_batch_size, self._max_batch_tokens, args.dataloader_num_workers
+            self.training = PreparedStream(dataset, preparer, self._plan, *batching)
         else:
             self.training = PreparedRows(dataset, preparer, self._plan)
         return self.training
@@ -50,19 +57,45 @@ class TrainerData:
     def hold_out(self, datasets: Iterable[Any]) -> None:
         """Prepare the trainer's own evaluation sets."""
         for dataset in datasets:
-            self._held_out.append(self.for_evaluation(dataset))
-            self._held_out_sets.append(dataset)
+            self._held_out.append(_Evaluated(dataset, self.for_evaluation(dataset)))
 
-    def for_evaluation(self, dataset: Any, is_test: bool = False) -> PreparedRows:
-        """An evaluation set gets priors if the training set did, so that their losses mean the same."""
-        for given, prepared in (*zip(self._held_out_sets, self._held_out, strict=True), *self._others):
-            if given is dataset:
-                return prepared
-        gets_priors = not is_test and self.training is not None and self.training.has_made_priors
-        plan = self._plan._replace(needs_links=False, priors=self._plan.priors if gets_priors else None)
-        preparer = replace(self._preparer, name="test set" if is_test else "evaluation set")
-        self._others = [(dataset, PreparedRows(list(dataset) if is_stream(dataset) else dataset, preparer, plan))]
-        return self._others[0][1]
+    def for_evaluation(self, dataset: Any, is_test: bool = False) -> PreparedRows | Any:
+        """
+        Prepare a set or, if it has no labels, return its plain rows.
+
+        An evaluation set gets priors if the training set did, so that their losses mean the same.
+        """
+        for known in (*self._held_out, *self._last_other):
+            if known.given is dataset:
+                return known.rows
+        rows = list(dataset) if is_stream(dataset) else dataset
+        if not (len(rows) and lacks_labels(rows[0])):
+            gets_priors = not is_test and self.training is not None and self.training.has_made_priors
+            plan = self._plan._replace(needs_links=False, priors=self._plan.priors if gets_priors else None)
+            rows = PreparedRows(rows, replace(self._preparer, name="test set" if is_test else "evaluation set"), plan)
+        self._last_other = [_Evaluated(dataset, rows)]
+        return rows
+
+    def _held_out_rows(self) -> list[PreparedRows]:
+        return [known.rows for known in self._held_out if isinstance(known.rows, PreparedRows)]
+
+    def stream_loader(self, stream: PreparedStream, collator: GuidingCollator) -> DataLoader[Any]:
+        """A stream does its own batching and its own dealing, so accelerate is told of only one process."""
+        stream.collate = collator
+        loader = DataLoader(stream, batch_size=None, collate_fn=dict, pin_memory=self._args.dataloader_pin_memory)
+        return prepare_data_loader(loader, self._args.device, 1, 0, put_on_device=True, dispatch_batches=False)
+
+    def budget_loader(self, rows: PreparedRows, max_tokens: int, collator: GuidingCollator) -> DataLoader[Item]:
+        args = self._args
+        return DataLoader(
+            rows,
+            batch_sampler=TokenBudgetSampler(
+                rows.lengths.tolist(), max_tokens, args.seed if args.data_seed is None else args.data_seed
+            ),
+            collate_fn=collator,
+            num_workers=args.dataloader_num_workers,
+            pin_memory=args.dataloader_pin_memory,
+        )
 
     def release_aligner(self) -> None:
         if self._plan.priors and not isinstance(self.training, PreparedStream):
@@ -72,13 +105,13 @@ class TrainerData:
         return [] if self.training is None else cases_of(self.training.kept)
 
     def held_out_cases(self) -> list[Case]:
-        return [case for rows in self._held_out for case in cases_of(rows.kept)]
+        return [case for rows in self._held_out_rows() for case in cases_of(rows.kept)]
 
     def _directions(self) -> Counter[Direction]:
         """Count the directions of the training set, or else of the evaluation sets, or else take the user's."""
         if self.training is not None:
             return self.training.tally.directions
-        held_out = sum((rows.tally.directions for rows in self._held_out), Counter[Direction]())
+        held_out = sum((rows.tally.directions for rows in self._held_out_rows()), Counter[Direction]())
         return held_out or Counter([self._preparer.text_reader.direction_of({})])
 
     def main_direction(self) -> Direction:

@@ -7,6 +7,7 @@ import pytest
 import transformers as hf
 
 from hf_nmt_align import Aligner, AlignmentError, AlignmentTrainer, AlignmentTrainingArguments, load_corpus
+from hf_nmt_align.training.rows import prepared
 from hf_nmt_align.training.rows.text import TextReader
 
 from .. import tiny
@@ -140,3 +141,12 @@ def test_the_stock_collator_pads_rows_of_text_too(marian, tmp_path):
     args = hf.Seq2SeqTrainingArguments(str(tmp_path), **IN_ORDER)
     trainer = AlignmentTrainer(model, args, hf.DataCollatorForSeq2Seq(tokenizer, model), ROWS)
     assert first_batch(trainer)[:2] == first_batch(make_trainer(marian, tmp_path, **IN_ORDER))[:2]
+
+
+def test_helper_processes_prepare_the_same_rows_and_report_the_same_fault(marian, tmp_path, monkeypatch):
+    expected = linked_texts(make_trainer(marian, tmp_path))
+    monkeypatch.setattr(prepared, "_helpers", lambda *_: 2)
+    monkeypatch.setattr(prepared, "WINDOW", 3)
+    assert linked_texts(make_trainer(marian, tmp_path)) == expected
+    with pytest.raises(AlignmentError, match=r"^training set, row 8: link 1-0 is outside"):
+        make_trainer(marian, tmp_path, [*ROWS, {"source": "a", "target": "x", "silver_links": "1-0"}])

@@ -20,10 +20,10 @@ def with_stored_heads(marian, tmp_path):
     return tmp_path / "stored"
 
 
-def linked_by(folder, heads, decoder="map"):
+def linked_by(folder, heads, **decoding):
     """Rows whose links are exactly those of the given heads."""
     pairs = [{"source": row["source"].split(), "target": row["target"].split()} for row in ROWS * 2]
-    found = pipeline("word-alignment", model=str(folder), heads=heads, decoder=decoder)(pairs)
+    found = pipeline("word-alignment", model=str(folder), heads=heads, **decoding or {"decoder": "map"})(pairs)
     return [pair | {"silver_links": result["links"]} for pair, result in zip(pairs, found, strict=True)]
 
 
@@ -81,7 +81,7 @@ def test_heads_that_were_stored_with_a_poor_threshold_get_a_better_one_only_on_e
 @pytest.mark.parametrize("best", [((0, 1, 1), (2, 3, 1)), ((1, 0, 0),)], ids=["the earlier heads", "the probe's"])
 def test_the_best_heads_on_held_out_pairs_are_stored(with_stored_heads, tmp_path, monkeypatch, best):
     monkeypatch.setattr(reading, "convincing_heads", lambda _: [(1, 0, 0)])
-    dev = linked_by(with_stored_heads, best, "two-way")
+    dev = linked_by(with_stored_heads, best, threshold=0.2 if len(best) == 2 else 0.35)
     assert saved_heads(make_trainer(with_stored_heads, tmp_path / "run", eval_rows=dev, **STILL)) == best
 
 

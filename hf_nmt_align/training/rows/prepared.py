@@ -1,6 +1,8 @@
 """A dataset that is prepared once, by all the processes together, and kept on disk."""
 
+import os
 import random
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -8,10 +10,11 @@ from typing import Any, NamedTuple, TypedDict
 
 import datasets
 import numpy as np
-from torch.utils.data import Dataset
+import torch
+from torch.utils.data import DataLoader, Dataset
 
 from ...core.bad_pairs import SAMPLE_SIZE
-from ...core.batching import WINDOW, windows
+from ...core.batching import WINDOW, collecting_seldom, windows
 from ...core.errors import AlignmentError
 from ...core.progress import progress_bar
 from ...core.ragged import Ragged
@@ -23,6 +26,8 @@ from .tally import Tally
 
 KEPT_FOR_JUDGING = 2300  # training pairs: enough to fit a link head, and to choose among readings
 
+_ROWS_FOR_HELPERS = 50_000
+_MOST_HELPERS = 8
 _LEAST_WINDOWS = 16  # so that even a small dataset is shared among the processes, and its progress shows
 
 
@@ -84,7 +89,7 @@ class PreparedRows(Dataset[Item]):
     def _prepare(self, plan: Plan, description: str) -> None:
         self.tally = Tally()
         indices, sizes, lengths, kept = [], [], [], []
-        with tempfile.TemporaryFile() as file:  # the map of it outlives its name
+        with collecting_seldom(), tempfile.TemporaryFile() as file:  # its map in memory outlives it
             for window in self._windows(plan, description):
                 records = window.records
                 file.write(records.values.tobytes())
@@ -105,17 +110,37 @@ class PreparedRows(Dataset[Item]):
         size = min(WINDOW, -(-total // (_LEAST_WINDOWS if plan.priors else processes.count)))
         parts = [range(start, min(start + size, total)) for start in range(0, total, size)]
         to_keep = set(random.Random(0).sample(range(total), min(total, KEPT_FOR_JUDGING)))
+        helpers = 0 if plan.priors else _helpers(total, processes)
+        own_windows = iter(
+            DataLoader(
+                parts[processes.index :: processes.count],  # type: ignore[arg-type]
+                batch_size=None,
+                collate_fn=partial(self._window, plan=plan, to_keep=to_keep),
+                num_workers=helpers,
+                multiprocessing_context="fork" if helpers else None,
+                generator=torch.Generator(),  # or it would draw one of training's random numbers
+            )
+        )
         with progress_bar(total, f"{description}, {self.preparer.name}", hidden=not processes.is_main) as bar:
             if plan.priors:
                 bar.refresh()  # even in a log file, since this may take hours
             for turn in windows(parts, processes.count):
-                own = turn[processes.index] if processes.index < len(turn) else range(0)
-                yield from filter(None, processes.each(partial(self._window, own, plan, to_keep)))
+                for window in processes.share(next(own_windows, None)):
+                    if isinstance(window, AlignmentError):
+                        raise window
+                    if window:
+                        yield window
                 bar.update(sum(map(len, turn)))
 
-    def _window(self, indices: range, plan: Plan, to_keep: set[int]) -> _Window | None:
-        rows = dict(zip(indices, rows_at(_plain(self.dataset), indices), strict=True)) if indices else {}
-        if not (examples := rows and self.preparer.read(rows, plan.priors)):
+    def _window(self, indices: range, plan: Plan, to_keep: set[int]) -> _Window | AlignmentError | None:
+        """An error is returned, so that it reaches every process as it is."""
+        try:
+            examples = self.preparer.read(
+                dict(zip(indices, rows_at(_plain(self.dataset), indices), strict=True)), plan.priors
+            )
+        except AlignmentError as error:
+            return error
+        if not examples:
             return None
         records, kept = examples.records(plan.unlinked_to_end), examples
         if self.preparer.is_for_training:
@@ -138,6 +163,14 @@ class PreparedRows(Dataset[Item]):
         if not self.preparer.tokenises:
             rows = rows_at(self.for_collator, self._indices[indices].tolist())
         return items_of(self._records, indices, rows)
+
+
+def _helpers(rows: int, processes: Processes) -> int:
+    """Return how many copies of this process should read the rows. Only Linux forks safely, without pickling them."""
+    if rows < _ROWS_FOR_HELPERS or sys.platform != "linux":
+        return 0
+    cores = min(_MOST_HELPERS, len(os.sched_getaffinity(0)) // processes.count)
+    return cores if cores > 1 else 0
 
 
 def items_of(records: Ragged, indices: Sequence[int], rows: Sequence[Any]) -> list[Item]:

@@ -43,17 +43,17 @@ class PreparedStream(IterableDataset[dict[str, Any]]):
         plan: Plan,
         batch_size: int,
         max_batch_tokens: int | None = None,
-        drop_last: bool = False,
         workers: int = 0,
     ) -> None:
         self.dataset, self.batch_size = dataset, batch_size
-        self._plan, self._max_batch_tokens, self._drop_last = plan, max_batch_tokens, drop_last
+        self._plan, self._max_batch_tokens = plan, max_batch_tokens
         # With its own generator, this loader leaves the random numbers of training as they would be without it.
         self._loader = DataLoader(
             dataset, batch_size, collate_fn=list, num_workers=workers, generator=torch.Generator()
         )
 
         # A stream may be readable only once, so the rows that are looked at now are put back.
+        self.set_epoch(0)
         rows = chain.from_iterable(self._loader)
         first_rows = list(islice(rows, WINDOW if max_batch_tokens else max(SAMPLE_SIZE, batch_size)))
         self._begun: Iterator[Any] | None = chain(first_rows, rows)
@@ -93,8 +93,7 @@ class PreparedStream(IterableDataset[dict[str, Any]]):
 
     def _batches(self, rows: Iterator[tuple[int, Any]]) -> Iterator[Rows]:
         if not self._max_batch_tokens:
-            batches = map(dict, windows(rows, self.batch_size))
-            yield from (batch for batch in batches if len(batch) == self.batch_size or not self._drop_last)
+            yield from map(dict, windows(rows, self.batch_size))
             return
         for seed, window in zip(count(), map(dict, windows(rows))):
             if examples := self.preparer.read(window):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from os.path import commonprefix
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,7 +112,7 @@ class TokenisedReader:
     def _sides(self, row: Row, origin: str) -> tuple[_Side, _Side]:
         sides = []
         for column, vocabulary in (("input_ids", self.text.tokenizer.source), ("labels", self.text.tokenizer.target)):
-            ids = row.get(column)
+            ids: Any = row.get(column)
             ids = ids.tolist() if hasattr(ids, "tolist") else ids
             if not (isinstance(ids, list | tuple) and ids and isinstance(ids[0], int)):
                 raise BadPairError(f"`{column}` must be a list of ids, got {ids!r:.60}", origin)
