@@ -53,12 +53,13 @@ class Recipe:
 
     model: str | None = option(None, "The checkpoint to fine-tune.")
     architecture: str | None = option(
-        None, "Or what to train from scratch: transformer-6x512, transformer-cpu, or a config.json."
+        None, "Or what to train from scratch: a shipped one, such as transformer-6x512, or a config.json."
     )
     layers: int | None = option(None, "The depth of its encoder and of its decoder, if not the config's.")
     tokenizer_type: str = option("subword", "Its new tokenizer: subword or word.")
     vocab_size: int = option(16000, "The size of the vocabulary, which both languages share.")
     lowercase: bool = option(False, "Let the new tokenizer lowercase.")
+    word_dropout: float = option(0.0, "The share of input tokens whose embeddings are zeroed in training.")
 
     def __post_init__(self) -> None:
         if self.train is None:
@@ -67,6 +68,8 @@ class Recipe:
             raise AlignmentError("Give either `model` (to fine-tune) or `architecture` (to train from scratch).")
         if self.raw and self.truecase:
             raise AlignmentError("`truecase` needs text that is split into words. With `raw`, set it to false.")
+        if not 0 <= self.word_dropout < 1:
+            raise AlignmentError(f"`word_dropout` must be at least 0 and below 1, got {self.word_dropout}.")
         require_count("hold_out", self.hold_out, least=0)
 
 

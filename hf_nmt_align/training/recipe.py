@@ -22,10 +22,11 @@ from .options import RECIPES, Recipe, shipped_architectures, shipped_recipes
 FORMAT_VERSION = 1  # of recipe.json, inputs.json and results.json
 
 _UNSET = ("null", "~")
+_YES = ("true", "t", "yes", "y", "1")  # as transformers' parser reads them
+_WITH = "with_"  # a section `with_cpu` holds options that apply after the recipe `cpu`, if that is named later
 # Where a stored run may have found a shipped architecture: in another installation, or in an earlier release's clone.
-_ARCHITECTURE_PATH = re.compile(
-    r"(?:^|/)(?:training/recipes|hub_configs)/transformer-(?:cpu|(?P<layers>[1-6])x512)(?:\.json|/config\.json)?$"
-)
+_ARCHITECTURE_PATH = re.compile(r"(?:^|/)(?:training/recipes|hub_configs)/([\w-]+)(?:\.json|/config\.json)?$")
+_SHALLOWER = re.compile(r"transformer-([1-5])x512")  # these differed from transformer-6x512 only in depth
 
 
 class _Parser(HfArgumentParser):
@@ -35,9 +36,8 @@ class _Parser(HfArgumentParser):
 
 def read_options(recipes: StrPath | Sequence[StrPath], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """Return the options as text. A recipe overrides those it extends or follows, and `overrides` beat them all."""
-    options = _read_all(recipes, Path(), ()) | {
-        name.replace("-", "_"): _as_text(value) for name, value in overrides.items()
-    }
+    options = {name: value for name, value in _read_all(recipes, Path(), ()).items() if not _is_section(name, value)}
+    options |= {name.replace("-", "_"): _as_text(value) for name, value in overrides.items()}
     known = [field.name for group in (Recipe, AlignmentTrainingArguments) for field in fields(group) if field.init]
     for name in options.keys() - known:
         guess = "".join(f" Did you mean `{other}`?" for other in get_close_matches(name, known, 1))
@@ -55,6 +55,8 @@ def parse_options(options: dict[str, Any]) -> tuple[Recipe, AlignmentTrainingArg
         options = {name: value for name, value in options.items() if name not in needs_dev}
     if Processes.launched().count > 1 and not (torch.accelerator.is_available() or is_torch_xla_available()):
         options = {"use_cpu": "true"} | options  # without it, transformers takes each process for the only one
+    if options.get("bf16") == "auto":
+        options = options | {"bf16": json.dumps(_suits_bfloat16(options))}
     arguments = []
     for name, value in options.items():
         if isinstance(value, list):
@@ -68,11 +70,24 @@ def parse_options(options: dict[str, Any]) -> tuple[Recipe, AlignmentTrainingArg
         raise AlignmentError(str(error)) from error
 
 
+def _suits_bfloat16(options: Mapping[str, Any]) -> bool:
+    """Whether the run is on a GPU that computes in bfloat16, and the user has asked for no other arithmetic."""
+    if any(str(options.get(name, "")).lower() in _YES for name in ("use_cpu", "fp16")):
+        return False
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def _read_all(recipes: Any, folder: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for name in recipes if isinstance(recipes, list | tuple) else [recipes]:
-        options |= _read_yaml(_find(name, folder), extended_by)
+        path = _find(name, folder)
+        options |= _read_yaml(path, extended_by)
+        options |= options.pop(_WITH + path.stem, {})
     return options
+
+
+def _is_section(name: str, value: object) -> bool:
+    return name.startswith(_WITH) and isinstance(value, dict)
 
 
 def _find(name: StrPath, folder: Path) -> Path:
@@ -120,11 +135,10 @@ def _with_architecture_found(options: dict[str, Any]) -> dict[str, Any]:
     match = _ARCHITECTURE_PATH.search(path.as_posix())
     if match is None or path.exists():
         return options
-    name = "transformer-6x512" if match["layers"] else "transformer-cpu"
-    options = options | {"architecture": str(shipped_architectures()[name])}
-    if match["layers"] not in (None, "6"):  # these differed from transformer-6x512 only in depth
-        options.setdefault("layers", match["layers"])
-    return options
+    name = match[1]
+    if shallower := _SHALLOWER.fullmatch(name):
+        name, options = "transformer-6x512", {"layers": shallower[1]} | options
+    return options | {"architecture": str(shipped_architectures().get(name, path))}
 
 
 def _as_text(value: Any) -> Any:

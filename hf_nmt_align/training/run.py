@@ -33,7 +33,7 @@ from .recipe_data import (
 )
 from .run_folder import claimed, holds_work, record_start, require_same_inputs, require_same_recipe, write_json
 from .scores import BEFORE, link_scores, table, translation_scores, warn_if_worse, write_translations
-from .scratch import new_model, train_tokenizer
+from .scratch import new_model, train_tokenizer, word_dropout
 from .trainer import AlignmentTrainer
 
 logger = logging.getLogger(__name__)
@@ -113,7 +113,8 @@ def _run(recipe: Recipe, args: AlignmentTrainingArguments, options: dict[str, An
     if checkpoint:
         logger.info("Resuming from %s.", checkpoint)
     logger.info("Training on %d pairs in %d process(es).", len(splits["train"]), args.world_size)
-    trainer.train(checkpoint)
+    with word_dropout(model, recipe.word_dropout):
+        trainer.train(checkpoint)
     trainer.save_model()  # before the slow last steps, so that nothing is lost if they fail
     trainer.save_state()
     scores |= translation_scores(trainer, sets)

@@ -1,14 +1,18 @@
-"""Make a new tokenizer and a randomly initialised model, for training from scratch."""
+"""What training from scratch needs: a new tokenizer, a randomly initialised model, and word dropout."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, PreTrainedTokenizerFast
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from ..core.errors import AlignmentError, require_choice, require_count
 from ..models.families import family_named
+from ..models.translator import embeddings_of
 
 TOKENIZER_TYPES = ("word", "subword")
 
@@ -60,6 +64,21 @@ def new_model(architecture: str, tokenizer: Any, layers: int | None = None) -> A
     max_length = min(512, family.max_pieces(config))
     model.generation_config = GenerationConfig(**ids, max_length=max_length, suppress_tokens=[pad])
     return model
+
+
+@contextmanager
+def word_dropout(model: PreTrainedModel, share: float) -> Iterator[None]:
+    """While the block trains the model, zero the embeddings of this share of the tokens that it reads."""
+
+    def drop(module: nn.Module, _: object, vectors: Tensor) -> Tensor:
+        """(batch, pieces, width) -> the same"""
+        return vectors * (torch.rand_like(vectors[..., :1]) >= share) if module.training else vectors
+
+    embeddings = {embeddings_of(stack)[0] for stack in (model.get_encoder(), model.get_decoder())} if share else ()
+    with ExitStack() as hooks:
+        for module in embeddings:
+            hooks.enter_context(module.register_forward_hook(drop))
+        yield
 
 
 class Truecaser:

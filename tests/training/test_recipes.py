@@ -7,14 +7,15 @@ import time
 from dataclasses import fields
 
 import pytest
+import torch
 import transformers as hf
 from accelerate.commands.config.config_args import load_config_from_file
 
 from hf_nmt_align import AlignmentError
 from hf_nmt_align.training.options import GuidanceOptions, Recipe, shipped_recipes
-from hf_nmt_align.training.recipe import parse_options, read_options
+from hf_nmt_align.training.recipe import _suits_bfloat16, parse_options, read_options
 from hf_nmt_align.training.run_folder import require_same_recipe
-from hf_nmt_align.training.scratch import Truecaser, new_model, train_tokenizer
+from hf_nmt_align.training.scratch import Truecaser, new_model, train_tokenizer, word_dropout
 
 from .. import tiny
 from ..conftest import ROOT
@@ -66,7 +67,7 @@ def test_a_stored_run_finds_a_shipped_architecture_that_has_moved(write, tmp_pat
 def test_later_recipes_override_earlier_ones_and_a_users_file_extends_a_name(write):
     own = write("own.yaml", "extends: [best, cpu]\nmax_steps: 7")
     assert read_options(own, {}) == read_options(["best", "cpu"], {"max_steps": 7})
-    assert [read_options(names, {})["max_steps"] for names in (["best", "cpu"], ["cpu", "best"])] == ["4000", "10000"]
+    assert [read_options(names, {})["max_steps"] for names in (["ha", "cpu"], ["cpu", "ha"])] == ["4000", "10000"]
 
 
 def test_the_help_lists_every_recipe_and_option(cli):
@@ -227,3 +228,30 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, tiny_folder, corpus, writ
     assert "Resuming from" in cli("train", recipe, "--output_dir", killed).err
     whole, resumed = (weights(tiny.load(tmp_path / name)[0]) for name in ("whole", "killed"))
     assert_same_update(whole - weights(model), resumed - weights(model))
+
+
+def test_best_has_its_own_small_form_and_uses_bfloat16_only_on_a_gpu(monkeypatch):
+    def parsed(recipes, **overrides):
+        return parse_options(read_options(recipes, {"train": "t", **overrides}))
+
+    assert parsed(["best", "cpu"])[0].architecture.endswith("low-resource-cpu.json")
+    assert parsed(["ha", "cpu"])[0].architecture.endswith("transformer-cpu.json")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
+    choices = [
+        _suits_bfloat16(read_options(names, more))
+        for names, more in (("best", {}), (["best", "cpu"], {}), ("best", {"fp16": True}))
+    ]
+    assert read_options("best", {})["bf16"] == "auto" and choices == [True, False, False]
+
+
+def test_word_dropout_zeroes_whole_tokens_and_only_in_training(marian):
+    model, ids = tiny.load(marian)[0], torch.full((1, 1000), 5)
+    embed = model.get_decoder().embed_tokens
+    torch.manual_seed(0)
+    with word_dropout(model, 0.25):
+        assert embed(ids).all()
+        model.train()
+        is_zero = embed(ids)[0] == 0
+    assert is_zero.any(1).equal(is_zero.all(1)) and 200 < is_zero.all(1).sum() < 300
+    assert embed(ids).all()
