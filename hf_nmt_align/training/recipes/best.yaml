@@ -33,6 +33,7 @@ with_cpu:
   vocab_size: 4000
   word_dropout: 0
   label_smoothing_factor: 0.1
-  max_steps: 9500
+  max_words: 80
+  max_steps: 9000
   learning_rate: 3e-3
   weight_decay: 0.05
