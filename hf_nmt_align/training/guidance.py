@@ -62,13 +62,13 @@ class Guidance:
         by_shift = ([unit for unit in units if unit.shift == shift] for shift in (0, 1))
         self._groups = [group for group in by_shift if group]
 
-    def __call__(self, model: nn.Module, batch: Mapping[str, Any], without: Sequence[str] = ()) -> GuidedOutput:
+    def __call__(self, model: nn.Module, batch: Mapping[str, Any], withheld: Sequence[str] = ()) -> GuidedOutput:
         """
         Run a batch. `model` is the translator's, inside any wrappers of the trainer's.
 
-        It gets all of the batch that is not ours, except the keys in `without`. A batch with no `links` is not guided.
+        It gets all of the batch that is not ours, except the `withheld` keys. A batch with no `links` is not guided.
         """
-        inputs = {name: value for name, value in for_the_model(batch).items() if name not in without}
+        inputs = {name: value for name, value in for_the_model(batch).items() if name not in withheld}
         labels = batch["labels"]
         if "links" not in batch:
             return GuidedOutput(model(**inputs), torch.zeros(len(labels), device=labels.device), ())

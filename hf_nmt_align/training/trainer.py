@@ -187,9 +187,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         if not isinstance(rows, PreparedRows | PreparedStream):
             return super()._get_dataloader(rows, description, batch_size, sampler_fn, is_training, dataloader_key)
         self.data.release_aligner()
-        collator = self._collator_for(
-            rows, description, adds_links=self.options.alignment_weight > 0 or not is_training
-        )
+        needs_links = self.options.alignment_weight > 0 or not is_training
+        collator = self._collator_for(rows, description, needs_links)
 
         if isinstance(rows, PreparedStream):
             return self.data.stream_loader(rows, collator)
@@ -209,7 +208,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         collator = self.data_collator
         if isinstance(rows, PreparedRows) and rows.has_id_columns:
             rows.for_collator = self._remove_unused_columns(rows.dataset, description)  # cheaper than row by row
-        if isinstance(collator, DataCollatorForSeq2Seq):  # it could not pad text or links, whatever the user has set
+        if type(collator) is DataCollatorForSeq2Seq:  # it could not pad text or links, whatever the user has set
             self._set_signature_columns_if_needed()
             collator = RemoveColumnsCollator(collator, self._signature_columns)
         elif not isinstance(collator, DataCollatorForAlignment) and not rows.preparer.tokenising_collator:
@@ -236,7 +235,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
             # processes, and each would silently train a copy of its own.
             self.model.__dict__.pop("_is_accelerate_prepared", None)
         result = super().train(resume_from_checkpoint, *args, **kwargs)
-        self._processes.each(lambda: self.args.should_save and bool(self.current_aligner()))
+        if self.args.should_save:  # the other processes save nothing, so they need no choice
+            self.current_aligner()
 
         # The model card needs the scores of the model that is kept, which is either the best or the last.
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
@@ -258,9 +258,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         all_tokens = num_items_in_batch if model.training and num_items_in_batch is not None else tokens
         # Given labels, the model computes a loss of its own. Some need them even so, to make the decoder's inputs.
         has_other_loss = self.compute_loss_func or self.label_smoother
-        output = self._guidance(
-            model, inputs, without=["labels"] if has_other_loss and "decoder_input_ids" in inputs else []
-        )
+        withheld = ["labels"] if has_other_loss and "decoder_input_ids" in inputs else []
+        output = self._guidance(model, inputs, withheld)
         if self.compute_loss_func:
             mean_loss = self.compute_loss_func(output.model_output, labels, num_items_in_batch=tokens.clamp(min=1))
         elif self.label_smoother:
