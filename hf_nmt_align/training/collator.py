@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import DataCollatorForSeq2Seq, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..core.errors import AlignmentError, EmptyPairError
 from ..core.ragged import Ragged
@@ -155,8 +155,13 @@ class GuidingCollator:
                 return np.where(found[0] >= found[1], 0, spare)
         raise AlignmentError(
             "A batch does not hold the ids that its rows had before training, so their links cannot be placed. The "
-            "collator may pad ids, but not move them. If a row's ids change at each reading, use an IterableDataset."
+            "collator may pad ids, but not move or cut them. Rows whose ids change at each reading must be a stream."
         )
+
+
+def is_stock(collator: Collator) -> bool:
+    """Whether the collator only pads ids. A subclass may do anything, such as tokenising."""
+    return type(collator) is DataCollatorForSeq2Seq
 
 
 def _as_row(example: Example) -> dict[str, list[int]]:

@@ -89,7 +89,7 @@ class Guidance:
         if torch.is_grad_enabled() and model.training and not any(part.requires_grad for part in scores):
             raise AlignmentError(
                 "The alignment loss would train nothing: the guided attention has no gradients. "
-                "Unfreeze it, and do not use `use_reentrant=True` with activation checkpointing."
+                "Unfreeze it or name another `alignment_layer`, and do not use `use_reentrant=True`."
             )
         losses = []
         for group, part in zip(self._groups, scores, strict=True):

@@ -1,6 +1,7 @@
 """`Outcome`: the aligner that a model in training amounts to, and the settings that are saved with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..aligner import Aligner
 from ..core.settings import AlignmentSettings
@@ -31,7 +32,7 @@ class Outcome:
     def __init__(
         self, guidance: Guidance, data: TrainerData, stored: AlignmentSettings, aligning: Sequence[Unit]
     ) -> None:
-        self._guidance, self._data, self._options = guidance, data, guidance.options
+        self.guidance, self._data, self._options = guidance, data, guidance.options
         self._earlier = {name: stored[name] for name in _READING} | {"heads": aligning} if aligning else None
         self._chosen: tuple[object, Aligner] | None = None
 
@@ -45,7 +46,7 @@ class Outcome:
 
     def aligner(self, step: int) -> Aligner:
         """Return the aligner for the weights as they are at this `step`, and put its settings into the model."""
-        translator = self._guidance.translator
+        translator = self.guidance.translator
         weights = step, fingerprint(translator.model)
         if not self._chosen or self._chosen[0] != weights:
             self._chosen = (
@@ -69,14 +70,27 @@ class Outcome:
         direction = self._data.main_direction()
         training = [case for case in self._data.training_cases() if case.direction == direction]
         aligner = with_link_head(self.aligner(step), self._data.held_out_cases(), training, seed)
-        self._chosen = (step, fingerprint(self._guidance.translator.model)), aligner
+        self._chosen = (step, fingerprint(self.guidance.translator.model)), aligner
 
     def to_save(self, settings: AlignmentSettings) -> AlignmentSettings:
         """Leave out a language or a prefix in which the rows differ, so that the model's users have to name theirs."""
         return settings.changed(**dict.fromkeys(self._data.mixed_fields()))
 
+    @contextmanager
+    def tokenizer_to_save(self) -> Iterator[None]:
+        """For the same reason, hide the languages that the tokenizer was last set to, which it would save."""
+        tokenizer = self.guidance.translator.tokenizer
+        last = getattr(tokenizer, "tgt_lang", None) if self._data.mixed_fields() else None
+        if last:
+            tokenizer.tgt_lang = None
+        try:
+            yield
+        finally:
+            if last:
+                tokenizer.tgt_lang = last
+
     def _guided_settings(self) -> AlignmentSettings:
-        return self._in_main_direction(heads=self._guidance.units, full_context=self._options.alignment_full_context)
+        return self._in_main_direction(heads=self.guidance.units, full_context=self._options.alignment_full_context)
 
     def _in_main_direction(self, **reading: object) -> AlignmentSettings:
         direction = self._data.main_direction()

@@ -11,7 +11,7 @@ from transformers.integrations import is_deepspeed_zero3_enabled
 
 from ..core.errors import AlignmentError
 from ..models.families import family_of
-from ..models.saving import kind_of, refuse_other_kind, require_room_for_shim, save_trained_weights
+from ..models.saving import adapters_of, kind_of, refuse_other_kind, require_room_for_shim, save_trained_weights
 from ..models.seq2seq import require_cross_attention
 from .options import GuidanceOptions
 
@@ -45,6 +45,8 @@ def prepare_model(model: PreTrainedModel, args: TrainingArguments, options: Guid
     if any(hasattr(weights, "ds_id") for weights in model.parameters()):
         raise AlignmentError(_SHARDING_REFUSAL.format("DeepSpeed ZeRO-3"))
     require_cross_attention(family_of(model))
+    if any(adapter.is_prompt_learning for adapter in adapters_of(model).values()):
+        raise AlignmentError("An adapter that adds virtual tokens cannot be guided. Use another kind, such as LoRA.")
     require_room_for_shim(model, options.hub_shim)
     refuse_other_kind(Path(args.output_dir), kind_of(model))
 

@@ -1,10 +1,9 @@
 """`AlignmentTrainer`, which trains a translation model while guiding its cross-attention with prior links."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import (
-    DataCollatorForSeq2Seq,
     EarlyStoppingCallback,
     PreTrainedModel,
     PreTrainedTokenizerBase,
@@ -27,6 +25,7 @@ from ..core.errors import AlignmentError
 from ..core.extras import require_extra
 from ..core.method_table import UNIT_METHOD
 from ..core.settings import AlignmentSettings
+from ..core.units import Unit
 from ..io.processes import Processes
 from ..io.text_file import StrPath
 from ..models.loading import LoadOptions, load_backbone, load_tokenizer
@@ -35,7 +34,7 @@ from ..models.seq2seq import Seq2SeqTranslator
 from .arguments import AlignmentTrainingArguments
 from .card import card_metadata, quality_scores, training_facts
 from .checkpoints import checkpoint_to_resume, writing_checkpoint
-from .collator import IGNORED_LABEL, DataCollatorForAlignment, GuidingCollator, for_the_model
+from .collator import IGNORED_LABEL, DataCollatorForAlignment, GuidingCollator, for_the_model, is_stock
 from .evaluation import PairRecord, generation_options, hypotheses_of, record_pairs, summarize
 from .guidance import Guidance, guided_units
 from .options import GuidanceOptions
@@ -113,8 +112,21 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
         self._stored = AlignmentSettings.from_config(stored_settings(self.model)).override(method=UNIT_METHOD)
         self._processes = Processes.of_training()
-        self.data = self._prepare_data(data_collator, silver_aligner)
-        self._attach()
+        own_collator = (
+            data_collator if isinstance(data_collator, DataCollatorForAlignment) else self._default_collator()
+        )
+        self.data_collator = data_collator or own_collator
+        self.data = TrainerData(
+            own_collator.preparer, self._plan(silver_aligner), self.data_collator, args, self.options.max_batch_tokens
+        )
+        if train_dataset is not None:
+            self.data.for_training(train_dataset)
+        if eval_dataset is not None:
+            self.data.hold_out(eval_dataset.values() if isinstance(eval_dataset, dict) else [eval_dataset])
+        self.data.release_aligner()
+        if train_dataset is not None:  # otherwise the languages may not be known yet
+            self._aligning_heads = self._processes.main_alone(lambda: self._aligning_heads)
+            self._outcome = self._new_outcome()
 
         self.model_accepts_loss_kwargs = True  # or `Trainer` would divide our loss again, by the accumulated batches
         if self.options.alignment_weight:
@@ -129,46 +141,39 @@ class AlignmentTrainer(Seq2SeqTrainer):
 
     # Setting up
 
-    def _prepare_data(self, collator: Collator | None, silver_aligner: Any) -> TrainerData:
+    def _default_collator(self) -> DataCollatorForAlignment:
         options = self.options
-        if isinstance(collator, DataCollatorForAlignment):
-            preparer = collator.preparer
-        else:
-            default = DataCollatorForAlignment(self.processing_class, self.model)
-            settings = self._stored.override(src_lang=options.src_lang, tgt_lang=options.tgt_lang)
-            reader = default.preparer.text_reader
-            reader = replace(reader, settings=settings, prefix=options.prefix, max_length=options.max_length)
-            preparer = default.preparer = replace(default.preparer, reader=reader)
-            self.data_collator = collator or default
+        given = self._stored.override(src_lang=options.src_lang, tgt_lang=options.tgt_lang, prefix=options.prefix)
+        direction = given.src_lang, given.tgt_lang, given.prefix
+        return DataCollatorForAlignment(self.processing_class, self.model, *direction, options.max_length)
 
+    def _plan(self, silver_aligner: Any) -> Plan:
         if isinstance(silver_aligner, str | os.PathLike | None):
             load = partial(Aligner.load, silver_aligner, device=self.args.device)
         else:
             load = partial(as_aligner, silver_aligner)
-        is_guided = options.alignment_weight > 0
+        is_guided = self.options.alignment_weight > 0
         priors = ModelPriors(load) if is_guided or silver_aligner else None
-        plan = Plan(self._processes, priors, needs_links=is_guided, unlinked_to_end=options.alignment_unlinked_to_end)
+        return Plan(self._processes, priors, is_guided, self.options.alignment_unlinked_to_end)
 
-        data = TrainerData(preparer, plan, self.data_collator, self.args, options.max_batch_tokens)
-        if self.train_dataset is not None:
-            data.for_training(self.train_dataset)
-        if self.eval_dataset is not None:
-            data.hold_out(self.eval_dataset.values() if isinstance(self.eval_dataset, dict) else [self.eval_dataset])
-        data.release_aligner()
-        return data
+    def _translator(self) -> Seq2SeqTranslator:
+        return Seq2SeqTranslator(self.model, self.processing_class, *self.data.main_direction())
 
-    def _attach(self, model: PreTrainedModel | None = None) -> None:
-        """Choose the heads to guide in the `model`, which by default is the trainer's."""
-        translator = Seq2SeqTranslator(model or self.model, self.processing_class, *self.data.main_direction())
-        aligning = self._processes.main_alone(partial(aligning_heads, translator, self._stored))
-        self._guidance = Guidance(translator, self.options, guided_units(translator, self.options, aligning))
-        self._outcome = Outcome(self._guidance, self.data, self._stored, aligning)
+    @cached_property
+    def _aligning_heads(self) -> Sequence[Unit]:
+        return aligning_heads(self._translator(), self._stored)
+
+    def _new_outcome(self) -> Outcome:
+        translator = self._translator()
+        guidance = Guidance(translator, self.options, guided_units(translator, self.options, self._aligning_heads))
+        return Outcome(guidance, self.data, self._stored, self._aligning_heads)
+
+    _outcome = cached_property(_new_outcome)
 
     def call_model_init(self, trial: Any = None) -> PreTrainedModel:
         model = super().call_model_init(trial)
         prepare_model(model, self.args, self.options)
-        if hasattr(self, "data"):  # this model replaces the one that the trainer was made with
-            self._attach(model)
+        vars(self).pop("_outcome", None)  # which holds the model that this one replaces
         return model
 
     # Batches
@@ -186,6 +191,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         rows = self.data.for_training(dataset) if is_training else self.data.for_evaluation(dataset, is_test)
         if not isinstance(rows, PreparedRows | PreparedStream):
             return super()._get_dataloader(rows, description, batch_size, sampler_fn, is_training, dataloader_key)
+        if is_test and len(rows) < len(rows.dataset):
+            raise AlignmentError("The test set has pairs with an empty side, so the predictions would be out of step.")
         self.data.release_aligner()
         needs_links = self.options.alignment_weight > 0 or not is_training
         collator = self._collator_for(rows, description, needs_links)
@@ -208,7 +215,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         collator = self.data_collator
         if isinstance(rows, PreparedRows) and rows.has_id_columns:
             rows.for_collator = self._remove_unused_columns(rows.dataset, description)  # cheaper than row by row
-        if type(collator) is DataCollatorForSeq2Seq:  # it could not pad text or links, whatever the user has set
+        if is_stock(collator):  # it could not pad text or links, whatever the user has set
             self._set_signature_columns_if_needed()
             collator = RemoveColumnsCollator(collator, self._signature_columns)
         elif not isinstance(collator, DataCollatorForAlignment) and not rows.preparer.tokenising_collator:
@@ -259,7 +266,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         # Given labels, the model computes a loss of its own. Some need them even so, to make the decoder's inputs.
         has_other_loss = self.compute_loss_func or self.label_smoother
         withheld = ["labels"] if has_other_loss and "decoder_input_ids" in inputs else []
-        output = self._guidance(model, inputs, withheld)
+        output = self._outcome.guidance(model, inputs, withheld)
         if self.compute_loss_func:
             mean_loss = self.compute_loss_func(output.model_output, labels, num_items_in_batch=tokens.clamp(min=1))
         elif self.label_smoother:
@@ -329,7 +336,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             _, predictions, labels = predict(False, **gen_kwargs)
 
         with self.compute_loss_context_manager():
-            output = self._guidance(model, inputs)
+            output = self._outcome.guidance(model, inputs)
         records = record_pairs(examples, inputs, output, hypotheses, self.args.label_smoothing_factor)
         self.records += self.accelerator.gather_for_metrics(records, use_gather_object=True)
         loss = self.compute_loss(model, inputs) if self.compute_loss_func else output.model_output["loss"]
@@ -379,7 +386,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         folder = Path(output_dir or self.args.output_dir)
         with staged(folder) if self.args.should_save else nullcontext(folder) as stage:
-            super().save_model(str(stage), _internal_call=True)
+            with self._outcome.tokenizer_to_save() if self.args.should_save else nullcontext():
+                super().save_model(str(stage), _internal_call=True)
             if self.args.should_save:
                 (stage / "training_args.bin").unlink(missing_ok=True)  # a pickle, which resuming does not need
                 if _internal_call:  # a checkpoint, at which nothing slow may run
@@ -435,21 +443,22 @@ class AlignmentTrainer(Seq2SeqTrainer):
             return None
         self._finish_current_push()  # of a checkpoint, which must not land after the finished model
         aligner = self.current_aligner()
-        return aligner.model.push(
-            self.args.hub_model_id or Path(self.args.output_dir).resolve().name,
-            self._outcome.to_save(aligner.settings),
-            self.options.hub_shim,
-            self._card(metadata),
-            commit_message=commit_message,
-            token=token or self.args.hub_token,
-            revision=revision or self.args.hub_revision,
-            private=self.args.hub_private_repo if private is None else private,
-        )
+        with self._outcome.tokenizer_to_save():
+            return aligner.model.push(
+                self.args.hub_model_id or Path(self.args.output_dir).resolve().name,
+                self._outcome.to_save(aligner.settings),
+                self.options.hub_shim,
+                self._card(metadata),
+                commit_message=commit_message,
+                token=token or self.args.hub_token,
+                revision=revision or self.args.hub_revision,
+                private=self.args.hub_private_repo if private is None else private,
+            )
 
     def _card(self, metadata: dict[str, Any]) -> dict[str, Any]:
         """Return what `write_card` needs to know of this run."""
         aligner, scores = self.current_aligner(), self.scores
-        if aligner.settings["heads"] != tuple(self._guidance.units):  # evaluations score the guided heads
+        if aligner.settings["heads"] != tuple(self._outcome.guidance.units):  # evaluations score the guided heads
             scores = {name.replace("_aer", "_aer_of_guided_heads"): value for name, value in scores.items()}
         pairs = len(self.data.training) if isinstance(self.data.training, PreparedRows) else None
         return {

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import torch
 from accelerate.data_loader import prepare_data_loader
 from torch.utils.data import DataLoader
-from transformers import DataCollatorForSeq2Seq, TrainingArguments
+from transformers import TrainingArguments
 
 from ..models.pair_tokenizer import Direction
-from .collator import DataCollatorForAlignment, GuidingCollator
+from .collator import DataCollatorForAlignment, GuidingCollator, is_stock
 from .reading import Case, cases_of
 from .rows.prepared import Item, Plan, PreparedRows
 from .rows.preparer import Collator, Preparer, lacks_labels
@@ -35,7 +35,7 @@ class TrainerData:
         args: TrainingArguments,
         max_batch_tokens: int | None,
     ) -> None:
-        pads_only = isinstance(collator, DataCollatorForAlignment | DataCollatorForSeq2Seq)
+        pads_only = isinstance(collator, DataCollatorForAlignment) or is_stock(collator)
         self._preparer = replace(preparer, tokenising_collator=None if pads_only else collator)
         self._plan, self._args, self._max_batch_tokens = plan, args, max_batch_tokens
         self.tokenizer = preparer.text_reader.tokenizer
@@ -76,9 +76,6 @@ class TrainerData:
         self._last_other = [_Evaluated(dataset, rows)]
         return rows
 
-    def _held_out_rows(self) -> list[PreparedRows]:
-        return [known.rows for known in self._held_out if isinstance(known.rows, PreparedRows)]
-
     def stream_loader(self, stream: PreparedStream, collator: GuidingCollator) -> DataLoader[Any]:
         """A stream does its own batching and its own dealing, so accelerate is told of only one process."""
         stream.collate = collator
@@ -105,14 +102,16 @@ class TrainerData:
         return [] if self.training is None else cases_of(self.training.kept)
 
     def held_out_cases(self) -> list[Case]:
-        return [case for rows in self._held_out_rows() for case in cases_of(rows.kept)]
+        prepared = (known.rows for known in self._held_out if isinstance(known.rows, PreparedRows))
+        return [case for rows in prepared for case in cases_of(rows.kept)]
 
     def _directions(self) -> Counter[Direction]:
-        """Count the directions of the training set, or else of the evaluation sets, or else take the user's."""
+        """Count the directions of the training set, or else of the evaluated sets, or else take the user's."""
         if self.training is not None:
             return self.training.tally.directions
-        held_out = sum((rows.tally.directions for rows in self._held_out_rows()), Counter[Direction]())
-        return held_out or Counter([self._preparer.text_reader.direction_of({})])
+        evaluated = (known.rows for known in self._held_out or self._last_other if isinstance(known.rows, PreparedRows))
+        directions = sum((rows.tally.directions for rows in evaluated), Counter[Direction]())
+        return directions or Counter([self._preparer.text_reader.direction_of({})])
 
     def main_direction(self) -> Direction:
         return self._directions().most_common(1)[0][0]

@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import sys
+from pathlib import Path
 
 import datasets
 import pytest
@@ -146,10 +147,11 @@ def test_links_follow_the_users_padding(t5, tiny_folder, padding):
 def test_a_collator_may_do_the_tokenising(tiny_folder, tmp_path):
     tokenizer = tiny.load(tiny_folder("t5"))[1]
 
-    def collate(rows):
-        sources, targets = ["a b: " + row["source"] for row in rows], [row["target"] for row in rows]
-        return tokenizer(sources, text_target=targets, padding=True, return_tensors="pt")
+    class Tokenising(hf.DataCollatorForSeq2Seq):
+        def __call__(self, rows):
+            return super().__call__([tokenizer("a b: " + row["source"], text_target=row["target"]) for row in rows])
 
+    collate = Tokenising(tokenizer)
     trainer = stock_script(AlignmentTrainer, tiny_folder("t5"), tmp_path, ROWS, IN_ORDER, data_collator=collate)
     assert linked_texts(trainer)[:1] == GREEN_DOOR
 
@@ -236,6 +238,75 @@ def test_a_name_a_model_init_and_a_loss_function_make_the_same_update(marian, tm
         trainer = AlignmentTrainer(args=args, train_dataset=rows, **given)
         trainer.train()
         assert_same_update(expected, weights(trainer.model) - weights(model))
+
+
+def saved_direction(trainer):
+    trainer.save_model()
+    stored = json.loads(Path(trainer.args.output_dir, "config.json").read_text())["word_alignment"]
+    return [stored.get(name) for name in ("src_lang", "tgt_lang", "prefix")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (["de en"] * 8, ["de", "en"]),
+        (["en de", "de en"] * 4, [None, None]),
+        (["en de"] * 5 + ["en nl"] * 3, ["en", None]),
+        (["src tgt"] * 8, ["fr", "ro"]),
+    ],
+    ids=["one direction", "both ways", "two targets", "no languages"],
+)
+def test_a_translation_column_names_each_rows_languages(tiny_folder, tmp_path, keys, expected):
+    Aligner.load(tiny_folder("t5"), src_lang="fr", tgt_lang="ro", heads="0:1:1").save(tmp_path / "earlier")
+    tokenizer, rows = tiny.load(tiny_folder("t5"))[1], []
+    for row, (source, target) in zip([ROWS[3], *ROWS[:3], *ROWS[4:]], map(str.split, keys), strict=True):
+        texts = {target: row["target"], source: row["source"], "it": None}
+        ids = tokenizer(row["source"], text_target=row["target"])
+        rows.append({"translation": texts, "silver_links": row["silver_links"], **ids})
+    trainer = stock_script(AlignmentTrainer, tmp_path / "earlier", tmp_path / "run", rows, IN_ORDER)
+    assert linked_texts(trainer)[1:2] == GREEN_DOOR and saved_direction(trainer)[:2] == expected
+
+
+def test_a_model_of_many_directions_does_not_take_the_tokenizers_last_for_its_own(tiny_folder, tmp_path):
+    model, tokenizer = tiny.load(tiny_folder("nllb"))
+    rows = []
+    for tokenizer.src_lang, tokenizer.tgt_lang in (("eng_Latn", "deu_Latn"), ("deu_Latn", "fra_Latn")):
+        rows.append(ROWS[0] | dict(tokenizer(ROWS[0]["source"], text_target=ROWS[0]["target"])))
+    AlignmentTrainer(
+        model, hf.Seq2SeqTrainingArguments(str(tmp_path), **IN_ORDER), None, rows, None, tokenizer
+    ).save_model()
+    with pytest.raises(AlignmentError, match="multilingual"):
+        Aligner.load(tmp_path)
+    assert tokenizer.tgt_lang == "fra_Latn"
+
+
+def test_any_added_token_in_the_place_of_a_language_code_is_one(tiny_folder, tmp_path):
+    model, tokenizer = tiny.load(tiny_folder("nllb"))
+    tokenizer.add_tokens(["<kab>"], special_tokens=True)
+    model.resize_token_embeddings(len(tokenizer))
+    (row,) = tokenised("nllb", tokenizer, ROWS[:1])
+    row["labels"][0] = tokenizer.convert_tokens_to_ids("<kab>")
+    trainer = AlignmentTrainer(
+        model, hf.Seq2SeqTrainingArguments(str(tmp_path), **IN_ORDER), None, [row], None, tokenizer
+    )
+    assert saved_direction(trainer) == ["eng_Latn", "<kab>", ""]
+    assert Aligner.load(tmp_path).scorer.need_translator().prompt.target_start == row["labels"][:1]
+
+
+def test_without_the_text_each_rows_prefix_is_told_from_its_sentence(tiny_folder, tmp_path):
+    tokenizer = tiny.load(tiny_folder("t5"))[1]
+    texts = [("a b: the door", "x"), ("b a: Anna said", "x"), ("a b:", "x"), ("b a: open", "x")]
+    rows = [{"source": "news", "target": 3, **tokenizer(source, text_target=target)} for source, target in texts]
+    trainer = stock_script(AlignmentTrainer, tiny_folder("t5"), tmp_path, rows, arguments=unguided)
+    assert [case.pair.source.text for case in trainer.data.training_cases()] == ["the door", "Anna said", "", "open"]
+    assert saved_direction(trainer) == [None, None, None]
+
+
+def test_a_multilingual_trainer_can_be_made_only_to_predict(tiny_folder, tmp_path):
+    trainer = stock_script(AlignmentTrainer, tiny_folder("nllb"), tmp_path, None)
+    assert "test_silver_aer" in trainer.predict(tokenised("nllb", tiny.load(tiny_folder("nllb"))[1])).metrics
+    with pytest.raises(AlignmentError, match="out of step"):
+        trainer.predict([row | tiny.LANGUAGES for row in (ROWS[0], {"source": "a", "target": ""})])
 
 
 def test_the_card_takes_what_a_stock_script_gives_it(t5, tmp_path):

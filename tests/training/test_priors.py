@@ -99,6 +99,14 @@ def test_a_stream_makes_the_update_of_its_rows_even_if_it_can_be_read_only_once(
     assert_same_update(update(make(rows)), update(make(Once(rows), **options)))
 
 
+def test_a_stream_with_a_length_is_trained_by_epochs(make):
+    class Counted(Once):
+        def __len__(self):
+            return len(ROWS)
+
+    assert make(Counted(ROWS), max_steps=-1, num_train_epochs=1, per_device_train_batch_size=3).train().global_step == 3
+
+
 def test_an_endless_stream_trains_and_saves(make, tmp_path):
     trainer = make(Once(cycle(ROWS)), datasets.Dataset.from_list(ROWS).to_iterable_dataset(), max_steps=3)
     assert trainer.train().global_step == 3 and "eval_silver_aer" in trainer.evaluate()

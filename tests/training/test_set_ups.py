@@ -82,6 +82,20 @@ def test_a_compiled_model_makes_the_same_update_and_is_saved(marian, tmp_path):
     assert weights(tiny.load(tmp_path)[0]).equal(weights(trainer.model))
 
 
+def test_an_adapter_of_virtual_tokens_is_refused(marian, tmp_path):
+    model, tokenizer = tiny.load(marian)
+    model = peft.get_peft_model(model, peft.PromptTuningConfig(task_type="SEQ_2_SEQ_LM", num_virtual_tokens=3))
+    with pytest.raises(AlignmentError, match="virtual tokens"):
+        AlignmentTrainer(model, AlignmentTrainingArguments(str(tmp_path), **QUIET), None, ROWS, None, tokenizer)
+
+
+def test_a_launchers_fsdp_is_refused_before_the_data_is_read(tmp_path, monkeypatch):
+    args = AlignmentTrainingArguments(str(tmp_path), **QUIET)
+    monkeypatch.setenv("ACCELERATE_USE_FSDP", "true")
+    with pytest.raises(AlignmentError, match="FSDP is not supported"):
+        AlignmentTrainer("./absent", args, train_dataset=ROWS)
+
+
 def test_fsdp_is_refused_at_the_start(marian, tmp_path):
     model, tokenizer = tiny.load(marian)
     args = AlignmentTrainingArguments(str(tmp_path), **QUIET)

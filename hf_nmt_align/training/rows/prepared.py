@@ -111,6 +111,7 @@ class PreparedRows(Dataset[Item]):
         parts = [range(start, min(start + size, total)) for start in range(0, total, size)]
         to_keep = set(random.Random(0).sample(range(total), min(total, KEPT_FOR_JUDGING)))
         helpers = 0 if plan.priors else _helpers(total, processes)
+        # A loader is a pool of processes that keeps their results in order, and reads only a little ahead.
         own_windows = iter(
             DataLoader(
                 parts[processes.index :: processes.count],  # type: ignore[arg-type]

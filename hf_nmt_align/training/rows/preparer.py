@@ -54,7 +54,7 @@ class Preparer:
 
     @property
     def text_reader(self) -> TextReader:
-        return self.reader if isinstance(self.reader, TextReader) else self.reader.text
+        return self.reader if isinstance(self.reader, TextReader) else self.reader.text_reader
 
     @property
     def tokenises(self) -> bool:

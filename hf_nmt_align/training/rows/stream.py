@@ -1,5 +1,6 @@
 """A training set that is prepared as it streams past. Each process prepares only its own batches."""
 
+import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, count, islice
@@ -69,6 +70,12 @@ class PreparedStream(IterableDataset[dict[str, Any]]):
             self.tally.require_links(preparer.name)
         self._filler_row = first_rows[first.indices[0]]
         self._seen, self._random = 0, random.Random(0)
+
+    def __len__(self) -> int:
+        """Count this process's batches. As for any stream, a `TypeError` says that this is not known."""
+        if self._max_batch_tokens:
+            raise TypeError("A stream that is batched by tokens has no length.")
+        return math.ceil(len(self._loader) / self._plan.processes.count)
 
     def set_epoch(self, epoch: int) -> None:
         if epoch:

@@ -31,15 +31,13 @@ class TextReader:
 
     Attributes:
         tokenizer: The model's.
-        settings: The languages and the prefix for a row that names no languages of its own.
-        prefix: A prefix that the user chose, which holds for all languages.
+        settings: The languages and the prefix for a row that names no others. Other languages choose their own prefix.
         max_length: The most pieces a side, if that is less than the model takes.
         raw: Whether text without links is split by the Unicode rules, instead of at spaces.
     """
 
     tokenizer: PairTokenizer
     settings: AlignmentSettings
-    prefix: str | None = None
     max_length: int | None = None
     raw: bool = False
     _directions: dict[tuple[str | None, str | None], Direction] = field(default_factory=dict, repr=False)
@@ -53,7 +51,7 @@ class TextReader:
         if languages not in self._directions:
             src_lang = _more_exact(languages[0], self.settings.src_lang)
             tgt_lang = _more_exact(languages[1], self.settings.tgt_lang)
-            settings = self.settings.override(src_lang=src_lang, tgt_lang=tgt_lang, prefix=self.prefix)
+            settings = self.settings.override(src_lang=src_lang, tgt_lang=tgt_lang)
             self._directions[languages] = Direction(settings.src_lang, settings.tgt_lang, settings.prefix)
         return self._directions[languages]
 
