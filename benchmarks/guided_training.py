@@ -52,11 +52,20 @@ def report(output: Path) -> None:
 
     against_none, against_l1 = p_values("None", translations, references), p_values("L1", translations, references)
     print_table(
-        [f"{len(test)} test pairs", "BLEU", "p against none", "p against L1", "AER, first head", "AER, all heads"],
+        [
+            f"{len(test)} test pairs",
+            "BLEU",
+            "Brevity penalty",
+            "p against none",
+            "p against L1",
+            "AER, first head",
+            "AER, all heads",
+        ],
         (
             [
                 name,
                 f"{s['test_bleu']:.2f}",
+                f"{s['test_brevity_penalty']:.3f}",
                 against_none[name],
                 against_l1[name],
                 f"{s['first']:.1f}",
