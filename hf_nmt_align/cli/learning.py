@@ -26,8 +26,8 @@ from ..tasks.task import EMPTY_LINE
 from ..training.fitting.examples import FitPlan
 from ..training.fitting.fit import fit_head
 from ..training.options import shipped_recipes
+from ..training.priors.cached import links_from_model
 from ..training.priors.links import links_from_statistics
-from ..training.priors.model import links_from_model
 from ..training.priors.statistical import STATISTICAL_ALIGNERS
 from .help import SHARED_FLAGS
 from .options import GoldOptions, LinkOptions, ModelOptions, Output, OutputFolder, Pairs, Strict

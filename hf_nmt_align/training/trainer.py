@@ -66,9 +66,8 @@ class AlignmentTrainer(Seq2SeqTrainer):
         eval_dataset: Rows of either kind, or a dict of such datasets. `gold_links` and `possible_links` add the AER to
             the metrics.
         processing_class: The model's tokenizer. By default it is the collator's, or is loaded by the model's name.
-        *more: These go to `Seq2SeqTrainer`.
         silver_aligner: What makes the priors: a model's name, an `Aligner` or a pipeline. By default, our own aligner.
-        **kwargs: These go to `Seq2SeqTrainer` too, such as `compute_metrics`, `callbacks` or `optimizers`.
+        **kwargs: These go to `Seq2SeqTrainer`, such as `compute_metrics`, `callbacks` or `optimizers`.
 
     Example:
         >>> import contextlib, sys
@@ -91,7 +90,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
         train_dataset: Any = None,
         eval_dataset: Any = None,
         processing_class: PreTrainedTokenizerBase | None = None,
-        *more: Any,
+        *,
         silver_aligner: StrPath | Aligner | Callable[[], Aligner] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -103,7 +102,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
             model, tokenizer = load_backbone(os.fspath(model), LoadOptions("cpu", "float32"), tokenizer=tokenizer)
         if model is not None:
             prepare_model(model, args, self.options)
-        super().__init__(model, args, data_collator, train_dataset, eval_dataset, tokenizer, *more, **kwargs)
+        super().__init__(model, args, data_collator, train_dataset, eval_dataset, tokenizer, **kwargs)
         if tokenizer is None:
             if not self.model.name_or_path:
                 raise AlignmentError("AlignmentTrainer needs the model's tokenizer, as `processing_class`.")

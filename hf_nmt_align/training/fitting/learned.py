@@ -26,7 +26,7 @@ from ...models.heads.head import Head
 from ...models.heads.link_head import LinkHead
 from ...models.heads.shipped import DEFAULT_MODEL, SHIPPED_HEADS
 from ...models.opening import shipped_head_for
-from ..priors.model import links_from_model
+from ..priors.cached import links_from_model
 from .examples import Examples, FitPlan, Items
 
 MAX_PAIRS = 2000

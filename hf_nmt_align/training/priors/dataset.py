@@ -13,8 +13,8 @@ from ...io.corpus import Corpus
 from ...io.dataset import LINKS_FEATURE
 from ...io.dataset_results import Clashes
 from ...io.text_file import StrPath
+from .cached import links_from_model
 from .links import links_from_statistics
-from .model import links_from_model
 
 logger = logging.getLogger(__name__)
 
