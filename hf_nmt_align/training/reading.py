@@ -50,7 +50,8 @@ def linked(cases: Sequence[Case], most: int | None = None) -> list[Case]:
 
 
 def facing(aligner: Aligner, direction: Direction) -> Aligner:
-    return replace(aligner, settings=aligner.settings.changed(**direction._asdict()))
+    settings = aligner.settings.changed(**direction._asdict())
+    return aligner if settings == aligner.settings else replace(aligner, settings=settings)
 
 
 def _results(aligner: Aligner, cases: Sequence[Case]) -> Iterator[tuple[SentencePair, Alignment | None]]:

@@ -8,6 +8,8 @@ import torch
 import transformers as hf
 
 from hf_nmt_align import Aligner
+from hf_nmt_align.models.pair_tokenizer import Direction, PairTokenizer
+from hf_nmt_align.models.piece_text import PieceTexts
 from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
 
 from .. import tiny
@@ -58,10 +60,15 @@ def test_marian_with_separate_vocabularies(marian, tmp_path):
     vocabulary = {token: k for k, token in enumerate(tokens)}
     (tmp_path / "target.json").write_text(json.dumps(vocabulary))
     files = f"{marian}/source.spm", f"{marian}/target.spm", f"{marian}/vocab.json", str(tmp_path / "target.json")
-    translator = Seq2SeqTranslator(tiny.load(marian)[0], hf.MarianTokenizer(*files, separate_vocabs=True))
-    ids = translator.encode([pair(*LONG)]).target.ids[0]
+    tokenizer = PairTokenizer(tiny.load(marian)[0].config, hf.MarianTokenizer(*files, separate_vocabs=True))
+    prompt = tokenizer.prompt(Direction())
+    encoded = tokenizer.encode([pair(*LONG)], prompt)
+    ids = encoded.target.ids[0]
     assert ids == [*map(vocabulary.get, pieces), 0] and ids[0] == pad
-    assert translator.decode(torch.tensor([ids])) == [LONG[1]]
+    assert tokenizer.decode(ids, prompt) == LONG[1]
+    for side, text in zip(("source", "target"), LONG, strict=True):
+        texts = PieceTexts.of(getattr(tokenizer, side)).of_row(getattr(encoded, side).ids[0])
+        assert "".join(texts).strip() == text
 
 
 @pytest.mark.parametrize("option", ["dtype", "torch_dtype"])

@@ -100,7 +100,7 @@ def test_a_heads_backbone_keeps_its_own_precision_except_on_a_cpu(marian, tmp_pa
     ids=["none", "shell", "script"],
 )
 def test_a_rank_passes_through_a_shell_but_not_through_a_script(wrapper, place):
-    code = "from hf_nmt_align.io.processes import Processes; print(*vars(Processes.launched()).values())"
+    code = "from hf_nmt_align.io.processes import Processes; own = Processes.launched(); print(own.index, own.count)"
     environment = os.environ | LAUNCHED
     assert subprocess.check_output([*wrapper, sys.executable, "-c", code], env=environment, text=True).strip() == place
 
