@@ -172,7 +172,7 @@ class AlignmentTrainer(Seq2SeqTrainer):
     def call_model_init(self, trial: Any = None) -> PreTrainedModel:
         model = super().call_model_init(trial)
         prepare_model(model, self.args, self.options)
-        vars(self).pop("_outcome", None)  # which holds the model that this one replaces
+        self.__dict__.pop("_outcome", None)  # which holds the model that this one replaces
         return model
 
     # Batches
