@@ -19,7 +19,7 @@ from hf_nmt_align.cli.main import main
 IMPORTS = "from pathlib import Path\nfrom transformers import pipeline\nfrom hf_nmt_align import *"
 
 #: A part of each example whose result has changed on purpose. CHANGELOG.md has its upgrade step.
-CHANGED = ["# CFT 2 0"]
+CHANGED = ["# CFT 2 0", "['before_eval_bleu', "]
 
 
 def released(*arguments: str) -> str:
