@@ -81,23 +81,17 @@ class Processes:
             raise AlignmentError(f"Process {self.index} stops, because another process has stopped.") from error
         return values
 
-    def each(self, work: Callable[[], T]) -> list[T]:
-        """Gather what every process's `work` returns. If one fails on bad input, all of them raise its error."""
-        result: T | AlignmentError
+    def main_alone(self, work: Callable[[], T]) -> T:
+        """Let the main process do the `work`, and give its result to all. If it fails on bad input, all raise."""
+        result: T | AlignmentError | None
         try:
-            result = work()
+            result = work() if self.is_main else None
         except AlignmentError as error:
             result = error
-        results = []
-        for shared in self.share(result):
-            if isinstance(shared, AlignmentError):
-                raise shared
-            results.append(shared)
-        return results
-
-    def main_alone(self, work: Callable[[], T]) -> T:
-        """Let the main process do the `work`, and give its result to all."""
-        return cast(T, self.each(work if self.is_main else lambda: None)[0])
+        shared = self.share(result)[0]
+        if isinstance(shared, AlignmentError):
+            raise shared
+        return cast(T, shared)
 
 
 @cache

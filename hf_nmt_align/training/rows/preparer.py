@@ -1,4 +1,4 @@
-"""`Preparer`, which reads some rows of either kind, gives them priors, and takes note of what the user should know."""
+"""`Preparer`, which reads some rows of either kind, checks their ids, and gives them priors."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
