@@ -20,9 +20,9 @@ from transformers import pipeline
 from hf_nmt_align import project_bio, project_file, project_markup, project_squad
 from hf_nmt_align.core.sentences import Sentence
 from hf_nmt_align.io.text_file import TextFile
+from hf_nmt_align.projection.projector import words_touching
 from hf_nmt_align.tasks.project.bio import bio_spans
 from hf_nmt_align.tasks.project.conll import ConllFile
-from hf_nmt_align.tasks.project.projector import words_touching
 from hf_nmt_align.tasks.project.squad import questions_in
 
 TUNED_ON = 3  # the projector's constants were chosen on every third sentence, so the rest is reported apart

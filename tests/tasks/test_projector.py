@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hf_nmt_align.tasks.project.projector import SpanProjector, words_touching
+from hf_nmt_align.projection.projector import SpanProjector, words_touching
 
 
 def runs(links, spans, size=8, **options):

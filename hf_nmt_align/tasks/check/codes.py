@@ -9,7 +9,7 @@ from ...core.findings import SIDES, Finding
 from ...core.sentences import Sentence, SentencePair
 from ...io.markup.placeholders import PLACEHOLDER, is_unnumbered
 from ...io.markup.segment import Segment, parse_pair
-from ..project.matching import Matching
+from ...projection.matching import Matching
 
 _CODE = re.compile(rf"{PLACEHOLDER.pattern}| </?[A-Za-z][^<>]*> | &\#?\w+; | \bhttps?://\S+", re.VERBOSE)
 _MAY_HAVE_CODES = re.compile(r"[<{%]")

@@ -18,7 +18,7 @@ from ...core.languages import find_language, lowercased
 from ...core.lemmas import lemmatizer
 from ...core.links import Link, Span
 from ...core.sentences import Sentence
-from ..project.edges import elided_length
+from ...projection.edges import elided_length
 from .phrases import phrase_pairs
 
 _RAREST = 1e-6  # wordfreq's small lists stop at once in a million words

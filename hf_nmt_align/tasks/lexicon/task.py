@@ -19,9 +19,9 @@ from ...io.inputs import read_pairs
 from ...io.json_lines import json_line
 from ...io.spreadsheet import tsv_line
 from ...linker import GivenLinks
+from ...projection.projector import words_touching
 from ..in_memory import each_result
 from ..linking import Align
-from ..project.projector import words_touching
 from ..task import Result, Task
 from .phrases import phrase_pairs
 

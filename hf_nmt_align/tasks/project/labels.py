@@ -10,10 +10,10 @@ from ...core.errors import BadPairError
 from ...core.links import Link, Span
 from ...core.sentences import Sentence
 from ...io.records import sentence_of
+from ...projection.edges import elided_length, suffix_length
+from ...projection.projector import SpanProjector, words_touching
 from .bio import bio_spans, bio_tags, scheme_of
-from .edges import elided_length, suffix_length
 from .projection import Projection, field_of
-from .projector import SpanProjector, words_touching
 
 MAX_SPANS = 2048
 TAG_COLUMNS = ("tags", "ner_tags")

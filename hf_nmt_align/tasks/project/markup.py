@@ -11,12 +11,12 @@ from ...core.links import Link
 from ...io.markup.placeholders import PLACEHOLDER
 from ...io.markup.segment import Element, parse_pair
 from ...io.markup.tokens import FORGIVING
-from .emphasis import write_markdown
-from .grafting import Grafting
-from .matching import Matching, Place
-from .placement import Placement
+from ...projection.emphasis import write_markdown
+from ...projection.grafting import Grafting
+from ...projection.matching import Matching, Place
+from ...projection.placement import Placement
+from ...projection.projector import words_touching
 from .projection import Projection
-from .projector import words_touching
 
 _LOOKS_LIKE_MARKUP = re.compile(r"</[A-Za-z0-9][\w:.-]*>|<[A-Za-z0-9][\w:.-]* ?/>|&(?:amp|lt|gt|quot|nbsp|#[0-9]+);")
 _OTHER_MARKUP = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ...io.markup.markdown import EMPHASIS
-from ...io.markup.segment import Element, Segment
+from ..io.markup.markdown import EMPHASIS
+from ..io.markup.segment import Element, Segment
 
 
 def write_markdown(target: Segment, grafts: Mapping[Element, Element], source_text: str) -> str:

@@ -6,12 +6,12 @@ from itertools import accumulate, pairwise
 import numpy as np
 from icu4py.breakers import WordBreaker
 
-from ...core.links import Link, Span
-from ...core.sentences import Sentence
-from ...io.markup.placeholders import ESCAPE, PLACEHOLDER
-from ...io.markup.segment import Element, Segment
-from ...io.markup.tags import READINGS
-from ...io.markup.tokens import Token
+from ..core.links import Link, Span
+from ..core.sentences import Sentence
+from ..io.markup.placeholders import ESCAPE, PLACEHOLDER
+from ..io.markup.segment import Element, Segment
+from ..io.markup.tags import READINGS
+from ..io.markup.tokens import Token
 from .edges import border, elided_length, with_punctuation
 from .matching import Place
 from .projector import SpanProjector, words_touching

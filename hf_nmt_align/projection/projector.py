@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.links import Link, Span
+from ..core.links import Link, Span
 
 # These three were tuned on every third sentence of the markup and span sets in benchmarks/projection.py.
 _WEAK_SHARE = 0.7  # at a span's edge, a link below this share of its source word's best is often an article or particle

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ...io.markup.segment import Element
+from ..io.markup.segment import Element
 from .matching import Place
 
 

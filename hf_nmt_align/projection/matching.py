@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 
-from ...io.markup.placeholders import find_again
-from ...io.markup.segment import Element, Segment
+from ..io.markup.placeholders import find_again
+from ..io.markup.segment import Element, Segment
 
 _ANNOTATIONS = ("mrk", "sm", "em", "cp", "")  # in XLIFF and TMX each side has its own. A comment has no name
 _ONE_NUMBER = re.compile(r"zero|one|two|=.*")  # plural forms that may spell out their count, as in "a file"

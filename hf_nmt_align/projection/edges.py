@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from ...core.links import Span
+from ..core.links import Span
 
 _BRACKETS = {"(": ")", "[": "]", "（": "）", "「": "」", "『": "』", "【": "】", "«": "»"}
 # Japanese and Chinese set these around the name of a button or a page, where English needs only the tag.
