@@ -5,6 +5,7 @@ from .core.errors import AlignmentError as AlignmentError
 from .core.errors import BadPairError as BadPairError
 from .io.corpus import Corpus as Corpus
 from .io.dataset import load_corpus as load_corpus
+from .pipelines import AlignedTranslationPipeline as AlignedTranslationPipeline
 from .pipelines import TranslationCheckPipeline as TranslationCheckPipeline
 from .pipelines import WordAlignmentPipeline as WordAlignmentPipeline
 from .pipelines import WordContributionPipeline as WordContributionPipeline
@@ -23,6 +24,7 @@ from .tasks.sentences.groups import pair_sentences as pair_sentences
 from .tasks.sentences.task import pair_files as pair_files
 from .tasks.study.run import run_study as run_study
 from .tasks.symmetrize import symmetrize_files as symmetrize_files
+from .tasks.translate.task import translate_file as translate_file
 from .tasks.view.task import draw_pairs as draw_pairs
 from .training.arguments import AlignmentTrainingArguments as AlignmentTrainingArguments
 from .training.collator import DataCollatorForAlignment as DataCollatorForAlignment

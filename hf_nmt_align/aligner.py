@@ -14,6 +14,7 @@ from .core.alignment import Alignment
 from .core.bad_pairs import Warnings, caught
 from .core.contribution import CFT, RELEVANCE, SOURCE_GAIN
 from .core.errors import AlignmentError, BadPairError, TooLongPairError, require_choice, require_count
+from .core.extras import require_extra
 from .core.lazy import imported
 from .core.method_table import EXPLAINING_METHOD, LINK_HEAD_METHOD, METHODS, UNIT_METHOD, needs_model
 from .core.progress import Progress
@@ -28,7 +29,7 @@ from .io.inputs import ReferenceCorpus
 from .io.text_file import StrPath
 from .linker import Linker
 from .methods.budget import TokenBudget
-from .methods.linking import Measure, link, with_translations
+from .methods.linking import Measure, link
 from .methods.scorer import Scorer
 from .methods.two_way import reverse_settings, symmetrized
 from .models.heads.shipped import DEFAULT_MODEL
@@ -38,6 +39,8 @@ from .models.model import NEEDS_TRANSLATOR, Model
 if TYPE_CHECKING:
     import torch
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+    from .translation.drafting import Drafter
 
 _RUN_OPTIONS = ("max_tokens", "corpus", "generate_kwargs")  # these are not saved with the model
 _UNSAVED_NAME = "<aligner "
@@ -234,20 +237,35 @@ class Aligner(Linker):
     def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         results = self.align_quietly(items, progress)
         self._warn_of_unknown_words(results)
+        for result in results:
+            for warning in getattr(result, "warnings", ()):  # those of a translation
+                self._warnings.add(BadPairError(warning, result.pair.origin))  # type: ignore[union-attr]
         if self.gives_scores and (slip := self._slips.first_in(results, self._align_short)):
             self._warnings.add(slip)
         return results
 
     def align_quietly(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         """Give the results of `align_window` without its warnings, for pairs that are aligned again and again."""
-        results = self._align_short(items, progress)
-        for index, result in enumerate(results):
+        sources = {k: item for k, item in enumerate(items) if isinstance(item, SentencePair) and item.target is None}
+        others = [k for k in range(len(items)) if k not in sources]
+        results = dict(zip(others, self._align_short([items[k] for k in others], progress), strict=True))
+        for index, result in results.items():
             if isinstance(result, TooLongPairError):
                 results[index] = self._align_long(items[index], result)
-        return results
+        if sources:
+            from .translation.pairs import translate_pairs
+
+            translated = translate_pairs(list(sources.values()), self.drafter(), self.labels_words, progress)
+            results |= zip(sources, translated, strict=True)
+        return [results[index] for index in range(len(items))]
+
+    def drafter(self) -> Drafter:
+        """Return what translates sentences with this model, and links them with these settings."""
+        from .translation.drafting import Drafter
+
+        return Drafter(self.scorer, self._align_short, self.generate_kwargs)
 
     def _align_short(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
-        items = with_translations(self.scorer, items, self.generate_kwargs)
         results = link(self.scorer, items, progress, self._measure())
         if self.reverse_scorer and self.settings.symmetrize:
             results = symmetrized(results, self.reverse_scorer, self.settings.symmetrize)
@@ -329,6 +347,36 @@ class Aligner(Linker):
         if Path(settings.reverse_model or "").is_absolute():
             raise AlignmentError("Others cannot load a local `reverse_model`. Push it, and give its name on the Hub.")
         return self.model.push(repo_id, settings, shim, {"metadata": {"license": license}}, **options)
+
+    def export(self, folder: StrPath, *, precision: str = "float32") -> tuple[Unit, ...]:
+        """
+        Write a translation model for CTranslate2, whose `return_attention` then gives the heads that align.
+
+        CTranslate2 reads one layer. If the `heads` are in several, the export takes those of the best.
+
+        Args:
+            folder: Where to write. `ctranslate2.Translator` loads it, and it works as `model`.
+            precision: That of the stored weights: `float32`, `bfloat16`, `float16` or `int8`.
+
+        Returns:
+            The heads that the export aligns by.
+
+        Example:
+            >>> heads = Aligner.load("google-t5/t5-small", tgt_lang="fr").export("runs/en-fr-ct2")
+            >>> next(Aligner.load("runs/en-fr-ct2").align(["The door is green."])).links
+            [(0, 0), (1, 1), (2, 2), (3, 3), (4, 4)]
+        """
+        require_choice("precision", precision, PRECISIONS)
+        require_extra("export", needed_by="An export")
+        from .methods.one_layer import in_one_layer
+        from .models.exported.writing import require_exportable, write_export
+
+        if "translator" not in self.model.backbones:
+            raise AlignmentError(f"An export {NEEDS_TRANSLATOR}")
+        require_exportable(self.model.main.model, Path(folder))
+        settings = in_one_layer(self.with_options(method=UNIT_METHOD, symmetrize="none", unlink_cft=False).scorer)
+        write_export(self.model.main, settings, Path(folder), precision)
+        return settings["heads"]
 
     def _settings_to_save(self) -> AlignmentSettings:
         if (self.settings.reverse_model or "").startswith(_UNSAVED_NAME):

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from .. import __version__
 from ..core.errors import AlignmentError
 from ..io.processes import Processes
+from .export import export
 from .help import GroupedCommand, TrainCommand
 from .learning import calibrate, fit, silver, train
 from .scoring import score, symmetrize
@@ -28,7 +29,7 @@ for name, row in TASKS.items():
     app.command(name, cls=GroupedCommand, no_args_is_help=True)(command_of(row))
 _ANY_OPTION = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command(cls=TrainCommand, no_args_is_help=True, context_settings=_ANY_OPTION)(train)
-for command in (fit, calibrate, silver, score, symmetrize, study):
+for command in (fit, calibrate, export, silver, score, symmetrize, study):
     app.command(cls=GroupedCommand, no_args_is_help=True)(command)
 
 

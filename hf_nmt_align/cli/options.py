@@ -110,6 +110,17 @@ class Documents(Input):
 
 
 @dataclass
+class Sources(Input):
+    data: Annotated[str, Argument(metavar="INPUT", help="Lines of text, a document, XLIFF or PO, or - for stdin.")]
+    src_lang: SourceLanguage = None
+    tgt_lang: TargetLanguage = None
+    encoding: Encoding = "utf-8"
+
+    def corpus(self, **options: Any) -> Corpus:
+        return super().corpus(**options, need_target=False)
+
+
+@dataclass
 class TaggedText(Input):
     data: Annotated[str, Argument(metavar="SOURCE", help="An XLIFF, TMX or PO file, or a source of some --kind.")]
     target: Annotated[str | None, Argument(metavar="[TARGET]", help="The translations, if SOURCE lacks them.")] = None
@@ -217,10 +228,7 @@ class ModelOptions:
 
         def load() -> Aligner:
             if has_weights:
-                import transformers
-
-                transformers.logging.disable_progress_bar()
-                transformers.logging.set_verbosity_error()
+                quieten_transformers()
             src_lang, tgt_lang = pairs.languages
             options = asdict(self) | settings
             options["corpus"] = beside(pairs, settings.get("corpus"), need_target=False)
@@ -229,6 +237,13 @@ class ModelOptions:
             return aligner
 
         return load
+
+
+def quieten_transformers() -> None:
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
 
 
 def _refuse_unused_by(aligner: Aligner, names: list[str]) -> None:

@@ -13,6 +13,7 @@ from .options import (
     LinkOptions,
     MethodOptions,
     Pairs,
+    Sources,
     TaggedText,
     Translating,
 )
@@ -42,6 +43,7 @@ TASKS = {
     "align": Row("tasks.align:AlignTask", (Translating, MethodOptions)),
     "view": Row("tasks.view.task:ViewTask", (GoldOptions, Explaining, Translating, LinkOptions, MethodOptions)),
     "explain": Row("tasks.align:ExplainTask", (LabelOptions, Translating), explains=True),
+    "translate": Row("tasks.translate.task:TranslateTask", (), input=Sources),
     "project": Row("tasks.project.task:ProjectTask", input=TaggedText),
     "check": Row("tasks.check.task:CheckTask", ()),
     "filter": Row("tasks.filter.task:FilterTask"),

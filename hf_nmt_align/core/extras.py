@@ -6,9 +6,10 @@ from .errors import AlignmentError
 
 # Each extra's packages: the name to install, and the name to import.
 EXTRAS = {
-    "glossary": {"simplemma": "simplemma", "stopwordsiso": "stopwordsiso", "wordfreq": "wordfreq"},
+    "export": {"ctranslate2": "ctranslate2"},
+    "glossary": {"stopwordsiso": "stopwordsiso", "wordfreq": "wordfreq"},
     "plots": {"matplotlib": "matplotlib"},
-    "statistical": {"sil-thot": "thot", "simplemma": "simplemma"},
+    "statistical": {"sil-thot": "thot"},
 }
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ..core.languages import find_language, language_in_heading
 
 _HEADINGS = {
-    "source": ("source", "src", "source_text", "source_sentence"),
-    "target": ("target", "tgt", "trg", "target_text", "target_sentence"),
+    "source": ("source", "src", "source_text", "source_sentence", "source_term"),
+    "target": ("target", "tgt", "trg", "target_text", "target_sentence", "target_term"),
     "raw_source": ("raw_source",),
     "raw_target": ("raw_target",),
     "links": ("links", "alignment"),

@@ -16,7 +16,7 @@ TOP_ROWS = 20  # how far down to look for the header and the separator
 
 _SIDES = "source", "target"
 _USUAL_HEADERS = {
-    *((first, "translation") for first in ("original", "text", "sentence", "source")),
+    *((first, "translation") for first in ("original", "text", "sentence", "source", "term")),
     *((f"{name}1", f"{name}2") for name in ("sentence", "text")),
     ("input", "output"),
     ("0", "1"),  # what pandas writes for unnamed columns

@@ -27,6 +27,11 @@ def _cell(value: str | float) -> str:
     return f"'{text}" if _NOT_TEXT.fullmatch(text) else text
 
 
+def unmarked(cell: str) -> str:
+    """Return the text of a cell that `tsv_line` wrote."""
+    return cell[1:] if cell.startswith("'") and _NOT_TEXT.fullmatch(cell[1:]) else cell
+
+
 def sentence_cell(text: str) -> str:
     """Return a sentence as a cell. A space in front keeps a spreadsheet from seeing a formula, and changes no word."""
     return " " * text.startswith(_FORMULA_STARTS) + re.sub(r"[\t\r\n]", " ", text)

@@ -13,6 +13,7 @@ from ..core.errors import BadPairError, OutOfMemoryPairError
 from ..core.progress import Progress
 from ..core.sentences import Item
 from ..models.encoded import Encode, Encoded, encode_items
+from ..models.export_format import is_exported
 from ..models.model import Model
 
 logger = logging.getLogger(__name__)
@@ -44,6 +45,8 @@ class TokenBudget:
 
     @classmethod
     def usual(cls, model: Model) -> "TokenBudget":
+        if model.backbones and is_exported(model.main.model.config):  # CTranslate2 makes smaller batches of ours
+            return cls(_ACCELERATOR_TOKENS)
         if model.device is None or model.device.type == "cpu":
             return cls(_CPU_TOKENS)
         return cls(_ACCELERATOR_TOKENS if "translator" in model.backbones else _ACCELERATOR_TOKENS_OF_ENCODER)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from ..core.errors import BadPairError
 from ..core.findings import Doubts
 from ..core.links import Link
 from ..core.progress import Progress
-from ..core.sentences import Item, Sentence, SentencePair
+from ..core.sentences import Item
 from ..core.settings import AlignmentSettings
 from ..models.batch import Batch
 from ..models.encoded import Encoded
@@ -105,25 +104,3 @@ def _contribution(arrays: Mapping[str, np.ndarray], row: int, source_words: int,
         return Contribution(gains)
     source = arrays["relevance"][row, :target_words, :source_words]
     return Contribution(gains, Relevance(source, arrays["history"][row, :target_words, :target_words]))
-
-
-def with_translations(scorer: Scorer, items: Sequence[Item], options: Mapping[str, Any]) -> Sequence[Item]:
-    """Give each pair that has no target the model's own translation. `options` go to `generate`."""
-    waiting = {
-        index: replace(item, target=Sentence.from_words([]))
-        for index, item in enumerate(items)
-        if isinstance(item, SentencePair) and item.target is None
-    }
-    if not waiting:
-        return items
-    translator = scorer.need_translator("A pair without a target")
-
-    def translate(encoded: Encoded) -> list[SentencePair]:
-        texts = translator.translate(encoded, **options)
-        targets = [Sentence.from_raw(text, translator.tokenizer.unk_token) for text in texts]
-        return [replace(pair, target=target) for pair, target in zip(encoded.pairs, targets, strict=True)]
-
-    with scorer.model.inference():  # with half the budget, because the targets are still to come
-        translated = scorer.budget.map(translator.encode, translate, list(waiting.values()), share=0.5)
-    by_index = dict(zip(waiting, translated, strict=True))
-    return [by_index.get(index, item) for index, item in enumerate(items)]

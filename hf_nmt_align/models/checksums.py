@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from .cpu.paging import release_read_pages
+from .export_format import is_exported
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 def fingerprint(model: PreTrainedModel) -> str:
     """Return a hash that any training changes. It keys caches and resumed runs, and is never stored for long."""
     digest = hashlib.sha256(model.config.model_type.encode())
+    if is_exported(model.config):  # it has no parameters, but knows those that it was made from
+        digest.update(repr(model.export).encode())
     for _, weights in _parameters(model):
         digest.update(repr(tuple(weights.shape)).encode() + _as_bytes(_sample(weights)))
     return digest.hexdigest()

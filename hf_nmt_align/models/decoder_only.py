@@ -27,7 +27,7 @@ from .hooks import watching, zeroing
 from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
 from .pieces import NO_WORD, UNMERGEABLE, WordTokenizer
 from .prompts import NAME_THE_LANGUAGES, special_ids
-from .translator import SeeAttention, Translator, embeddings_of
+from .translator import Generated, SeeAttention, Translator, embeddings_of
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +54,7 @@ class DecoderOnlyTranslator(Translator):
     ) -> None:
         super().__init__(model, tokenizer)
         self._words, self._stack = _PromptedWords(tokenizer), model.get_decoder()
+        self.source_words = self.target_words = self._words
         self._attention = self.family.attention_modules(self._stack)
         self.depth, self.heads = len(self._attention), self._stack.config.num_attention_heads
         # Any other kind of layer keeps a running state, which cannot be wound back to an earlier step.
@@ -167,7 +168,7 @@ class DecoderOnlyTranslator(Translator):
 
     # Translating
 
-    def translate(self, encoded: Encoded, **options: Any) -> list[str]:
+    def translate(self, encoded: Encoded, **options: Any) -> list[Generated]:
         usual = self.model.generation_config.eos_token_id
         ends = [*self.prompt.target_end, *filter(None, usual if isinstance(usual, list) else [usual])]
         defaults: dict[str, Any] = {
@@ -187,11 +188,10 @@ class DecoderOnlyTranslator(Translator):
             whole = self.model.generate(
                 ids, attention_mask=mask.long(), **(defaults | options | {"num_return_sequences": 1})
             )
-        rows = whole[:, ids.shape[1] :].tolist()
-        texts = [self._words.text_of(takewhile(lambda piece: piece not in ends, row)) for row in rows]
-        cut = 0
-        for row, text in zip(rows, texts, strict=True):
-            cut += set(row).isdisjoint(ends) and not (self._ends_with_line and "\n" in text)
-        if cut:
-            logger.warning("%d translation(s) did not end within %d tokens, and were cut there.", cut, len(rows[0]))
-        return [text.partition("\n")[0] for text in texts] if self._ends_with_line else texts
+        return [self._read(row, ends) for row in whole[:, ids.shape[1] :].tolist()]
+
+    def _read(self, generated: list[int], ends: list[int]) -> Generated:
+        text = self._words.text_of(takewhile(lambda piece: piece not in ends, generated))
+        if self._ends_with_line and "\n" in text:
+            return Generated(text.partition("\n")[0], is_cut=False)
+        return Generated(text, is_cut=set(generated).isdisjoint(ends))

@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import AlignmentError
+from ..core.extras import require_extra
+from ..core.lazy import imported
 from .damage import damaged, require_tokenizer_files, require_whole_weights
+from .export_format import is_exported
 from .families import FAMILIES, family_for, refuse_model
 
 if TYPE_CHECKING:
@@ -93,6 +96,8 @@ def load_model(name: str, options: LoadOptions, revision: str | None = None, rol
     config = load_config(name, options, revision)
     if config.model_type not in FAMILIES:
         refuse_model((config.architectures or [config.model_type])[0])
+    if is_exported(config):
+        return _load_export(name, config, options, revision)
     family = None if role == "encoder" else family_for(config)
     arguments = {**(options.model_kwargs if family else {}), **options.hub}
     device = _main_device(options)
@@ -105,6 +110,14 @@ def load_model(name: str, options: LoadOptions, revision: str | None = None, rol
         auto_class = getattr(transformers, family.auto_class if family else "AutoModel")
         model = auto_class.from_pretrained(name, dtype=dtype, revision=revision, trust_remote_code=False, **arguments)
         return model if is_spread else model.to(device)
+
+
+def _load_export(name: str, config: PretrainedConfig, options: LoadOptions, revision: str | None) -> PreTrainedModel:
+    require_extra("export", needed_by=f"The exported model {name}")
+    with loading(name):
+        return imported("models.exported.running:ExportedModel")(
+            name, config, _main_device(options), revision, options.hub
+        )
 
 
 def load_tokenizer(name: str, options: LoadOptions, revision: str | None = None) -> PreTrainedTokenizerBase:

@@ -24,6 +24,7 @@ from . import saving
 from .backbones import describe, save_copies
 from .card import write_card
 from .checksums import checksums, fingerprint
+from .export_format import is_exported
 from .families import family_of
 from .heads.shipped import SHIPPED_LICENCE, shipped_folder_for
 from .hub import push
@@ -221,6 +222,8 @@ class Model:
     def _require_savable(self, shim: bool, with_backbone: bool) -> None:
         if not self.backbones:
             raise AlignmentError("This aligner was loaded without a model, so there is nothing to save.")
+        if is_exported(self.main.model.config):
+            raise AlignmentError("An export cannot be saved again. Copy its folder, or upload it with `hf upload`.")
         if self.head_alone and shim:
             raise AlignmentError("A fitted head cannot have the shim: it loads only after `import hf_nmt_align`.")
         if not self.head_alone and len(self.backbones) > 1:

@@ -208,6 +208,10 @@ class WordTokenizer:
         only_ids = {"add_special_tokens": False, "return_attention_mask": False, "return_token_type_ids": False}
         return self.tokenizer(**arguments, **only_ids, verbose=False)["input_ids"]
 
+    def unreadable(self, words: Sequence[str]) -> list[bool]:
+        """Return for each word whether some of it would be lost in the unknown piece."""
+        return [self.unknown_id in ids for ids in self._word_ids(words)]
+
     def prefix_ids(self, text: str) -> list[int]:
         """Tokenise text in which a special token means what it says, as it does in a task prefix."""
         return self._call_tokenizer([text])[0] if text.strip() else []

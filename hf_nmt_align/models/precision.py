@@ -14,6 +14,7 @@ from ..core.errors import AlignmentError
 from .cpu.int8 import Int8Linear, sound_levels
 from .cpu.kernels import int8_is_faster
 from .cpu.paging import release_read_pages
+from .export_format import is_exported
 from .loading import device_of, is_dispatched
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,8 @@ def in_precision(
     model: PreTrainedModel, precision: str | None, adapters: Mapping[nn.Linear, Adapter] | None = None
 ) -> PreTrainedModel:
     """Return the model as it is to be run. Unless the precision is int8, that is the library's own, in one dtype."""
+    if is_exported(model.config):
+        return model.in_precision(precision)
     adapters = adapters or {}
     dtype = getattr(torch, precision) if precision else model.dtype
     if dtype == model.dtype and not adapters:

@@ -32,6 +32,7 @@ class Prompt:
     prefix: str = ""
     typed_prefix: re.Pattern[str] | None = None
     needs_prefix: bool = False  # the model has several target languages, and nothing has chosen one
+    doubt: str = ""  # why the model may not know these languages
     reversible: bool = False  # the same model also translates the other way
     only_source: str | None = None  # the language, if the model can read only one
 

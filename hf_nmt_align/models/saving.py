@@ -20,6 +20,7 @@ from typing import Any
 from ..core.errors import AlignmentError
 from ..core.settings import AlignmentSettings
 from ..io.cache import move_into_place
+from .export_format import EXPORT_KEY
 from .families import family_of
 from .loading import Backbone
 
@@ -29,7 +30,7 @@ HEAD_KEY = "word_alignment_head"
 HEAD_FILE = "alignment_head.safetensors"
 HEAD_ALONE = "word-alignment-head"  # the `model_type` of a folder that has no model of its own
 
-HEAD, MODEL, ADAPTER = "a fitted head", "a model", "an adapter"
+HEAD, MODEL, ADAPTER, EXPORT = "a fitted head", "a model", "an adapter", "an export"
 
 #: What an earlier save may have left, which would be loaded in error beside a new one.
 REPLACED = (
@@ -40,6 +41,7 @@ REPLACED = (
     "model.safetensors",
     "model.safetensors.index.json",
     "model-*-of-*.safetensors",
+    "shared_vocabulary.json",
 )
 ADAPTER_FILES = "adapter_config.json", "adapter_model.*"
 
@@ -187,7 +189,9 @@ def kind_of(model: Any) -> str:
 def kind_in(folder: Path, files: Collection[str]) -> str | None:
     config = folder / "config.json"
     if config.is_file():
-        return HEAD if f'"{HEAD_ALONE}"'.encode() in config.read_bytes() else MODEL
+        text = config.read_bytes()
+        marks = {HEAD_ALONE: HEAD, EXPORT_KEY: EXPORT}
+        return next((kind for mark, kind in marks.items() if f'"{mark}"'.encode() in text), MODEL)
     if "adapter_config.json" in files:
         return ADAPTER
     return MODEL if any(name.startswith(("tokenizer", "generation_config")) for name in files) else None
@@ -195,7 +199,7 @@ def kind_in(folder: Path, files: Collection[str]) -> str | None:
 
 def refuse_other_kind(folder: Path, saving: str, repository: str = "", files: Collection[str] = ()) -> None:
     """
-    Raise if a fitted head, a model or an adapter would be saved over one of the others.
+    Raise if a fitted head, a model, an adapter or an export would be saved over one of the others.
 
     For a `repository` on the Hub, `files` lists its content, and `folder` holds a copy of any config.json.
     """

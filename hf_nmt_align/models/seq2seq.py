@@ -1,6 +1,5 @@
 """The `Translator` for models with an encoder and a decoder."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,9 +19,7 @@ from .hooks import watching, zeroing
 from .masks import additive_mask, padding_mask
 from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
 from .pair_tokenizer import Direction, PairTokenizer
-from .translator import SeeAttention, Translator, embeddings_of
-
-logger = logging.getLogger(__name__)
+from .translator import Generated, SeeAttention, Translator, embeddings_of
 
 
 def full_context_mask(real_steps: Tensor, model: PreTrainedModel) -> Tensor:
@@ -58,6 +55,7 @@ class Seq2SeqTranslator(Translator):
         self.depth = len(layers)
         self.heads = self.layers[0].heads if self.layers else model.get_decoder().config.num_attention_heads
         self._text = PairTokenizer(model.config, tokenizer)
+        self.source_words, self.target_words = self._text.source, self._text.target
         self.prompt = self._text.prompt(Direction(src_lang, tgt_lang, prefix))
         self.decoder_start = self._text.forced_start(self.prompt)[0]
 
@@ -179,15 +177,14 @@ class Seq2SeqTranslator(Translator):
 
     # Translating
 
-    def translate(self, encoded: Encoded, **options: Any) -> list[str]:
+    def translate(self, encoded: Encoded, **options: Any) -> list[Generated]:
         ids = self.generate(encoded, **options)
-        # Many models force the last token within the limit to be the end, so only the length shows a cut.
-        unfinished = int((ids[:, :-1] != self.prompt.target_end[0]).all(1).sum())
-        if unfinished and ids.shape[1] >= self._most_new(encoded, options):
-            logger.warning(
-                "%d translation(s) did not end within %d tokens, and were cut there.", unfinished, ids.shape[1]
-            )
-        return [self._text.decode(row, self.prompt) for row in ids.tolist()]
+        is_at_limit = ids.shape[1] >= self._most_new(encoded, options)
+        # Many models force the last token within the limit to be the end, so that one shows nothing.
+        return [
+            Generated(self._text.decode(row, self.prompt), is_at_limit and self.prompt.target_end[0] not in row[:-1])
+            for row in ids.tolist()
+        ]
 
     def generate(self, encoded: Encoded, **options: Any) -> Tensor:
         """Return the model's own translations, (pairs, pieces), without the decoder's start or the language code."""

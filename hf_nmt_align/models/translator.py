@@ -5,10 +5,10 @@ In shapes, T and S count target and source pieces.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product, starmap
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -23,16 +23,24 @@ from .encoder import Encoder
 from .families import family_of
 from .loading import device_of
 from .occlusion import Occlusions
+from .pieces import WordTokenizer
 from .prompts import Prompt
 
 #: Is shown some units of one layer, and their attention, (pairs, units, T, S).
 SeeAttention = Callable[[Sequence[Unit], Tensor], None]
 
 
+class Generated(NamedTuple):
+    text: str
+    is_cut: bool  # whether it reached the limit of tokens before its end
+
+
 class Translator(ABC):
     """A translation model and its tokenizer, set up for one direction."""
 
     prompt: Prompt
+    source_words: WordTokenizer
+    target_words: WordTokenizer
     depth: int  # the number of layers that attend to the source
     heads: int  # in each of those
     is_prompted: bool  # whether it reads the source as part of a prompt, with the attention that also serves the target
@@ -62,7 +70,7 @@ class Translator(ABC):
         """Do the same for hidden target pieces. Only the pieces after those get a meaningful value."""
 
     @abstractmethod
-    def translate(self, encoded: Encoded, **options: Any) -> list[str]:
+    def translate(self, encoded: Encoded, **options: Any) -> list[Generated]:
         """Return the model's own translation of each source. `options` go to `generate`."""
 
     @abstractmethod
@@ -80,7 +88,7 @@ class Translator(ABC):
         """List the model's units by layer, head and shift. Fitted heads depend on this order."""
         return list(starmap(Unit, product(range(self.depth), range(self.heads), shifts)))
 
-    def require_units(self, units: Iterable[Unit]) -> None:
+    def require_units(self, units: Sequence[Unit]) -> None:
         for layer, head, _ in units:
             if not (0 <= layer < self.depth and 0 <= head < self.heads):
                 raise AlignmentError(

@@ -5,17 +5,20 @@ import logging
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from ..models.heads.shipped import DEFAULT_MODEL, pinned_revision
+from .aligned_translation import AlignedTranslationPipeline
 from .deferred import DeferredModel, explain_fast_in_pipeline
 from .translation_check import TranslationCheckPipeline
 from .word_alignment import WordAlignmentPipeline
 from .word_contribution import WordContributionPipeline
 
 _SHIPPED = DEFAULT_MODEL, pinned_revision(DEFAULT_MODEL)
+_T5 = "google-t5/t5-small", "main"
 
 for task, pipeline_class, default in (
     ("word-alignment", WordAlignmentPipeline, _SHIPPED),
     ("translation-check", TranslationCheckPipeline, _SHIPPED),
-    ("word-contribution", WordContributionPipeline, ("google-t5/t5-small", "main")),
+    ("word-contribution", WordContributionPipeline, _T5),
+    ("aligned-translation", AlignedTranslationPipeline, _T5),
 ):
     PIPELINE_REGISTRY.register_pipeline(
         task, pipeline_class=pipeline_class, pt_model=(DeferredModel,), default={"model": default}, type="text"

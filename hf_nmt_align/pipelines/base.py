@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from transformers import Pipeline
@@ -27,6 +27,7 @@ class PairPipeline(Pipeline):
 
     device: torch.device | None
     explains = False
+    call_defaults: ClassVar[dict[str, Any]] = {"return_matrix": False, "strict": True}  # the options of the task
     _load_tokenizer = None  # optional, because a fitted head has none
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
@@ -44,7 +45,7 @@ class PairPipeline(Pipeline):
         **options: Any,
     ) -> None:
         super().__init__(DeferredModel(device=torch.device("cpu")), tokenizer, task=task, device=device)
-        self._call_options = {"return_matrix": False, "strict": True}
+        self._call_options = self.call_defaults
         self._call_options, settings = self._split(options)
         if isinstance(model, DeferredModel):
             model, settings = model.name, {"dtype": dtype} | model.options | settings
@@ -107,8 +108,8 @@ class PairPipeline(Pipeline):
         """A lone string is a source to translate, even if a file has that name."""
         return {"source": inputs} if isinstance(inputs, str) else inputs
 
-    def _forward(self, inputs: Any, aligner: Aligner, return_matrix: bool, strict: bool) -> Any:
-        return run_on_pairs(self._task(return_matrix), inputs, aligner, strict)
+    def _forward(self, inputs: Any, aligner: Aligner, strict: bool, **options: Any) -> Any:
+        return run_on_pairs(self._task(**options), inputs, aligner, strict)
 
     def _task(self, return_matrix: bool) -> Task:
         return AlignTask(return_matrix)

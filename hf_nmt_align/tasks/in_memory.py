@@ -65,6 +65,6 @@ def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairE
 def _window_by_window(task: Task, pairs: Any, items: Iterable[Any]) -> Iterator[Result | BadPairError]:
     is_corpus = isinstance(pairs, Corpus)
     first = None if is_corpus or isinstance(pairs, Sized) else FIRST_WINDOW_OF_STREAM
-    with progress_bar(task.total() if is_corpus else 0, "Aligning", hidden=not is_corpus) as bar:
+    with progress_bar(task.total() if is_corpus else 0, task.activity, hidden=not is_corpus) as bar:
         for window in windows(items, task.linker.window, first):
             yield from task.results(window, bar.update)

@@ -121,12 +121,14 @@ def _made_from(task: Task) -> dict[str, str]:
 def _require_whole(counts: Counter[str], total: int) -> None:
     if counts["pairs"] != total:
         raise AlignmentError(f"The input had {total} pairs, but it changed during the run.")
-    if counts["bad"] == total:
+    if counts["bad"] == total > 0:
         raise AlignmentError(NO_GOOD_PAIR)
 
 
 def _window(task: Task) -> int:
     """The same for any number of processes, so that the batches are too, and with them every last digit."""
+    if task.window:
+        return task.window
     if task.unit != "pairs":
         return 1
     share = math.ceil(task.total() / _MIN_WINDOWS)
@@ -143,7 +145,7 @@ def _work_through(
     bad_pairs, warnings = BadPairs(strict), Warnings()
     is_hidden = not processes.is_main or (task.total() == 1 and task.unit != "pairs")
 
-    with progress_bar(task.total(), "Aligning", done, is_hidden, task.unit) as bar:
+    with progress_bar(task.total(), task.activity, done, is_hidden, task.unit) as bar:
         while turn := list(islice(items, size * processes.count)):
             inputs.require_unchanged()
             window = turn[size * processes.index :][:size]

@@ -59,6 +59,8 @@ class Task:
     counted: ClassVar[tuple[str, ...]] = ()  # the names that `counts` may return
     failures: ClassVar[tuple[str, ...]] = ()  # the totals that give the command exit status 1. An error then gives 2
     unit: ClassVar[str] = "pairs"  # what an item is. Any larger unit is saved one at a time
+    window: ClassVar[int | None] = None  # how many items are saved together, unless the linker is to decide
+    activity: ClassVar[str] = "Aligning"  # for the progress bar
 
     def __post_init__(self) -> None:
         """A subclass checks its options here. The attributes below are filled in as the run starts."""

@@ -3,7 +3,7 @@
 import codecs
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain, groupby
 from operator import itemgetter
@@ -20,6 +20,9 @@ from ..text_file import TextFile
 
 _BOMS = {"utf-32-le": b"\xff\xfe\0\0", "utf-16-le": b"\xff\xfe", "utf-16-be": b"\xfe\xff", "utf-8": codecs.BOM_UTF8}
 _MARKUP = re.compile(r"[<&{\\]")
+
+#: A span of the file, and the text to put in its place.
+Edit = tuple[Span, str]
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,28 @@ class Unit:
     placeholders: bool = True
 
 
+@dataclass(frozen=True)
+class Vacancy:
+    """
+    A segment that has no translation yet.
+
+    Attributes:
+        span: What to replace with the translation.
+        typed: Returns what then stands there.
+        marks: The other edits, which say that a machine made it. Several segments may share one.
+        sample_count: For a plural form, a number that takes that form.
+    """
+
+    line: int
+    id: str | None
+    source: str
+    span: Span
+    typed: Callable[[str], str]
+    marks: Sequence[Edit] = ()
+    plural_form: int | None = None
+    sample_count: int | None = None
+
+
 class BilingualFile(ABC):
     """
     A file of units. It is read afresh for each pass, and is written back by splicing, so that nothing else changes.
@@ -58,6 +83,7 @@ class BilingualFile(ABC):
 
     dialect: ClassVar[str]
     declaration: ClassVar[re.Pattern[bytes]]  # finds the name of the encoding
+    encoding_errors: ClassVar[str] = "xmlcharrefreplace"  # what becomes of a character that the encoding lacks
 
     def __init__(self, file: TextFile, columns: Columns) -> None:
         self.file, self.is_reversed, self._is_overruled = file, False, False
@@ -74,6 +100,10 @@ class BilingualFile(ABC):
     @abstractmethod
     def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
         """Settle the languages, given those that the user named."""
+
+    def vacancies(self) -> Iterator[Vacancy]:
+        """Yield the segments that are to be translated, in the file's order."""
+        raise AlignmentError(f"{self.file.name} has no empty targets to fill. Give an XLIFF or PO file.")
 
     def _typed(self, unit: Unit, target: str) -> str:
         """Return what stands in the file for a changed target."""
@@ -154,6 +184,14 @@ class BilingualFile(ABC):
         pairs = zip(self.translated(), targets, strict=True)
         self._write(((unit.target_span, self._typed(unit, new)) for unit, new in pairs if new is not None), stream)
 
+    def write_filled(self, targets: Iterable[str | None], stream: BinaryIO) -> None:
+        """Write the file with a translation for each vacancy. None leaves one empty."""
+        edits: set[Edit] = set()
+        for vacancy, target in zip(self.vacancies(), targets, strict=True):
+            if target is not None:
+                edits.update(vacancy.marks, [(vacancy.span, vacancy.typed(target))])
+        self._write(sorted(edits), stream)
+
     def write_only(self, keeps: Iterable[bool], stream: BinaryIO, is_rest: bool = False) -> None:
         """
         Write the file without the units of which any part is not kept. Untranslated units were not judged, and stay.
@@ -167,16 +205,21 @@ class BilingualFile(ABC):
             dropped = (span for span, _ in groupby(unit.span for unit in self.units()) if span not in wanted)
         self._write(((span, "") for span in dropped), stream)
 
-    def _write(self, edits: Iterable[tuple[Span, str]], stream: BinaryIO) -> None:
+    def _write(self, edits: Iterable[Edit], stream: BinaryIO) -> None:
         texts = codecs.iterdecode(_spliced(self._chunks(), edits), "utf-8")
-        stream.writelines(codecs.iterencode(texts, self.encoding, "xmlcharrefreplace"))
+        try:
+            stream.writelines(codecs.iterencode(texts, self.encoding, self.encoding_errors))
+        except UnicodeEncodeError as error:
+            character = error.object[error.start]
+            message = f"{self.file.name} is in {self.encoding}, which has no {character!r}. Convert it to UTF-8."
+            raise AlignmentError(message) from None
 
 
 def _sides(unit: Unit) -> tuple[str, str]:
     return unit.source, unit.target
 
 
-def _spliced(chunks: Iterator[bytes], edits: Iterable[tuple[Span, str]]) -> Iterator[bytes]:
+def _spliced(chunks: Iterator[bytes], edits: Iterable[Edit]) -> Iterator[bytes]:
     """Yield the `chunks` with each span replaced by its text. The spans come in order."""
     waiting, position = memoryview(b""), 0
 

@@ -1,5 +1,6 @@
 """Read gettext's PO files. polib reads the entries, and their lines are found here, so that no other line changes."""
 
+import codecs
 import gettext
 import re
 import tempfile
@@ -7,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,16 @@ import polib
 
 from ...core.errors import AlignmentError
 from ...core.links import Span
-from ..markup.placeholders import PLACEHOLDER
-from .bilingual import BilingualFile, Unit
+from ..markup.placeholders import PLACEHOLDER, is_count
+from .bilingual import BilingualFile, Edit, Unit, Vacancy
 
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[[0-9]{1,2}\])?)?\s*"(?:[^"\\]|\\.)*+"')
 # polib knows neither the bell nor bytes that are given by number. Other escapes match too, so that `\\\\033` is none.
 _ESCAPE = re.compile(rb"(\\a)|((?:\\[0-3]?[0-7]{1,2}|\\x[0-9a-fA-F]{1,2})+)|\\.")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-_COUNT = re.compile(r"(?i)%.*[diu]$|.*(count|num|\bn\b)")
+_PLACE_FOR_FLAGS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(#,|#\||msgctxt|msgid)")
+
+MACHINE_TRANSLATION = "Machine translation"
 
 
 @dataclass
@@ -37,6 +40,7 @@ class _Lines:
 
 class PoFile(BilingualFile):
     dialect, declaration = "gettext", re.compile(rb'(?m)^"Content-Type:[^"]*charset=(?!CHARSET)([\w.:-]{1,40})')
+    encoding_errors = "strict"
 
     @cached_property
     def _content(self) -> bytes:
@@ -97,18 +101,43 @@ class PoFile(BilingualFile):
                 forms = list(map(gettext.c2py(rule[1].strip()), range(121)))
         return {form: [number for number, other in enumerate(forms) if other == form] for form in set(forms)}
 
-    def units(self) -> Iterator[Unit]:
+    def _live_entries(self) -> Iterator[tuple[Any, _Lines, str]]:
+        """Yield each of polib's entries, with its lines and its id."""
         starts = [entry.line for entry in self._entries]
-        for entry in (entry for entry in self._catalogue if entry.msgid and not entry.obsolete):
-            lines = self._entries[max(bisect_right(starts, entry.linenum) - 1, 0)]
-            id_ = f"{entry.msgctxt}|{entry.msgid}" if entry.msgctxt else entry.msgid
+        for entry in self._catalogue:
+            if entry.msgid and not entry.obsolete:
+                lines = self._entries[max(bisect_right(starts, entry.linenum) - 1, 0)]
+                yield entry, lines, f"{entry.msgctxt}|{entry.msgid}" if entry.msgctxt else entry.msgid
+
+    def units(self) -> Iterator[Unit]:
+        for entry, lines, id_ in self._live_entries():
             has_placeholders = not any(re.fullmatch("no-.*-format", flag) for flag in entry.flags)
             for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
                 source, may_lack = self._source_of(entry, form)
-                span = lines.targets.get("msgstr" if form is None else f"msgstr[{form}]")
+                span = lines.targets.get(_keyword(form))
                 target = target if span and not entry.fuzzy else ""  # gettext does not use a fuzzy one either
                 spans = span or (0, 0), (lines.start, lines.end)
                 yield Unit(lines.line, id_, source, target, *spans, None, form, may_lack, has_placeholders)
+
+    def vacancies(self) -> Iterator[Vacancy]:
+        for entry, lines, id_ in self._live_entries():
+            for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
+                if not target and (span := lines.targets.get(_keyword(form))):
+                    source, marks = self._source_of(entry, form)[0], self._marks(lines, entry.fuzzy)
+                    count = next((number for number in self._numbers.get(form, ()) if number), None)
+                    yield Vacancy(lines.line, id_, source, span, partial(_msgstr, form), marks, form, count)
+
+    def _marks(self, lines: _Lines, is_fuzzy: bool) -> list[Edit]:
+        """Add a comment, and the flag that keeps gettext from using the entry until someone has read it."""
+        entry = self._content[lines.start : lines.end]
+        line_end = "\r\n" if b"\r\n" in entry else "\n"
+        start = lines.start + len(entry) - len(entry.lstrip(codecs.BOM_UTF8))
+        marks = {start: f"# {MACHINE_TRANSLATION}{line_end}" * (MACHINE_TRANSLATION.encode() not in entry)}
+        if not is_fuzzy and (place := _PLACE_FOR_FLAGS.search(entry)):
+            has_flags = place[1] == b"#,"
+            offset = lines.start + (place.end(1) if has_flags else place.start(1))
+            marks[offset] = marks.get(offset, "") + (" fuzzy," if has_flags else f"#, fuzzy{line_end}")
+        return [((offset, offset), text) for offset, text in marks.items()]
 
     def _source_of(self, entry: Any, form: int | None) -> tuple[str, set[str]]:
         """Return the source of a plural form. One that serves a single number may spell it out, as in "a file"."""
@@ -117,11 +146,18 @@ class PoFile(BilingualFile):
         numbers = self._numbers.get(form, [])
         source = entry.msgid if 1 in numbers and 2 not in numbers else entry.msgid_plural or entry.msgid
         found = PLACEHOLDER.findall(source) if len(numbers) <= 2 else []
-        return source, {one for one in found if _COUNT.match(one) or len(found) == 1}
+        return source, {one for one in found if is_count(one) or len(found) == 1}
 
     def _typed(self, unit: Unit, target: str) -> str:
-        keyword = "msgstr" if unit.plural_form is None else f"msgstr[{unit.plural_form}]"
-        return f'{keyword} "{_CONTROL.sub(_escaped, polib.escape(target))}"'
+        return _msgstr(unit.plural_form, target)
+
+
+def _keyword(form: int | None) -> str:
+    return "msgstr" if form is None else f"msgstr[{form}]"
+
+
+def _msgstr(form: int | None, target: str) -> str:
+    return f'{_keyword(form)} "{_CONTROL.sub(_escaped, polib.escape(target))}"'
 
 
 def _escaped(control: re.Match[str]) -> str:

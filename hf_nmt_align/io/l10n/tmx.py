@@ -14,7 +14,7 @@ class TmxFile(BilingualFile):
     def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
         found: dict[str, str] = {}
         declared = ""
-        for node in read_units(self._chunks(), self.file.name, "tmx", ("header", "tu")):
+        for node in read_units(self._chunks(), self.file.name, ("tmx",), ("header", "tu")):
             declared = declared or node.attributes.get("srclang", "")
             for variant in _variants(node).values():
                 found.setdefault(_language(variant).lower(), _language(variant))
@@ -36,7 +36,7 @@ class TmxFile(BilingualFile):
         return source, target or next(iter(others), None)
 
     def units(self) -> Iterator[Unit]:
-        for node in read_units(self._chunks(), self.file.name, "tmx", ("tu",)):
+        for node in read_units(self._chunks(), self.file.name, ("tmx",), ("tu",)):
             variants, id_ = _variants(node), node.attributes.get("tuid")
             exact = [variants.pop((code or "").lower(), None) for code in self.languages]
             source, target = (

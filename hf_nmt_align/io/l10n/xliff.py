@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from .bilingual import BilingualFile, Unit
+from .bilingual import BilingualFile, Unit, Vacancy
+from .xliff_vacancies import NOT_STARTED, holders_of, marked_segments, vacancies_in
 from .xml_units import XML_DECLARATION, Node, read_units
-
-_NOT_STARTED = ("new", "needs-translation", "initial")  # tools fill such a target with a copy of the source
 
 
 class XliffFile(BilingualFile):
     dialect, declaration = "xliff", XML_DECLARATION
 
     def _nodes(self) -> Iterator[Node]:
-        return read_units(self._chunks(), self.file.name, "xliff", ("trans-unit", "unit"))
+        return read_units(self._chunks(), self.file.name, ("xliff",), ("trans-unit", "unit"))
 
     def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
         found = {own: None for node in self._nodes() if all(own := _languages_of(node))}
@@ -32,12 +31,16 @@ class XliffFile(BilingualFile):
             languages = own if all(own := _languages_of(node)) else None
             for source, target in segments:
                 state = target and target.inherited("state")
-                is_copy = target and state in _NOT_STARTED and target.content == source.content
+                is_copy = target and state in NOT_STARTED and target.content == source.content
                 if not target or is_copy or source.inherited("translate") == "no":
                     yield Unit(source.line, id_, source.content, "", (0, 0), node.span)
                 else:
                     sides = source.content, target.content
                     yield Unit(source.line, id_, *sides, target.inner, node.span, languages, may_lack=codes)
+
+    def vacancies(self) -> Iterator[Vacancy]:
+        for node in self._nodes():
+            yield from vacancies_in(node, self.languages[1])
 
 
 def _is_own(parent: Node) -> bool:
@@ -50,22 +53,14 @@ def _code(node: Node) -> str:
 
 
 def _segments(unit: Node) -> Iterator[tuple[Node, Node | None]]:
-    for holder in [unit] if unit.name == "trans-unit" else [one for one in unit.children if one.name == "segment"]:
+    for holder in holders_of(unit):
         source, target = holder.child("source"), holder.child("target")
-        sources, targets = _marked_segments(holder.child("seg-source")), _marked_segments(target)
+        sources, targets = marked_segments(holder.child("seg-source")), marked_segments(target)
         if sources and targets:
             order = {mid: node.span[0] for mid, node in targets.items()}  # changes are written in the file's order
             yield from ((sources[mid], targets.get(mid)) for mid in sorted(sources, key=lambda mid: order.get(mid, 0)))
         elif source:
             yield source, target
-
-
-def _marked_segments(side: Node | None) -> dict[str | None, Node]:
-    found: dict[str | None, Node] = {}
-    for child in side.children if side else ():
-        is_segment = child.name == "mrk" and child.attributes.get("mtype") == "seg"
-        found |= {child.attributes.get("mid"): child} if is_segment else _marked_segments(child)
-    return found
 
 
 def _languages_of(unit: Node) -> tuple[str | None, str | None]:

@@ -23,7 +23,7 @@ _TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 
 @dataclass(eq=False)
 class Node:
-    """An element, whose `name` has no prefix. Only a unit and what is inside it have their spans and children."""
+    """An element, whose `name` has no prefix. Outside a unit it has no children, and spans only its start tag."""
 
     name: str
     attributes: dict[str, str]
@@ -38,8 +38,16 @@ class Node:
     @property
     def content(self) -> str:
         """The markup between its tags, as it was typed."""
+        return self.typed(*self.inner)
+
+    @property
+    def start_tag(self) -> str:
+        return self.typed(self.span[0], self.inner[0])
+
+    def typed(self, start: int, end: int) -> str:
+        """Return a span of the file that is inside this element's unit."""
         unit = self.unit or self
-        return unit.raw[self.inner[0] - unit.span[0] : self.inner[1] - unit.span[0]].decode()
+        return unit.raw[start - unit.span[0] : end - unit.span[0]].decode()
 
     def child(self, name: str) -> "Node | None":
         return next((child for child in self.children if child.name == name), None)
@@ -57,7 +65,7 @@ class Node:
         return found if node else None
 
 
-def read_units(chunks: Iterable[bytes], name: str, root: str, units: tuple[str, ...]) -> Iterator[Node]:
+def read_units(chunks: Iterable[bytes], name: str, roots: tuple[str, ...], units: tuple[str, ...]) -> Iterator[Node]:
     """Yield the elements that are named in `units`, from the UTF-8 `chunks` of the file `name`."""
     parser, buffer, dropped = expat.ParserCreate("utf-8"), bytearray(), 0
     path: list[Node] = []
@@ -74,17 +82,16 @@ def read_units(chunks: Iterable[bytes], name: str, root: str, units: tuple[str, 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal unit, passed
         node = Node(tag.rpartition(":")[2], attributes, path[-1] if path else None, parser.CurrentLineNumber, unit=unit)
-        if not path and node.name != root:
-            raise refuse(f"expected <{root}>, but the file starts with <{tag:.60}>")
+        if not path and node.name not in roots:
+            raise refuse(f"expected <{roots[0]}>, but the file starts with <{tag:.60}>")
         if len(path) >= MAX_DEPTH:
             raise refuse(f"elements are nested more than {MAX_DEPTH} deep, which is the limit")
         if unit:
             path[-1].children.append(node)
         else:
             passed, unit = parser.CurrentByteIndex, node if node.name in units else None
-        if unit:
-            node.span = parser.CurrentByteIndex, end_of_tag(parser.CurrentByteIndex)
-            node.inner = node.span[1], node.span[1]
+        node.span = parser.CurrentByteIndex, end_of_tag(parser.CurrentByteIndex)
+        node.inner = node.span[1], node.span[1]
         path.append(node)
 
     def end(tag: str) -> None:

@@ -22,6 +22,7 @@ ESCAPE = re.compile(r"""\\u[0-9A-Fa-f]{4}|\\[nrtu"'\\]|%%""")  # as in Android, 
 # Qt's %1 is also how Turkish writes 1%, so it counts only if both sides have it.
 _OR_NUMBERED = re.compile(PLACEHOLDER.pattern + r"| (?P<numbered>%L?[1-9][0-9]?(?![0-9A-Za-z]))", re.VERBOSE)
 _DATE_FORMAT = re.compile(r"%[-_]?[YyHMmBb](?![A-Za-z0-9])")  # as in `%d %B %Y`, whose fields each language chooses
+_COUNT = re.compile(r"%.*[diu]$|(?i:.*((?<!ac)(?<!dis)count(?!ry)|num|\bn\b))")
 _UNNUMBERED = re.compile(r"%[^$({]*|\{[!:}].*")
 
 
@@ -74,3 +75,8 @@ def find_again(placeholders: Sequence[str], target: str) -> list[Span | None]:
 def is_unnumbered(placeholder: str) -> bool:
     """Whether it takes the next value in turn, as `%s` does, and so cannot be moved past another."""
     return bool(_UNNUMBERED.fullmatch(placeholder))
+
+
+def is_count(placeholder: str) -> bool:
+    """Whether it seems to stand for a whole number, as `%d` and `{count}` do."""
+    return bool(_COUNT.match(placeholder))

@@ -38,12 +38,12 @@ class Element:
     @property
     def is_script(self) -> bool:
         """Whether it is a superscript or subscript, which must not grow over the word that it is set on."""
-        return _html_name(self.tag) in _SCRIPTS
+        return html_name(self.tag) in _SCRIPTS
 
     @property
     def is_block(self) -> bool:
         """Whether it is a cell, a list item or a sentence. No text belongs between two of these."""
-        return _is_block(self.tag)
+        return is_block(self.tag)
 
     def descendants(self) -> Iterator["Element"]:
         for child in self.children:
@@ -112,16 +112,36 @@ class Segment:
         words = ((start, end) for start, end in sentence.offsets if start not in syntax)
         return replace(sentence, offsets=tuple((escapes[a] if escapes.get(a, b) < b else a, b) for a, b in words))
 
-    def markup(self, element: Element | None = None) -> str:
+    def markup(self) -> str:
         """Write out the tree as it now stands."""
-        element = element or self.root
+        return "".join(
+            part if isinstance(part, str) else "".join(self.spelling[part]) for part in self._written(self.root)
+        )
+
+    def spans_in_markup(self) -> dict[int, Span]:
+        """Return where each character of the text is in `markup`, by its offset. A placeholder's have no entry."""
+        spans, position = {}, 0
+        for part in self._written(self.root):
+            if isinstance(part, str):
+                position += len(part)
+                continue
+            for offset, spelt in enumerate(self.spelling[part], part.start):
+                spans[offset] = position, position + len(spelt)
+                position += len(spelt)
+        return spans
+
+    def _written(self, element: Element) -> Iterator[str | slice]:
+        """Yield the element's tags, and between them the slices of the text."""
+        yield element.opening
         if not element.wraps:
-            return element.opening
-        parts, offset = [element.opening], element.start
+            return
+        offset = element.start
         for child in element.children:
-            parts += [*self.spelling[offset : child.start], self.markup(child)]
+            yield slice(offset, child.start)
+            yield from self._written(child)
             offset = child.end
-        return "".join([*parts, *self.spelling[offset : element.end], element.closing])
+        yield slice(offset, element.end)
+        yield element.closing
 
 
 def parse_pair(
@@ -161,20 +181,20 @@ def _read(markup: str, dialect: str | None, side: str, translation: str = "") ->
         raise BadPairError(f"the {side} {error.cause}") from None
 
 
-def _html_name(tag: Token) -> str:
+def html_name(tag: Token) -> str:
     """Return `li` for both `<li>` and XLIFF's `<g ctype="x-html-li">`."""
     return (tag.attributes.get("ctype") or tag.name).rpartition("-")[2].lower() if tag.name in ("g", "bx") else tag.name
 
 
-def _is_block(tag: Token) -> bool:
-    return _html_name(tag) in _BLOCKS or tag.attributes.get("mtype") == "seg"
+def is_block(tag: Token) -> bool:
+    return html_name(tag) in _BLOCKS or tag.attributes.get("mtype") == "seg"
 
 
 def _parts_words(tags: list[Token]) -> bool:
     """Return True if the tags separate words: `one<br/>two` and `one</li><li>two` are two, `<u>F</u>ile` is one."""
     tags = [tag for tag in tags if tag.name not in {"ruby", "rb", *READINGS} and tag.role not in ("argument", "branch")]
     kinds = {tag.kind for tag in tags}
-    return "lone" in kinds or len(kinds) > 1 or any(_is_block(tag) or _html_name(tag) in _SCRIPTS for tag in tags)
+    return "lone" in kinds or len(kinds) > 1 or any(is_block(tag) or html_name(tag) in _SCRIPTS for tag in tags)
 
 
 def _enter(tags: list[Token], path: list[Element], offset: int, side: str) -> None:

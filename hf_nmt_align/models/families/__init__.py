@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 from ...core.errors import AlignmentError, require_choice
 from ...core.lazy import imported
-from .family import Family
+from ..export_format import is_exported
+from .family import EXPORTED, Family
 
 if TYPE_CHECKING:
     from transformers import PretrainedConfig, PreTrainedModel
@@ -53,13 +54,14 @@ def family_for(config: PretrainedConfig) -> Family:
     sees_ahead = getattr(config.get_text_config(), "use_bidirectional_attention", None) in (True, "all")
     if config.model_type not in FAMILIES or "EncoderModel" in saved_as or sees_ahead:
         refuse_model(saved_as)
-    return family_named(config.model_type)
+    family = family_named(config.model_type)
+    return family._replace(translator=EXPORTED) if is_exported(config) else family
 
 
 def family_of(model: PreTrainedModel) -> Family:
     """Return the family of a loaded model. Raise if it has none, or if its output layer is missing."""
     family = family_for(model.config)
-    if family.translator and model.get_output_embeddings() is None:
+    if family.translator not in (None, EXPORTED) and model.get_output_embeddings() is None:
         refuse_model(f"loaded as {type(model).__name__}")
     return family
 

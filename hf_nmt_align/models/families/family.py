@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from transformers import PretrainedConfig
 
 SEQ2SEQ, DECODER_ONLY = "models.seq2seq:Seq2SeqTranslator", "models.decoder_only:DecoderOnlyTranslator"
+EXPORTED = "models.exported.running:ExportedTranslator"
 
 
 class CrossAttention(NamedTuple):

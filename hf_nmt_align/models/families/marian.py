@@ -20,12 +20,14 @@ def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | N
     # The tokenizer's languages may name a group, such as `mul` or `ROMANCE`, and then they tell us nothing.
     named = getattr(tokenizer, "source_lang", None), getattr(tokenizer, "target_lang", None)
     own_source, own_target = (code if is_one_language(code) else None for code in named)
+    doubt = ""
     for side, given, own in (("source", src_lang, own_source), ("target", tgt_lang, own_target)):
         if given and own and not same_language(given, own) and not (side == "target" and tags):
-            logger.warning("This model's %s language is %s, not %s, so its links may be poor.", side, own, given)
+            doubt = f"This model's {side} language is {own}, not {given}"
+            logger.warning("%s, so its links may be poor.", doubt)
     tgt_lang = tgt_lang or own_target
     prompt = plain_prompt(config, tokenizer, src_lang or own_source, tgt_lang, choose)
-    prompt = replace(prompt, only_source=own_source)
+    prompt = replace(prompt, only_source=own_source, doubt=doubt)
     if tags:
         prompt = replace(prompt, typed_prefix=re.compile("|".join(re.escape(f">>{tag}<<") for tag in tags)))
     if not tags or not choose:

@@ -46,7 +46,8 @@ def _prompt(config: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str | N
             raise AlignmentError(f"Unknown language {code!r}. Use an ISO 639 code, or give the task as `prefix`.")
     if tasks:
         known = ", ".join(" to ".join(task) for task in tasks)
-        logger.warning("This model lists %s, but not %s to %s, so its links may be poor.", known, src_lang, tgt_lang)
+        prompt = replace(prompt, doubt=f"This model lists {known}, but not {src_lang} to {tgt_lang}")
+        logger.warning("%s, so its links may be poor.", prompt.doubt)
     prefix = f"translate {english_name(src_lang)} to {english_name(tgt_lang)}:"
     return replace(prompt, prefix=prefix, reversible=not tasks)
 

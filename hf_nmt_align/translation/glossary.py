@@ -1,0 +1,141 @@
+"""Find a glossary's terms in a sentence, and their translations in its target."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from ..core.errors import AlignmentError
+from ..core.languages import iso_code
+from ..core.lemmas import has_lemmas, lemmatizer
+from ..core.links import Span
+from ..core.sentences import Sentence
+from ..projection.edges import elided_length
+
+MAX_WORDS = 12  # of a term, with its punctuation
+
+_POSSESSIVE = regex.compile(r"(?<=\w)['’]s$")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}]")
+_LEAST_IN_COMPOUND = 4  # letters. A shorter term is inside many words by chance
+_LONGEST_ENDING = 3
+
+
+class Term(NamedTuple):
+    """A glossary's entry, and where its source is in a sentence. Any of the `targets` will do. The first is best."""
+
+    source: str
+    targets: Sequence[str]
+    start: int
+    end: int
+
+
+def _key(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("’", "'").split())
+
+
+class _Words:
+    """How one language inflects. Its dictionary is loaded only when a word is not found as it stands."""
+
+    def __init__(self, language: str | None) -> None:
+        self.code = iso_code(language or "")
+        self.has_lemmas = bool(self.code and has_lemmas(self.code))
+
+    @cached_property
+    def _lemmatize(self) -> Callable[[str], str]:
+        return lemmatizer(self.code) if self.code and self.has_lemmas else str
+
+    def lemma(self, word: str) -> str:
+        return _key(self._lemmatize(word)) if word.isalpha() else _key(word)
+
+
+class Glossary:
+    """Entries are looked up by their source, so their number costs nothing once they are read."""
+
+    def __init__(self, entries: Iterable[tuple[str, str]], src_lang: str | None, tgt_lang: str | None) -> None:
+        self.entries = list(entries)
+        self._source, self._target = _Words(src_lang), _Words(tgt_lang)
+        self._by_key: dict[str, list[tuple[str, str]]] = {}
+        for entry in self.entries:
+            is_pair = isinstance(entry, Sequence) and not isinstance(entry, str) and len(entry) == 2
+            if not is_pair or not all(isinstance(side, str) and side.strip() for side in entry):
+                raise AlignmentError(f"A term must be a (source, target) pair of words, got {entry!r:.60}.")
+            source, target = entry
+            self._by_key.setdefault(_key(source), []).append((source.strip(), " ".join(target.split())))
+
+    def terms_in(self, sentence: Sentence) -> list[Term]:
+        """Return the terms from left to right. Of those that start at the same word, the longest wins."""
+        terms: list[Term] = []
+        for first, (start, _) in enumerate(sentence.offsets):
+            if terms and start < terms[-1].end:
+                continue
+            ends = reversed(sentence.offsets[first : first + MAX_WORDS])
+            found = (self._term_at(sentence.text, start, last) for last in ends)
+            if term := next(filter(None, found), None):
+                terms.append(term)
+        return terms
+
+    def _term_at(self, text: str, start: int, last_word: Span) -> Term | None:
+        """The last word may be inflected, and the first may have an elided article."""
+        last, end = last_word
+        bare_end = last + len(_POSSESSIVE.sub("", text[last:end]))
+        bare_start = start + elided_length(text[start:end], ["term"])
+        last = max(last, bare_start)
+        for span, phrase in (
+            ((start, end), text[start:end]),
+            ((bare_start, bare_end), text[bare_start:bare_end]),
+            ((bare_start, bare_end), text[bare_start:last] + self._uninflected(text[last:bare_end])),
+        ):
+            typed = text[slice(*span)]
+            # `US` is not `us`. An entry in the very case of the text comes first.
+            fitting = [one for one in self._by_key.get(_key(phrase), ()) if _fits_case(one[0], typed)]
+            if entries := [one for one in fitting if one[0] == typed] or fitting:
+                return Term(entries[0][0], list(dict.fromkeys(target for _, target in entries)), *span)
+        return None
+
+    def _uninflected(self, word: str) -> str:
+        # English "booked" and "leading" are seldom the nouns that a glossary lists, but "books" is.
+        if self._source.code == "en" and not word.endswith(("s", "men", "ren")):
+            return word
+        return self._source.lemma(word) if len(word) > 3 else word
+
+    def forms_in(self, target: Sentence, term: Term) -> Iterator[Span]:
+        """Yield each span of the target that is a form of the term: first those that hold it, then inflected ones."""
+        for wanted in term.targets:
+            # `CDU Fraktion`, `CDU-Fraktion` and `Dopingkontrolle` differ only in how their words are joined.
+            pattern = r"[\s-]?".join(map(regex.escape, regex.split(r"[\s-]+", unicodedata.normalize("NFC", wanted))))
+            for found in regex.finditer(f"(?i){pattern}".replace("'", "['’]"), target.text):
+                if _stands_for(wanted, found):
+                    yield found.span()
+        words = target.words
+        for wanted in term.targets:
+            parts = Sentence.from_raw(wanted).words
+            for first in range(len(words) - len(parts) + 1):
+                if all(map(self._is_form, words[first : first + len(parts)], parts)):
+                    yield target.offsets[first][0], target.offsets[first + len(parts) - 1][1]
+
+    def _is_form(self, word: str, wanted: str) -> bool:
+        word = word[elided_length(word, [wanted]) :]
+        if self._target.has_lemmas:
+            return _key(word) == _key(wanted) or self._target.lemma(word) in (_key(wanted), self._target.lemma(wanted))
+        # With no dictionary, an ending is what is left after most of the word.
+        stem = _key(wanted)[:-1] if len(wanted) > _LEAST_IN_COMPOUND else _key(wanted)
+        longest = len(wanted) + _LONGEST_ENDING * (len(wanted) >= _LEAST_IN_COMPOUND)
+        return _key(word).startswith(stem) and len(word) <= longest
+
+
+def _fits_case(entry: str, typed: str) -> bool:
+    is_acronym = any(word[1:] != word[1:].lower() for word in entry.replace("-", " ").split())
+    return (
+        not is_acronym or typed.isupper() or typed.startswith(entry) or (typed != typed.lower() and not entry.isupper())
+    )
+
+
+def _stands_for(wanted: str, found: regex.Match[str]) -> bool:
+    """Whether a match is the term, by itself or in a compound, and not some letters of another word."""
+    if wanted.isupper() and not found[0].isupper():
+        return False
+    before, after = found.string[: found.start()][-1:], found.string[found.end() :][:1]
+    is_a_word = not before.isalpha() and not after.isalpha()
+    return is_a_word or len(wanted) >= _LEAST_IN_COMPOUND or bool(_UNSPACED.search(wanted + before + after))

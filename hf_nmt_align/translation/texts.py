@@ -1,0 +1,150 @@
+"""Translate texts of any length. The sentences of all of them share their batches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from ..core.bad_pairs import caught
+from ..core.errors import BadPairError
+from ..core.progress import Progress
+from ..core.sentences import MAX_CHARACTERS, Sentence
+from .block import Block, Done
+from .cutting import cut
+from .drafting import Draft, Drafter, Source
+from .glossary import Glossary
+from .markdown import cut_document
+from .result import TermReport, Translation
+from .stitching import as_copy, shifted, stitched
+from .terms import with_terms
+
+
+class Text(NamedTuple):
+    """
+    What is to be translated.
+
+    Attributes:
+        text: It may have any length.
+        kind: One of `KINDS`, or `xliff`.
+        origin: Where it came from, for messages.
+        sample_count: For a plural form, a number that takes that form.
+    """
+
+    text: str
+    kind: str = "text"
+    origin: str = ""
+    sample_count: int | None = None
+
+
+def translate_texts(
+    texts: Sequence[Text | BadPairError],
+    drafter: Drafter,
+    glossary: Glossary | None = None,
+    progress: Progress | None = None,
+) -> list[Translation | BadPairError]:
+    """Return one result for each text, in order."""
+    layouts = [caught(_layout, text, drafter) for text in texts]
+    blocks = [part for parts in layouts if isinstance(parts, list) for part in parts if isinstance(part, Block)]
+    sources = [source for block in blocks for source in block.sources]
+    sentences = iter(_translate_sentences(sources, drafter, glossary, _in_texts(progress, len(texts), len(sources))))
+    if progress and not sources:
+        progress(len(texts))
+
+    results: list[Translation | BadPairError] = []
+    for text, parts in zip(texts, layouts, strict=True):
+        result = parts if isinstance(parts, BadPairError) else _assembled(parts, sentences)
+        if isinstance(result, BadPairError):
+            result = type(result)(result.cause, text.origin)
+        else:
+            result.pair.origin = text.origin
+        results.append(result)
+    return results
+
+
+def _layout(text: Text, drafter: Drafter) -> list[str | Block]:
+    """Return the text as the blocks to translate, and what is copied between them."""
+    if len(text.text) > MAX_CHARACTERS:
+        raise BadPairError(f"the source has {len(text.text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    pattern = drafter.translator.prompt.typed_prefix
+    prefix = found[0] if pattern and (found := pattern.match(text.text)) else ""
+    content = text.text[len(prefix) :].lstrip() if prefix else text.text
+    parts = cut_document(content) if text.kind == "markdown" else cut(content, text.kind)
+    layout = [_Prefix(text.text[: len(text.text) - len(content)])]
+    return layout + [
+        part if isinstance(part, str) else Block(part.tokens, part.kind, drafter, prefix, text.sample_count)
+        for part in parts
+    ]
+
+
+class _Prefix(str):
+    """A task prefix that the user typed. It is a part of the source, and not of the target."""
+
+
+def _translate_sentences(
+    sources: Sequence[Source], drafter: Drafter, glossary: Glossary | None, progress: Progress | None
+) -> list[Done]:
+    """A sentence that recurs is translated once, and one with no words of its own is copied."""
+    distinct = [source for source in dict.fromkeys(sources) if source.has_words]
+    if progress:
+        progress(len(sources) - len(distinct))
+    drafts = drafter.drafts(distinct, progress)
+    done: Sequence[Done] = with_terms(drafts, glossary, drafter) if glossary else [(draft, ()) for draft in drafts]
+    by_source = dict(zip(distinct, done, strict=True))
+    return [by_source.get(source) or (Draft(source, as_copy(source.text)), ()) for source in sources]
+
+
+def _in_texts(progress: Progress | None, texts: int, sentences: int) -> Progress | None:
+    """Return what reports finished sentences as their share of the texts."""
+    done = 0
+
+    def report(more: int) -> None:
+        nonlocal done
+        before, done = done, done + more
+        if progress:
+            progress(texts * done // sentences - texts * before // sentences)
+
+    return report if sentences else None
+
+
+def _assembled(parts: Sequence[str | Block], sentences: Iterator[Done]) -> Translation | BadPairError:
+    """Take this text's translations from `sentences`, and join its parts."""
+    done = {part: list(islice(sentences, len(part.sources))) for part in parts if isinstance(part, Block)}
+    if error := next((draft.error for own in done.values() for draft, _ in own if draft.error), None):
+        return error
+    source, target = _Growing(), _Growing()
+    blocks: list[Translation] = []
+    terms: list[TermReport] = []
+    for part in parts:
+        if isinstance(part, str):
+            source.add(Sentence(part, ()))
+            target.add(Sentence("" if isinstance(part, _Prefix) else part, ()))
+            continue
+        blocks.append(block := part.translation(done[part]))
+        terms += [_moved(term, source.length, target.length) for term in block.terms]
+        source.add(block.pair.source)
+        target.add(block.pair.translation)
+    warnings = [warning for block in blocks for warning in block.warnings]
+    return Translation.of(stitched(blocks, source.sentence(), target.sentence()), terms, warnings)
+
+
+class _Growing:
+    """One side of a text, as its parts are added."""
+
+    def __init__(self) -> None:
+        self.length = 0
+        self._parts: list[Sentence] = []
+
+    def add(self, part: Sentence) -> None:
+        self._parts.append(replace(part, offsets=shifted(part.offsets, self.length)))
+        self.length += len(part.text)
+
+    def sentence(self) -> Sentence:
+        offsets = tuple(span for part in self._parts for span in part.offsets)
+        return Sentence("".join(part.text for part in self._parts), offsets, raw=True)
+
+
+def _moved(term: TermReport, source_start: int, target_start: int) -> TermReport:
+    moved = term.copy()
+    moved["source_span"] = [offset + source_start for offset in term["source_span"]]
+    moved["target_span"] = term["target_span"] and [offset + target_start for offset in term["target_span"]]
+    return moved
