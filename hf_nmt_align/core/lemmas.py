@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from .errors import AlignmentError
 from .languages import iso_code
@@ -36,3 +36,18 @@ def lemmatizer(language: str) -> Callable[[str], str]:
         logger.warning("simplemma has no lemmas for %s, so those words stay as they are.", language)
         return str
     return partial(simplemma.lemmatize, lang=_IN_SIMPLEMMA.get(code, code))
+
+
+@lru_cache(maxsize=4096)
+def inflections(word: str, language: str | None) -> list[str]:
+    """Return the word, and then the other forms of its lemma that differ from it only in the last two letters."""
+    code = iso_code(language or "")
+    if not (code and has_lemmas(code) and word.isalpha() and is_known_word(word, code)):
+        return [word]
+    page = ord(word[-1]) // 128 * 128  # a script's small letters lie together in Unicode
+    letters = ["", *filter(str.islower, map(chr, range(page, page + 128)))]
+    stems = [word[:length] for length in range(max(len(word) - 2, 1), len(word) + 1)]
+    candidates = {stem + first + second for stem in stems for first in letters for second in letters} - {word}
+    lemma = lemmatizer(code)
+    forms = (form for form in sorted(candidates) if is_known_word(form, code))
+    return [word, *(form for form in forms if lemma(form).lower() == lemma(word).lower())]

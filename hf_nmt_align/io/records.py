@@ -39,6 +39,13 @@ def pair_from_record(
         raise type(error)(error.cause, origin) from None
 
 
+def source_text(record: Record, columns: Columns) -> str:
+    """Return a record's source as it was typed. It may be empty."""
+    fields = _fields(record, columns, need_target=False)
+    source = fields.get("raw_source") or fields["source"] or ""
+    return source if isinstance(source, str) else sentence_of(source, "source", raw=True).text
+
+
 def plain_pair(record: Record, origin: str) -> SentencePair:
     """Do what `pair_from_record` does for a record that holds nothing but a tokenised `source` and `target`, sooner."""
     source, target = Sentence.from_tokenized(record["source"]), Sentence.from_tokenized(record["target"])

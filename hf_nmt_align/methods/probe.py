@@ -62,6 +62,15 @@ def matrices_by_unit(
     return batch.split(translator.attention_by_unit(batch, units, full_context))
 
 
+def on_the_copy(matrices: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """
+    Return the share of each head's attention that goes to the right word.
+
+    (pairs, heads, target words, source words), (pairs, target words) -> (heads,)
+    """
+    return np.take_along_axis(matrices, answers[:, None, :, None], axis=3).mean((0, 2, 3))
+
+
 def run_probe(translator: Translator) -> ProbeResult:
     heads = translator.units()
     if translator.is_prompted:
@@ -77,9 +86,9 @@ def run_probe(translator: Translator) -> ProbeResult:
         return ProbeResult(sorted(heads[k] for k in chosen), share)
     matrices = np.nan_to_num(matrices_by_unit(translator, encoded, heads))  # (pairs, heads, target words, source words)
     answers = np.array(orders)[fitting]  # (pairs, target words)
-    on_the_copy = np.take_along_axis(matrices, answers[:, None, :, None], axis=3).mean((0, 2, 3))
-    ranked = np.argsort(-on_the_copy, kind="stable")[:MAX_HEADS]
-    best = [k for k in ranked if on_the_copy[k] >= MIN_SHARE_OF_BEST * on_the_copy.max()]
+    shares = on_the_copy(matrices, answers)
+    ranked = np.argsort(-shares, kind="stable")[:MAX_HEADS]
+    best = [k for k in ranked if shares[k] >= MIN_SHARE_OF_BEST * shares.max()]
     accuracy = (matrices[:, best].sum(1).argmax(-1) == answers).mean()
     return ProbeResult(sorted(heads[k] for k in best), float(accuracy))
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel, PreTrainedTokenizerBase
@@ -138,6 +139,22 @@ class Seq2SeqTranslator(Translator):
         source = embeddings_of(encoder)[0](batch.source.ids).to(batch.device) * getattr(encoder, "embed_scale", 1)
         target = embeddings_of(decoder)[0](batch.target.ids).to(batch.device)
         return torch.cat([source, memory], -1).float(), torch.cat([target, states], -1).float()
+
+    def target_log_probs(self, batch: Batch, max_tokens: int) -> Tensor:
+        """Pairs that have the same source share the encoder's pass."""
+        inputs = self.decoder_inputs(batch.target.ids)
+        first_row: dict[tuple[int, ...], int] = {}
+        rows = [first_row.setdefault(tuple(batch.encoded.source.ids[row]), row) for row in range(len(batch))]
+        distinct, owners = (torch.from_numpy(part).to(batch.device) for part in np.unique(rows, return_inverse=True))
+
+        def run(part: Pass) -> Tensor:
+            positions = slice(0, part.source_length)
+            mask = batch.source.mask[part.pair, positions]
+            return self._run_decoder(inputs[part.pair, part.steps], memory[owners[part.pair], positions], mask)
+
+        with self._running():
+            memory = self._run_encoder(batch.source.ids[distinct], batch.source.mask[distinct])
+            return occluded_log_probs(self.model, batch, Occlusions.none(len(batch)), run, max_tokens)
 
     def hiding_source(self, batch: Batch, rows: Occlusions, max_tokens: int, stand_ins: Tensor | None = None) -> Tensor:
         inputs, embeddings = self.decoder_inputs(batch.target.ids), embeddings_of(self.model.get_encoder())

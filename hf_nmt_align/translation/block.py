@@ -18,13 +18,14 @@ from ..projection.grafting import Grafting
 from ..projection.matching import Place
 from ..projection.placement import Placement
 from ..projection.projector import words_touching
+from .cutting import Run
 from .drafting import Draft, Drafter, Source
-from .result import TermReport, Translation
 from .spelling import keep_line_breaks, keep_no_break_spaces, spell_stand_ins, speller
 from .splicing import gap_between
 from .stand_ins import with_stand_ins
 from .stitching import shifted, stitched
 from .terms import TermUse
+from .text import TermReport, Text, Translation
 
 _LIST_MARK = re.compile(r"(?:[-*•·▪–>#]+|\(?[0-9]{1,3}[.)]) +(?=\S)")
 _GUESSED_SCORE = 0.05
@@ -43,14 +44,13 @@ class Block:
         typed: The block as it was typed.
     """
 
-    def __init__(
-        self, tokens: Sequence[Token], kind: str, drafter: Drafter, prefix: str = "", sample_count: int | None = None
-    ) -> None:
-        shown, stand_ins = with_stand_ins(tokens, drafter.translator.source_words.unreadable, sample_count)
-        self._segment, self._kind = Segment.of(shown, "source", placeholders=False), kind
+    def __init__(self, run: Run, text: Text, prefix: str, drafter: Drafter) -> None:
+        """`text` is the whole that it is a part of, and `prefix` any task prefix that was typed before that."""
+        shown, stand_ins = with_stand_ins(run.tokens, drafter.translator.source_words.unreadable, text.sample_count)
+        self._segment, self._kind = Segment.of(shown, "source", placeholders=False), run.kind
         self._stand_ins = stand_ins
         self.typed = self._segment.markup()
-        whole = Source(self._segment.text.replace("\n", " "), tuple(stand_ins), prefix)
+        whole = Source(self._segment.text.replace("\n", " "), tuple(stand_ins), prefix, text.glossary)
         self._spans = [
             span
             for start, end in _sentence_spans(self._segment.text, drafter.translator.prompt.src_lang)

@@ -1,5 +1,6 @@
 """Translate and link sentences, and try again where that goes wrong."""
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +14,8 @@ from ..core.sentences import Item, Sentence, SentencePair
 from ..methods.scorer import Scorer
 from ..models.encoded import Encoded
 from ..models.translator import Generated
-from .faults import IS_CUT, LOOPS, LOST_A_STAND_IN, faults_of
+from .faults import IS_CUT, IS_UNLINKED, LOOPS, LOST_A_STAND_IN, faults_of, linked_share
+from .glossary import Glossary
 from .splicing import gap_between, with_stand_ins_restored
 from .stand_ins import StandIn
 from .stitching import shifted, stitched
@@ -25,6 +27,7 @@ LinkPairs = Callable[[Sequence[Item]], list[Alignment | BadPairError]]
 _NO_WORDS = Sentence.from_words([])
 _MOST_PIECES = 200  # models are not trained on longer sentences
 _LEAST_WORDS_TO_HALVE = 8
+_CLEAR_GAIN = 0.2  # in the share of words that are linked
 _CLAUSE_ENDS = re.compile(r"[;:；：—–]|[.!?]"), re.compile(r"[,，、]")
 
 
@@ -37,12 +40,14 @@ class Source:
         text: The sentence, on one line.
         stand_ins: Those that are in it.
         prefix: A task prefix that the user typed before the whole text.
+        glossary: The terms that its translation must use.
         shown: What the model translates, if that is not the text itself.
     """
 
     text: str
     stand_ins: tuple[StandIn, ...] = ()
     prefix: str = ""
+    glossary: Glossary | None = None
     shown: str = ""
 
     @property
@@ -52,7 +57,7 @@ class Source:
 
     def part(self, start: int, end: int) -> "Source":
         text = self.text[start:end]
-        return Source(text, tuple(one for one in self.stand_ins if one.spans_in(text)), self.prefix)
+        return replace(self, text=text, stand_ins=tuple(one for one in self.stand_ins if one.spans_in(text)))
 
     def pair(self, text: str, target: Sentence) -> SentencePair:
         return SentencePair(Sentence.from_raw(f"{self.prefix} {text}" if self.prefix else text), target)
@@ -99,7 +104,7 @@ class Drafter:
                 k for k, draft in enumerate(drafts) if draft.faults and not (is_limited and IS_CUT in draft.faults)
             ]
             for k, retried in zip(faulty, attempt([drafts[k] for k in faulty]), strict=True):
-                if not retried.error and len(retried.faults) < len(drafts[k].faults):
+                if _is_better(retried, drafts[k]):
                     drafts[k] = retried
         lacking = [k for k, draft in enumerate(drafts) if LOST_A_STAND_IN in draft.faults]
         texts = [with_stand_ins_restored(drafts[k].alignment, drafts[k].source.stand_ins) for k in lacking]
@@ -120,6 +125,18 @@ class Drafter:
         """Give each draft another target, and link it. What was wrong with the draft is still reported."""
         linked = self._linked([draft.source for draft in drafts], [Generated(text, is_cut=False) for text in texts])
         return [new._replace(faults=old.faults) for old, new in zip(drafts, linked, strict=True)]
+
+    def log_probs(self, candidates: Sequence[tuple[Source, str]]) -> list[float]:
+        """Return how likely the model is to start each source's translation with the text beside it."""
+        budget, unknown = self._scorer.budget, self.translator.tokenizer.unk_token
+
+        def score(encoded: Encoded) -> list[float]:
+            return self.translator.target_log_probs(self.translator.batch(encoded), budget.tokens).sum(1).tolist()
+
+        pairs = [source.pair(source.text, Sentence.from_raw(text, unknown)) for source, text in candidates]
+        with self._scorer.model.inference():
+            scores = budget.map(self.translator.encode, score, pairs)
+        return [-math.inf if isinstance(one, BadPairError) else one for one in scores]
 
     def _linked(self, sources: Sequence[Source], generated: Sequence[Generated | BadPairError]) -> list[Draft]:
         unknown = self.translator.tokenizer.unk_token
@@ -164,6 +181,13 @@ class Drafter:
     def _careful_options(self) -> dict[str, Any]:
         # The prompt of a decoder-only model holds the source, and names must be copied from it.
         return {"repetition_penalty": 1.2} if self.translator.is_prompted else {"no_repeat_ngram_size": 4}
+
+
+def _is_better(retried: Draft, draft: Draft) -> bool:
+    if retried.error or len(retried.faults) != len(draft.faults):
+        return not retried.error and len(retried.faults) < len(draft.faults)
+    # One half of a sentence may have been mended.
+    return IS_UNLINKED in draft.faults and linked_share(retried.alignment) > linked_share(draft.alignment) + _CLEAR_GAIN
 
 
 def _with_changes(drafts: Sequence[Draft], changes: Mapping[int, Draft]) -> list[Draft]:

@@ -37,9 +37,16 @@ def _loops(text: str) -> bool:
     return any(character.isalpha() for found in _LOOP.finditer(f"{text} ") for character in found[1] or found[2])
 
 
+def linked_share(alignment: Alignment) -> float:
+    """Return the share of the source's words that have a link. Punctuation does not count."""
+    words = _real_words(alignment.source_words)
+    return len(words & {i for i, _ in alignment.links}) / max(len(words), 1)
+
+
+def _real_words(words: Sequence[str]) -> set[int]:
+    return {k for k, word in enumerate(words) if any(map(str.isalnum, word))}
+
+
 def _is_unlinked(alignment: Alignment) -> bool:
-    words = {i for i, word in enumerate(alignment.source_words) if any(map(str.isalnum, word))}
-    if not any(map(str.isalnum, alignment.pair.translation.text)):
-        return True
-    linked = words & {i for i, _ in alignment.links}
-    return len(words) >= _LEAST_WORDS and len(linked) < _LEAST_LINKED * len(words)
+    is_long = len(_real_words(alignment.source_words)) >= _LEAST_WORDS
+    return not _real_words(alignment.target_words) or (is_long and linked_share(alignment) < _LEAST_LINKED)

@@ -1,7 +1,7 @@
 """Find a glossary's terms in a sentence, and their translations in its target."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,9 @@ from ..core.lemmas import has_lemmas, lemmatizer
 from ..core.links import Span
 from ..core.sentences import Sentence
 from ..projection.edges import elided_length
+
+#: (source, target) pairs, or a dict of them.
+Entries = Iterable[tuple[str, str]] | Mapping[str, str]
 
 MAX_WORDS = 12  # of a term, with its punctuation
 
@@ -29,6 +32,11 @@ class Term(NamedTuple):
     targets: Sequence[str]
     start: int
     end: int
+
+
+class Form(NamedTuple):
+    span: Span
+    may_be_chance: bool = False  # as `Bau` is in `Baum`, but not in `Baustelle`. Only a link can tell
 
 
 def _key(text: str) -> str:
@@ -53,8 +61,8 @@ class _Words:
 class Glossary:
     """Entries are looked up by their source, so their number costs nothing once they are read."""
 
-    def __init__(self, entries: Iterable[tuple[str, str]], src_lang: str | None, tgt_lang: str | None) -> None:
-        self.entries = list(entries)
+    def __init__(self, entries: Entries, src_lang: str | None, tgt_lang: str | None) -> None:
+        self.entries = list(entries.items() if isinstance(entries, Mapping) else entries)
         self._source, self._target = _Words(src_lang), _Words(tgt_lang)
         self._by_key: dict[str, list[tuple[str, str]]] = {}
         for entry in self.entries:
@@ -100,20 +108,20 @@ class Glossary:
             return word
         return self._source.lemma(word) if len(word) > 3 else word
 
-    def forms_in(self, target: Sentence, term: Term) -> Iterator[Span]:
+    def forms_in(self, target: Sentence, term: Term) -> Iterator[Form]:
         """Yield each span of the target that is a form of the term: first those that hold it, then inflected ones."""
         for wanted in term.targets:
             # `CDU Fraktion`, `CDU-Fraktion` and `Dopingkontrolle` differ only in how their words are joined.
             pattern = r"[\s-]?".join(map(regex.escape, regex.split(r"[\s-]+", unicodedata.normalize("NFC", wanted))))
             for found in regex.finditer(f"(?i){pattern}".replace("'", "['’]"), target.text):
-                if _stands_for(wanted, found):
-                    yield found.span()
+                if found[0].isupper() or not wanted.isupper():
+                    yield Form(found.span(), may_be_chance=_may_be_chance(wanted, found))
         words = target.words
         for wanted in term.targets:
             parts = Sentence.from_raw(wanted).words
             for first in range(len(words) - len(parts) + 1):
                 if all(map(self._is_form, words[first : first + len(parts)], parts)):
-                    yield target.offsets[first][0], target.offsets[first + len(parts) - 1][1]
+                    yield Form((target.offsets[first][0], target.offsets[first + len(parts) - 1][1]))
 
     def _is_form(self, word: str, wanted: str) -> bool:
         word = word[elided_length(word, [wanted]) :]
@@ -132,10 +140,7 @@ def _fits_case(entry: str, typed: str) -> bool:
     )
 
 
-def _stands_for(wanted: str, found: regex.Match[str]) -> bool:
-    """Whether a match is the term, by itself or in a compound, and not some letters of another word."""
-    if wanted.isupper() and not found[0].isupper():
-        return False
+def _may_be_chance(wanted: str, found: regex.Match[str]) -> bool:
     before, after = found.string[: found.start()][-1:], found.string[found.end() :][:1]
-    is_a_word = not before.isalpha() and not after.isalpha()
-    return is_a_word or len(wanted) >= _LEAST_IN_COMPOUND or bool(_UNSPACED.search(wanted + before + after))
+    is_inside_a_word = (before.isalpha() or after.isalpha()) and not _UNSPACED.search(wanted + before + after)
+    return is_inside_a_word and len(wanted) < _LEAST_IN_COMPOUND

@@ -8,15 +8,16 @@ from ..core.errors import BadPairError, TooLongPairError
 from ..core.progress import Progress
 from ..core.sentences import MAX_WORDS, SentencePair
 from .drafting import Drafter
+from .steps import translate_texts
 from .stitching import with_source_words
-from .texts import Text, translate_texts
+from .text import Text
 
 
 def translate_pairs(
     pairs: Sequence[SentencePair], drafter: Drafter, labels_words: bool, progress: Progress | None = None
 ) -> list[Alignment | BadPairError]:
     texts = [_text_of(pair, labels_words) for pair in pairs]
-    translations = translate_texts(texts, drafter, progress=progress)
+    translations = translate_texts(texts, drafter, progress)
     return [
         result if isinstance(result, BadPairError) else _as_given(result, pair, drafter)
         for pair, result in zip(pairs, translations, strict=True)

@@ -2,7 +2,8 @@
 Bring a glossary's terms into the translations that lack them.
 
 A sentence is translated again with the term already in its source, as in "She made a formal Antrag". Models copy such a
-word, inflect it, and make the words around it agree. Only where that fails does the term replace the linked words.
+word, inflect it, and build the sentence around it. Only where that fails does the term replace the linked words.
+Lastly the words before it are made to agree.
 """
 
 from collections.abc import Sequence
@@ -12,10 +13,13 @@ from typing import NamedTuple
 from ..core.alignment import Alignment
 from ..core.links import Span
 from ..projection.projector import words_touching
-from .drafting import Draft, Drafter
+from .agreement import agreeing
+from .drafting import Draft, Drafter, Source
 from .faults import LOST_A_STAND_IN
 from .glossary import Glossary, Term
 from .splicing import spliced
+
+_NO_TERMS = Glossary([], None, None)
 
 
 class TermUse(NamedTuple):
@@ -24,31 +28,62 @@ class TermUse(NamedTuple):
     is_forced: bool
 
 
-def with_terms(drafts: Sequence[Draft], glossary: Glossary, drafter: Drafter) -> list[tuple[Draft, list[TermUse]]]:
+def with_terms(drafts: Sequence[Draft], drafter: Drafter) -> list[tuple[Draft, list[TermUse]]]:
     """Return each draft, changed only if it lacks a term, and what became of each of its terms."""
-    drafts = list(drafts)
-    terms = [[] if draft.error else _terms_of(draft, glossary) for draft in drafts]
+    sentences = list(map(_Sentence, drafts))
+    lacking = [sentence for sentence in sentences if sentence.forced]
 
-    def missing(k: int, draft: Draft) -> list[Term]:
-        return [term for term, place in _places(draft.alignment, terms[k], glossary) if not place]
+    hinted = drafter.first_drafts([sentence.hinted_source() for sentence in lacking])
+    for sentence, draft in zip(lacking, hinted, strict=True):
+        sentence.take_if_better(draft)
+    _edit(lacking, [sentence.spliced() for sentence in lacking], drafter)
 
-    forced = {k: lacking for k, draft in enumerate(drafts) if (lacking := missing(k, draft))}
-    sources = [replace(drafts[k].source, shown=_with_targets(drafts[k].source.text, forced[k])) for k in forced]
-    for k, hinted in zip(forced, drafter.first_drafts(sources), strict=True):
-        is_sound = not hinted.error and set(hinted.faults) <= set(drafts[k].faults) - {LOST_A_STAND_IN}
-        if is_sound and len(missing(k, hinted)) < len(forced[k]):
-            drafts[k] = hinted
+    places = [[use.place for use in sentence.uses() if use.is_forced and use.place] for sentence in lacking]
+    _edit(lacking, agreeing([sentence.draft for sentence in lacking], places, drafter), drafter)
+    return [(sentence.draft, sentence.uses()) for sentence in sentences]
 
-    lacking_still = [k for k in forced if missing(k, drafts[k])]
-    texts = [_with_terms_spliced(drafts[k], terms[k], glossary) for k in lacking_still]
-    for k, edited in zip(lacking_still, drafter.edited([drafts[k] for k in lacking_still], texts), strict=True):
-        drafts[k] = edited
 
-    results = []
-    for k, draft in enumerate(drafts):
-        places = _places(draft.alignment, terms[k], glossary, trusts_links=k not in lacking_still)
-        results.append((draft, [TermUse(term, place, term in forced.get(k, ())) for term, place in places]))
-    return results
+class _Sentence:
+    """A draft and its terms. `forced` are those that the first draft lacked."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self._glossary = draft, draft.source.glossary or _NO_TERMS
+        self._terms = _terms_of(draft, self._glossary) if draft.source.glossary and not draft.error else []
+        self.forced = self._missing_in(draft)
+        self.is_edited = False
+
+    def _missing_in(self, draft: Draft) -> list[Term]:
+        return [term for term, place in _places(draft.alignment, self._terms, self._glossary) if not place]
+
+    def hinted_source(self) -> Source:
+        text = source = self.draft.source.text
+        for term in reversed(self.forced):
+            text = text[: term.start] + _cased(term, source) + text[term.end :]
+        return replace(self.draft.source, shown=text)
+
+    def take_if_better(self, draft: Draft) -> None:
+        is_sound = not draft.error and set(draft.faults) <= set(self.draft.faults) - {LOST_A_STAND_IN}
+        if is_sound and len(self._missing_in(draft)) < len(self.forced):
+            self.draft = draft
+
+    def spliced(self) -> str:
+        """Return the target, with each term that is still missing in place of the words that are linked to it."""
+        source, target = self.draft.source, self.draft.target.text
+        places = _places(self.draft.alignment, self._terms, self._glossary)
+        wanted = [((term.start, term.end), _cased(term, source.text)) for term, place in places if not place]
+        stand_ins = [span for one in source.stand_ins for span in one.spans_in(target)]
+        return spliced(self.draft.alignment, wanted, [*stand_ins, *(place for _, place in places if place)])
+
+    def uses(self) -> list[TermUse]:
+        # The model did not write an edited target, so its links may miss a term that was put there.
+        places = _places(self.draft.alignment, self._terms, self._glossary, trusts_links=not self.is_edited)
+        return [TermUse(term, place, term in self.forced) for term, place in places]
+
+
+def _edit(sentences: Sequence[_Sentence], texts: Sequence[str], drafter: Drafter) -> None:
+    changed = {one: text for one, text in zip(sentences, texts, strict=True) if text != one.draft.target.text}
+    for one, draft in zip(changed, drafter.edited([one.draft for one in changed], list(changed.values())), strict=True):
+        one.draft, one.is_edited = draft, True
 
 
 def _terms_of(draft: Draft, glossary: Glossary) -> list[Term]:
@@ -75,21 +110,15 @@ def _places(
         for k, term in enumerate(terms):
             own = range(*words_touching(source.offsets, term.start, term.end))
             is_translated = any(i in own for i, _ in alignment.links)
-            for form in () if k in places else glossary.forms_in(target, term):
+            for form, may_be_chance in () if k in places else glossary.forms_in(target, term):
                 words = range(*words_touching(target.offsets, *form))
                 linked_to = {i for i, j in alignment.links if j in words}
                 is_anothers = trusts_links and is_translated and bool(linked_to)
-                fits = not linked_to.isdisjoint(own) or not (must_be_linked or is_anothers)
+                fits = not linked_to.isdisjoint(own) or not (must_be_linked or may_be_chance or is_anothers)
                 if fits and not _overlaps(form, list(places.values())):
                     places[k] = form
                     break
     return [(term, places.get(k)) for k, term in enumerate(terms)]
-
-
-def _with_targets(source: str, terms: Sequence[Term]) -> str:
-    for term in reversed(terms):
-        source = source[: term.start] + _cased(term, source) + source[term.end :]
-    return source
 
 
 def _cased(term: Term, source: str) -> str:
@@ -99,10 +128,3 @@ def _cased(term: Term, source: str) -> str:
     return (
         target[0].upper() + target[1:] if starts_sentence and term.source[0].islower() and target.islower() else target
     )
-
-
-def _with_terms_spliced(draft: Draft, terms: Sequence[Term], glossary: Glossary) -> str:
-    places = _places(draft.alignment, terms, glossary)
-    wanted = [((term.start, term.end), _cased(term, draft.source.text)) for term, place in places if not place]
-    stand_ins = [span for one in draft.source.stand_ins for span in one.spans_in(draft.target.text)]
-    return spliced(draft.alignment, wanted, [*stand_ins, *(place for _, place in places if place)])

@@ -7,7 +7,6 @@ from ..core.lemmas import has_lemmas, is_known_word
 from ..models.pieces import WordTokenizer
 
 _CAPITALS = [letter for letter in map(chr, range(0xC0, 0x220)) if letter.isupper()]
-_LEAST_KNOWN = 3  # letters after the capital
 
 
 def with_capitals_restored(text: str, words: WordTokenizer, language: str | None) -> str:
@@ -19,7 +18,7 @@ def with_capitals_restored(text: str, words: WordTokenizer, language: str | None
 
     def restored(found: re.Match[str]) -> str:
         rest = found[1]
-        for length in range(len(rest), _LEAST_KNOWN - 1, -1):
+        for length in range(len(rest), 0, -1):
             fitting = [capital for capital in lacking if is_known_word(capital + rest[:length], code)]
             if fitting:
                 return fitting[0] + rest if len(fitting) == 1 else found[0]

@@ -5,13 +5,13 @@ import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import ctranslate2
 import numpy as np
 import torch
 from huggingface_hub import snapshot_download
-from torch import nn
+from torch import Tensor, nn
 from transformers import GenerationConfig, PretrainedConfig, PreTrainedTokenizerBase
 
 from ...core.errors import AlignmentError
@@ -21,6 +21,8 @@ from ..batch import Batch
 from ..encoded import Encoded
 from ..export_format import Export
 from ..pair_tokenizer import Direction, PairTokenizer
+from ..piece_text import PieceTexts
+from ..pieces import NO_WORD
 from ..translator import Generated, SeeAttention, Translator
 
 #: The options of `generate` that CTranslate2 has too, and its names for them.
@@ -35,6 +37,11 @@ _CPU_BATCH, _GPU_BATCH = 2048, 16384  # in source tokens
 _REMEMBERED = 20_000  # the most translations whose attention waits to be asked for
 
 Ids = tuple[int, ...]
+
+
+class _Decoded(NamedTuple):
+    target: Ids
+    attention: np.ndarray  # (T, S), of the step that gave each piece
 
 
 class ExportedModel(nn.Module):
@@ -92,7 +99,8 @@ class ExportedTranslator(Translator):
         # A folder that names no start token takes it from the target's prefix.
         self._start = [] if model.config.decoder_start_token else self._text.forced_start(self.prompt)[:1]
         self._end = self.prompt.target_end[0]
-        self._attention: dict[tuple[Ids, Ids], np.ndarray] = {}
+        self._piece_texts = PieceTexts.of(self.target_words)
+        self._remembered: dict[tuple[Ids, str], _Decoded] = {}  # by the source, and the text of the target
 
     def encode(self, pairs: Sequence[SentencePair]) -> Encoded:
         return self._text.encode(pairs, self.prompt)
@@ -107,12 +115,14 @@ class ExportedTranslator(Translator):
         prefixes = [self.prompt.target_start] * len(sources)
         decoded = self._decode(sources, prefixes, max_decoding_length=most_steps, **self._search_options(options))
 
-        if len(self._attention) > _REMEMBERED:
-            self._attention.clear()
+        if len(self._remembered) > _REMEMBERED:
+            self._remembered.clear()
         translations = []
-        for source, (target, attention) in zip(sources, decoded, strict=True):
-            self._attention[source, target] = attention
-            translations.append(Generated(self._text.decode(target[forced:], self.prompt), self._end not in target))
+        for source, one in zip(sources, decoded, strict=True):
+            is_cut = self._end not in one.target
+            if not is_cut:
+                self._remembered[source, "".join(self._piece_texts.of_row(one.target))] = one
+            translations.append(Generated(self._text.decode(one.target[forced:], self.prompt), is_cut))
         return translations
 
     def _search_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -124,18 +134,11 @@ class ExportedTranslator(Translator):
         suppressed = [[self._target_tokens[piece]] for piece in chosen["suppress_tokens"] or ()]
         return search | {"suppress_sequences": suppressed}
 
-    def _decode(
-        self, sources: Sequence[Ids], prefixes: Sequence[Sequence[int]], **options: Any
-    ) -> list[tuple[Ids, np.ndarray]]:
-        """Continue each prefix. Return the whole target's ids, and the attention of the step that gave each, (T, S)."""
-        engine = self.model.engine
-        share_of_a_worker = sum(map(len, sources)) // engine.num_translators + 1
-        results = engine.translate_batch(
-            [[self._source_tokens[piece] for piece in source] for source in sources],
-            [[self._target_tokens[piece] for piece in (*self._start, *prefix)] for prefix in prefixes],
-            batch_type="tokens",
-            max_batch_size=min(share_of_a_worker, _CPU_BATCH if engine.device == "cpu" else _GPU_BATCH),
-            max_input_length=0,
+    def _decode(self, sources: Sequence[Ids], prefixes: Sequence[Sequence[int]], **options: Any) -> list[_Decoded]:
+        """Continue each prefix. A result starts with it."""
+        results = self.model.engine.translate_batch(
+            *self._as_tokens(sources, [[*self._start, *prefix] for prefix in prefixes]),
+            **self._batching(sources),
             min_decoding_length=0,
             return_attention=True,
             return_end_token=True,
@@ -143,7 +146,17 @@ class ExportedTranslator(Translator):
         )
         targets = [tuple(self._target_ids[token] for token in result.hypotheses[0]) for result in results]
         weights = [np.array(result.attention[0], np.float32) for result in results]
-        return list(zip(targets, weights, strict=True))
+        return list(map(_Decoded, targets, weights))
+
+    def _as_tokens(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[list[str]]]:
+        sides = (sources, self._source_tokens), (targets, self._target_tokens)
+        return [[[tokens[piece] for piece in ids] for ids in rows] for rows, tokens in sides]
+
+    def _batching(self, sources: Sequence[Sequence[int]]) -> dict[str, int | str]:
+        engine = self.model.engine
+        share_of_a_worker = sum(map(len, sources)) // engine.num_translators + 1
+        tokens = min(share_of_a_worker, _CPU_BATCH if engine.device == "cpu" else _GPU_BATCH)
+        return {"batch_type": "tokens", "max_batch_size": tokens, "max_input_length": 0}
 
     def _attend(self, batch: Batch, by_layer: Mapping[int, list[Unit]], full_context: bool, see: SeeAttention) -> None:
         units = [unit for own in by_layer.values() for unit in own]
@@ -152,19 +165,37 @@ class ExportedTranslator(Translator):
             self._refuse()
         source, target = batch.encoded.source.ids, batch.encoded.target.ids
         after_end = len(self.prompt.target_end) - 1  # mBART-25 has its language code there
-        pairs = [(tuple(source[row]), tuple(target[row][: len(target[row]) - after_end])) for row in range(len(batch))]
-        attention = {pair: self._attention.pop(pair) for pair in pairs if pair in self._attention}
-        if missing := list(dict.fromkeys(pair for pair in pairs if pair not in attention)):
-            sources, targets = zip(*missing, strict=True)
-            decoded = self._decode(sources, targets, beam_size=1, max_decoding_length=max(map(len, targets)) + 1)
-            attention |= {pair: weights for pair, (_, weights) in zip(missing, decoded, strict=True)}
+        sources = [tuple(source[row]) for row in range(len(batch))]
+        targets = [target[row][: len(target[row]) - after_end] for row in range(len(batch))]
+        texts = list(map(self._piece_texts.of_row, targets))
+        decoded = [self._remembered.pop(key, None) for key in zip(sources, map("".join, texts), strict=True)]
+        if missing := [row for row, one in enumerate(decoded) if one is None]:
+            prefixes = [targets[row] for row in missing]
+            longest = max(map(len, prefixes))
+            forced = self._decode(
+                [sources[row] for row in missing], prefixes, beam_size=1, max_decoding_length=longest + 1
+            )
+            for row, one in zip(missing, forced, strict=True):
+                decoded[row] = one
 
         padded = np.zeros((len(batch), batch.target.ids.shape[1], batch.source.ids.shape[1]), np.float32)
-        for own, pair in zip(padded, pairs, strict=True):
-            rows = attention[pair][units[0].shift : len(pair[1]), : len(pair[0])]
-            own[: len(rows), : rows.shape[1]] = rows
+        for row, one in enumerate(filter(None, decoded)):
+            steps = _same_pieces(texts[row], self._piece_texts.of_row(one.target)) + units[0].shift
+            rows = one.attention[steps.clip(max=len(one.attention) - 1), : len(sources[row])]
+            padded[row, : len(rows), : rows.shape[1]] = rows
         mean = torch.from_numpy(padded).to(batch.device)
         see(units, mean[:, None].expand(-1, len(units), -1, -1))  # only their mean is known
+
+    def target_log_probs(self, batch: Batch, max_tokens: int) -> Tensor:
+        source, target = batch.encoded.source.ids, batch.encoded.target.ids
+        sources = [source[row] for row in range(len(batch))]
+        # CTranslate2 adds the end token itself.
+        targets = [[*self._start, *target[row][: -len(self.prompt.target_end)]] for row in range(len(batch))]
+        results = self.model.engine.score_batch(*self._as_tokens(sources, targets), **self._batching(sources))
+        padded = np.zeros(batch.target.ids.shape, np.float32)
+        for own, result in zip(padded, results, strict=True):
+            own[: len(result.log_probs)] = result.log_probs
+        return torch.from_numpy(padded).to(batch.device) * (batch.target.words != NO_WORD)
 
     def require_units(self, units: Sequence[Unit]) -> None:
         if set(units) != set(self.model.export.heads):
@@ -177,3 +208,11 @@ class ExportedTranslator(Translator):
         )
 
     units = vectors = hiding_source = hiding_target = as_encoder = _refuse
+
+
+def _same_pieces(ours: Sequence[str], generated: Sequence[str]) -> np.ndarray:
+    """A model may spell a word in other pieces than its tokenizer. Return the generated piece in which each starts."""
+    if ours == generated[: len(ours)]:
+        return np.arange(len(ours))
+    starts = np.cumsum([0, *map(len, ours[:-1])])
+    return np.searchsorted(np.cumsum(list(map(len, generated))), starts, side="right")

@@ -1,12 +1,13 @@
 """The inputs of `translate`: lines, one whole document, the empty targets of a bilingual file, or rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, BinaryIO, NamedTuple
 
 from ...core.bad_pairs import caught
-from ...core.errors import AlignmentError, BadPairError, EmptyPairError
+from ...core.errors import AlignmentError, BadPairError
 from ...core.sentences import MAX_CHARACTERS
 from ...io.columns import Columns
 from ...io.corpus import Corpus
@@ -14,11 +15,12 @@ from ...io.inputs import as_record, rows_of
 from ...io.json_lines import json_line
 from ...io.l10n.bilingual import BilingualFile
 from ...io.output_names import ending_of
-from ...io.records import pair_from_record
+from ...io.records import source_text
 from ...io.table import FORMATS, format_named_by
 from ...io.text_file import OVERLONG, TextFile
 from ...translation.cutting import cut
-from ...translation.texts import Text
+from ...translation.glossary import Glossary
+from ...translation.text import Text
 
 _KIND_BY_ENDING = {
     **dict.fromkeys((".html", ".htm", ".xhtml", ".xml", ".dita", ".svg"), "markup"),
@@ -56,23 +58,36 @@ class Input:
 
 
 class Rows(Input):
-    """Whatever a Python call was given, or the rows of a table."""
+    """Whatever a Python call was given, or the rows of a table. A row may bring its own `terms`."""
 
-    def __init__(self, rows: Iterable[tuple[str, Any]], kind: str, columns: Columns) -> None:
+    def __init__(self, rows: Any, kind: str, columns: Columns) -> None:
         self._rows, self._kind, self._columns = rows, kind, columns
 
     def __iter__(self) -> Iterator[Item]:
-        return (Item(caught(self._text, row, origin)) for origin, row in self._rows)
+        for origin, row in self._located():
+            try:
+                if isinstance(row, BadPairError):
+                    raise row
+                yield Item(self._text(as_record(row), origin))
+            except BadPairError as error:
+                yield Item(BadPairError(error.cause, origin))
 
-    def _text(self, row: Any, origin: str) -> Text:
-        record = as_record(row, origin)
-        if isinstance(record.get("source"), str) and "translation" not in record:
-            return Text(record["source"], self._kind, origin)
+    def _located(self) -> Iterator[tuple[str, Any]]:
+        if isinstance(self._rows, Corpus):
+            return ((f"{self._rows.name}, row {number}", row) for number, row in self._rows.rows())
+        return rows_of(self._rows)
+
+    def _text(self, record: Mapping[str, Any], origin: str) -> Text:
+        return Text(source_text(record, self._columns), self._kind, origin, glossary=self._glossary(record))
+
+    def _glossary(self, record: Mapping[str, Any]) -> Glossary | None:
+        terms = record.get("terms")
+        if not isinstance(terms, list | Mapping) or not terms or "source_offsets" in record:  # or one of our results
+            return None
         try:
-            source = pair_from_record({**record, "target": "."}, self._columns, True, origin, need_target=False).source
-        except EmptyPairError:
-            return Text("", self._kind, origin)
-        return Text(source.text, self._kind, origin)
+            return Glossary(terms, self._columns.src_lang, self._columns.tgt_lang)
+        except AlignmentError as error:
+            raise BadPairError(str(error)) from None
 
 
 class Lines(Input):
@@ -144,14 +159,14 @@ class Vacancies(Input):
 def input_of(pairs: Any, kind: str | None, columns: Columns) -> Input:
     """Return the reader for a `Corpus`, or for the texts of a Python call."""
     if not isinstance(pairs, Corpus):
-        return Rows(rows_of(pairs), kind or "text", columns)
+        return Rows(pairs, kind or "text", columns)
     if pairs.bilingual:
         if kind:
             raise AlignmentError(f"{pairs.name} says itself how its text is written, so give no `kind`.")
         return Vacancies(pairs.bilingual, str(pairs.format))
     named = pairs.input_format or format_named_by(pairs.name)
     if len(pairs.files) != 1 or (named and FORMATS[named].has_columns):
-        return _Table(pairs, kind or "text", pairs.columns)
+        return Rows(pairs, kind or "text", replace(pairs.columns, src_lang=columns.src_lang, tgt_lang=columns.tgt_lang))
     (file,) = pairs.files
     starts_a_page = bool(_STARTS_A_PAGE.match(file.head()))
     kind_by_name = "markup" if starts_a_page else _KIND_BY_ENDING.get(ending_of(file.name))
@@ -161,19 +176,6 @@ def input_of(pairs: Any, kind: str | None, columns: Columns) -> Input:
     if kind == kind_by_name == "markup" and (starts_a_page or not all(map(_stands_alone, file))):
         return Document(file, kind)
     return Lines(file, kind)
-
-
-class _Table(Rows):
-    def __init__(self, corpus: Corpus, kind: str, columns: Columns) -> None:
-        super().__init__((), kind, columns)
-        self._corpus = corpus
-
-    def __iter__(self) -> Iterator[Item]:
-        for number, row in self._corpus.rows():
-            origin = f"{self._corpus.name}, row {number}"
-            yield Item(
-                BadPairError(row.cause, origin) if isinstance(row, BadPairError) else caught(self._text, row, origin)
-            )
 
 
 def _stands_alone(line: str) -> bool:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar
 
 from ...aligner import Aligner, as_aligner
 from ...core.alignment import Alignment
-from ...core.bad_pairs import BadPairs
+from ...core.bad_pairs import BadPairs, caught
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.languages import same_language
 from ...core.progress import Progress
@@ -22,10 +22,10 @@ from ...io.results import Columnar
 from ...io.text_file import StrPath
 from ...models.prompts import NAME_THE_LANGUAGES
 from ...translation.cutting import KINDS
-from ...translation.glossary import Glossary
-from ...translation.result import Translation
+from ...translation.glossary import Entries, Glossary
+from ...translation.steps import translate_texts
 from ...translation.stitching import as_copy
-from ...translation.texts import Text, translate_texts
+from ...translation.text import Text, Translation
 from ..align import AlignTask
 from ..linking import Align
 from ..running import run_on_file
@@ -34,8 +34,8 @@ from .inputs import Input, Item, input_of
 
 logger = logging.getLogger(__name__)
 
-#: A glossary: its file, or its (source, target) pairs, or a dict of those.
-Terms = StrPath | Iterable[tuple[str, str]] | Mapping[str, str]
+#: A glossary: its file, or its entries.
+Terms = StrPath | Entries
 
 _TERM = {"source": "", "target": "", "used": True, "forced": True, "source_span": [0], "target_span": [0]}
 
@@ -79,7 +79,7 @@ class TranslateTask(Task):
 
     @cached_property
     def _input(self) -> Input:
-        return input_of(self.pairs, self.kind, self.linker.columns)
+        return input_of(self.pairs, self.kind, self.pairs.columns)
 
     def with_words(self, corpus: Corpus) -> Corpus:
         return corpus
@@ -98,7 +98,7 @@ class TranslateTask(Task):
             bilingual.languages = bilingual.languages[0], bilingual.languages[1] or aligner.tgt_lang
 
     def read(self, pairs: Any) -> Iterable[Item]:
-        return self._input if isinstance(pairs, Corpus) else input_of(pairs, self.kind, self.linker.columns)
+        return input_of(pairs, self.kind, self.linker.columns)
 
     def inputs(self) -> list[str]:
         is_a_file = isinstance(self._terms, str | os.PathLike)
@@ -115,10 +115,13 @@ class TranslateTask(Task):
         return super().options() | {"terms": entries, "encoding": self.pairs.encoding}
 
     def results(self, items: Sequence[Item], progress: Progress | None) -> list[Result | BadPairError]:
-        texts = [item.text for item in items]
+        texts = [caught(self._with_glossary, item.text) for item in items]
         self._require_a_target_language(texts)
-        translations = translate_texts(texts, self.aligner.drafter(), self._glossary, progress)
+        translations = translate_texts(texts, self.aligner.drafter(), progress)
         return [self.result(found) if isinstance(found, Translation) else found for found in translations]
+
+    def _with_glossary(self, text: Text) -> Text:
+        return text._replace(glossary=text.glossary or self._glossary)
 
     def _require_a_target_language(self, texts: Sequence[Text | BadPairError]) -> None:
         prompt = self.aligner.drafter().translator.prompt
@@ -182,7 +185,7 @@ def _require_known_languages(aligner: Aligner) -> None:
 
 def _glossary(terms: Terms, src_lang: str | None, tgt_lang: str | None) -> Glossary:
     if not isinstance(terms, str | os.PathLike):
-        return Glossary(terms.items() if isinstance(terms, Mapping) else terms, src_lang, tgt_lang)
+        return Glossary(terms, src_lang, tgt_lang)
     status = Path(terms).stat()
     return _glossary_in(os.fspath(terms), (status.st_ino, status.st_size, status.st_mtime_ns), src_lang, tgt_lang)
 

@@ -1,10 +1,28 @@
-"""A text's translation."""
+"""What is to be translated, and what comes back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from ..core.alignment import Alignment
+from .glossary import Glossary
+
+
+class Text(NamedTuple):
+    """
+    Attributes:
+        text: It may have any length.
+        kind: One of `KINDS`, or `xliff`.
+        origin: Where it came from, for messages.
+        sample_count: For a plural form, a number that takes that form.
+        glossary: The terms that its translation must use.
+    """
+
+    text: str
+    kind: str = "text"
+    origin: str = ""
+    sample_count: int | None = None
+    glossary: Glossary | None = None
 
 
 class TermReport(TypedDict):

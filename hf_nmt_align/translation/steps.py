@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
 
 from ..core.bad_pairs import caught
 from ..core.errors import BadPairError
@@ -12,41 +11,22 @@ from ..core.sentences import MAX_CHARACTERS, Sentence
 from .block import Block, Done
 from .cutting import cut
 from .drafting import Draft, Drafter, Source
-from .glossary import Glossary
 from .markdown import cut_document
-from .result import TermReport, Translation
 from .stitching import as_copy, shifted, stitched
 from .terms import with_terms
-
-
-class Text(NamedTuple):
-    """
-    What is to be translated.
-
-    Attributes:
-        text: It may have any length.
-        kind: One of `KINDS`, or `xliff`.
-        origin: Where it came from, for messages.
-        sample_count: For a plural form, a number that takes that form.
-    """
-
-    text: str
-    kind: str = "text"
-    origin: str = ""
-    sample_count: int | None = None
+from .text import TermReport, Text, Translation
 
 
 def translate_texts(
     texts: Sequence[Text | BadPairError],
     drafter: Drafter,
-    glossary: Glossary | None = None,
     progress: Progress | None = None,
 ) -> list[Translation | BadPairError]:
     """Return one result for each text, in order."""
     layouts = [caught(_layout, text, drafter) for text in texts]
     blocks = [part for parts in layouts if isinstance(parts, list) for part in parts if isinstance(part, Block)]
     sources = [source for block in blocks for source in block.sources]
-    sentences = iter(_translate_sentences(sources, drafter, glossary, _in_texts(progress, len(texts), len(sources))))
+    sentences = iter(_translate_sentences(sources, drafter, _in_texts(progress, len(texts), len(sources))))
     if progress and not sources:
         progress(len(texts))
 
@@ -70,26 +50,20 @@ def _layout(text: Text, drafter: Drafter) -> list[str | Block]:
     content = text.text[len(prefix) :].lstrip() if prefix else text.text
     parts = cut_document(content) if text.kind == "markdown" else cut(content, text.kind)
     layout = [_Prefix(text.text[: len(text.text) - len(content)])]
-    return layout + [
-        part if isinstance(part, str) else Block(part.tokens, part.kind, drafter, prefix, text.sample_count)
-        for part in parts
-    ]
+    return layout + [part if isinstance(part, str) else Block(part, text, prefix, drafter) for part in parts]
 
 
 class _Prefix(str):
     """A task prefix that the user typed. It is a part of the source, and not of the target."""
 
 
-def _translate_sentences(
-    sources: Sequence[Source], drafter: Drafter, glossary: Glossary | None, progress: Progress | None
-) -> list[Done]:
+def _translate_sentences(sources: Sequence[Source], drafter: Drafter, progress: Progress | None) -> list[Done]:
     """A sentence that recurs is translated once, and one with no words of its own is copied."""
     distinct = [source for source in dict.fromkeys(sources) if source.has_words]
     if progress:
         progress(len(sources) - len(distinct))
     drafts = drafter.drafts(distinct, progress)
-    done: Sequence[Done] = with_terms(drafts, glossary, drafter) if glossary else [(draft, ()) for draft in drafts]
-    by_source = dict(zip(distinct, done, strict=True))
+    by_source = dict(zip(distinct, with_terms(drafts, drafter), strict=True))
     return [by_source.get(source) or (Draft(source, as_copy(source.text)), ()) for source in sources]
 
 
