@@ -45,7 +45,7 @@ class TokenBudget:
 
     @classmethod
     def usual(cls, model: Model) -> "TokenBudget":
-        if model.backbones and is_exported(model.main.model.config):  # CTranslate2 makes smaller batches of ours
+        if model.backbones and is_exported(model.main.model.config):  # CTranslate2 is fastest on large batches
             return cls(_ACCELERATOR_TOKENS)
         if model.device is None or model.device.type == "cpu":
             return cls(_CPU_TOKENS)

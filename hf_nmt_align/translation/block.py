@@ -15,7 +15,6 @@ from ..io.markup.segment import Element, Segment
 from ..io.markup.tokens import Token
 from ..projection.emphasis import write_markdown
 from ..projection.grafting import Grafting
-from ..projection.matching import Place
 from ..projection.placement import Placement
 from ..projection.projector import words_touching
 from .cutting import Run
@@ -122,10 +121,7 @@ class Block:
     def _add_tags(self, tagged: Segment, alignment: Alignment) -> list[str]:
         """Graft the source's elements into the target, and return a warning for each that wraps no words there."""
         ours, pair = self._segment, alignment.pair
-        if len(pair.translation):
-            places = Placement(ours, pair.source, pair.translation, _with_guesses(alignment, ours), {}).places
-        else:
-            places = {element: Place(0, 0, "guess") for element in ours.root.descendants()}
+        places = Placement(ours, pair.source, pair.translation, _with_guesses(alignment, ours), {}).places
         grafts = Grafting(ours.root, {ours.root: tagged.root}, places).grafts
         if self._kind == "markdown":
             write_markdown(tagged, grafts, ours.text)

@@ -10,7 +10,7 @@ from ..core.errors import BadPairError
 from ..io.markup import icu
 from ..io.markup.markdown import read_markdown
 from ..io.markup.segment import html_name, is_block
-from ..io.markup.tags import read_tags
+from ..io.markup.tags import read_tags, tag_or_text
 from ..io.markup.tokens import Token, paired, typed_text
 from .verbatim import is_kept_whole, kept_spans
 
@@ -156,7 +156,9 @@ def _split(token: Token, kind: str) -> Iterator[Token]:
     done = 0
     for start, end, role in kept_spans(token.text):
         yield from _split_at_spaces(token[done:start], kind)
-        yield Token("lone", typed(token[start:end]), role=role)
+        # A block's tag divides the text even if its partner is not in it.
+        markup = typed(token[start:end])
+        yield Token("lone", markup, role="syntax" if _is_any_block(tag_or_text(markup)) else role)
         done = end
     yield from _split_at_spaces(token[done:], kind)
 
@@ -211,7 +213,11 @@ def _divides(token: Token, following: Sequence[Token]) -> bool:
         return False
     if html_name(token) == "br" or token.attributes.get("ctype") == "lb":
         return not "".join(one.text for one in following).lstrip()[:1].islower()
-    return is_block(token) or html_name(token) in _MORE_BLOCKS
+    return _is_any_block(token)
+
+
+def _is_any_block(tag: Token) -> bool:
+    return is_block(tag) or html_name(tag) in _MORE_BLOCKS
 
 
 def _in_running_text(tokens: Sequence[Token]) -> set[int]:

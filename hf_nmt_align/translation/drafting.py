@@ -106,11 +106,9 @@ class Drafter:
             for k, retried in zip(faulty, attempt([drafts[k] for k in faulty]), strict=True):
                 if _is_better(retried, drafts[k]):
                     drafts[k] = retried
-        lacking = [k for k, draft in enumerate(drafts) if LOST_A_STAND_IN in draft.faults]
-        texts = [with_stand_ins_restored(drafts[k].alignment, drafts[k].source.stand_ins) for k in lacking]
-        for k, restored in zip(lacking, self.edited([drafts[k] for k in lacking], texts), strict=True):
-            drafts[k] = restored
-        return drafts
+        lacking = [k for k, draft in enumerate(drafts) if not draft.error and _lacks_something(draft)]
+        mended = self.edited([drafts[k] for k in lacking], [_mended(drafts[k]) for k in lacking])
+        return _with_changes(drafts, dict(zip(lacking, mended, strict=True)))
 
     def first_drafts(self, sources: Sequence[Source], progress: Progress | None = None, **options: Any) -> list[Draft]:
         def translate(encoded: Encoded) -> list[Generated]:
@@ -181,6 +179,15 @@ class Drafter:
     def _careful_options(self) -> dict[str, Any]:
         # The prompt of a decoder-only model holds the source, and names must be copied from it.
         return {"repetition_penalty": 1.2} if self.translator.is_prompted else {"no_repeat_ngram_size": 4}
+
+
+def _lacks_something(draft: Draft) -> bool:
+    return LOST_A_STAND_IN in draft.faults or not len(draft.target)
+
+
+def _mended(draft: Draft) -> str:
+    """If the model wrote nothing, the source stays, so that no text is lost."""
+    return with_stand_ins_restored(draft.alignment, draft.source.stand_ins) if len(draft.target) else draft.source.text
 
 
 def _is_better(retried: Draft, draft: Draft) -> bool:

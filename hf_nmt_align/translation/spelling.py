@@ -63,7 +63,7 @@ def keep_line_breaks(spelling: list[str], alignment: Alignment, source_spelling:
     """Break the target's line wherever the source's sentence is wrapped, so that a file keeps its number of lines."""
     source, target = alignment.pair.source, alignment.pair.translation
     breaks = [(k, spelt) for k, spelt in enumerate(source_spelling) if spelt.strip(" \t\r>") in ("\n", "\n\n")]
-    if not breaks or not len(target):
+    if not breaks:
         return
     # Before anything but a letter, Markdown might start a list or a heading.
     allowed = np.array([start > 0 and target.text[start].isalpha() for start, _ in target.offsets] + [False])

@@ -2,8 +2,8 @@
 Bring a glossary's terms into the translations that lack them.
 
 A sentence is translated again with the term already in its source, as in "She made a formal Antrag". Models copy such a
-word, inflect it, and build the sentence around it. Only where that fails does the term replace the linked words.
-Lastly the words before it are made to agree.
+word, inflect it, and build the sentence around it. The other way is to put the term in place of the linked words. The
+model's score chooses between the two, and lastly the words before the term are made to agree.
 """
 
 from collections.abc import Sequence
@@ -33,10 +33,12 @@ def with_terms(drafts: Sequence[Draft], drafter: Drafter) -> list[tuple[Draft, l
     sentences = list(map(_Sentence, drafts))
     lacking = [sentence for sentence in sentences if sentence.forced]
 
+    in_place = [sentence.spliced() for sentence in lacking]
     hinted = drafter.first_drafts([sentence.hinted_source() for sentence in lacking])
     for sentence, draft in zip(lacking, hinted, strict=True):
         sentence.take_if_better(draft)
-    _edit(lacking, [sentence.spliced() for sentence in lacking], drafter)
+    anew = [sentence.spliced() for sentence in lacking]
+    _edit(lacking, _likelier([sentence.draft.source for sentence in lacking], anew, in_place, drafter), drafter)
 
     places = [[use.place for use in sentence.uses() if use.is_forced and use.place] for sentence in lacking]
     _edit(lacking, agreeing([sentence.draft for sentence in lacking], places, drafter), drafter)
@@ -78,6 +80,17 @@ class _Sentence:
         # The model did not write an edited target, so its links may miss a term that was put there.
         places = _places(self.draft.alignment, self._terms, self._glossary, trusts_links=not self.is_edited)
         return [TermUse(term, place, term in self.forced) for term, place in places]
+
+
+def _likelier(sources: Sequence[Source], ones: Sequence[str], others: Sequence[str], drafter: Drafter) -> list[str]:
+    """Choose between two targets for each source. The score is taken by the letter, or the shorter would always win."""
+    contested = [(source, one, other) for source, one, other in zip(sources, ones, others, strict=True) if one != other]
+    candidates = [(source, text) for source, *texts in contested for text in texts]
+    scores = dict(zip(candidates, drafter.log_probs(candidates), strict=True))
+    return [
+        max(texts, key=lambda text: scores.get((source, text), 0) / len(text))
+        for source, *texts in zip(sources, ones, others, strict=True)
+    ]
 
 
 def _edit(sentences: Sequence[_Sentence], texts: Sequence[str], drafter: Drafter) -> None:

@@ -42,14 +42,14 @@ def test_a_marian_model_for_a_three_letter_language_warns_of_another(marian, cap
 
 
 @pytest.mark.parametrize("ends", [False, True])
-def test_only_a_translation_that_hits_the_limit_is_reported(family, tiny_folder, caplog, ends):
+def test_only_a_translation_that_hits_the_limit_is_reported(family, tiny_folder, ends):
     model, tokenizer = tiny.load(tiny_folder(family))
     model.generation_config.forced_eos_token_id = tokenizer.eos_token_id  # as in OPUS-MT
     end = torch.nn.functional.one_hot(torch.tensor(tokenizer.eos_token_id), model.config.vocab_size)
     model.get_output_embeddings().register_forward_hook(lambda _, __, logits: logits + end * (1e3 if ends else -1e3))
     translator = Seq2SeqTranslator(model, tokenizer, "en", "de")
-    translator.translate(translator.encode([pair(*SHORT)]), max_new_tokens=6)
-    assert ("did not end within 6 tokens" in caplog.text) != ends
+    (generated,) = translator.translate(translator.encode([pair(*SHORT)]), max_new_tokens=6)
+    assert generated.is_cut != ends
 
 
 def test_marian_with_separate_vocabularies(marian, tmp_path):

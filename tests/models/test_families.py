@@ -103,7 +103,7 @@ def test_attention_occlusions_and_translations_are_the_librarys(kind, tmp_path):
     check_attention(translator, batch, model)
     check_occlusions(translator, batch, model, "source")
     check_occlusions(translator, batch, model, "target")
-    assert translator.translate(batch.encoded, max_new_tokens=3)[0] == library_translation(translator, model)
+    assert translator.translate(batch.encoded, max_new_tokens=3)[0].text == library_translation(translator, model)
     source, target = translator.vectors(batch)
     assert (source.shape, target.shape) == ((*batch.source.ids.shape, 32), (*batch.target.ids.shape, 32))
 

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +34,6 @@ _OPTIONS = {
     "repetition_penalty": "repetition_penalty",
 }
 _OTHER_OPTIONS = ("max_new_tokens", "max_length", "suppress_tokens")
-_CPU_BATCH, _GPU_BATCH = 2048, 16384  # in source tokens
 _REMEMBERED = 20_000  # the most translations whose attention waits to be asked for
 
 Ids = tuple[int, ...]
@@ -152,11 +152,9 @@ class ExportedTranslator(Translator):
         sides = (sources, self._source_tokens), (targets, self._target_tokens)
         return [[[tokens[piece] for piece in ids] for ids in rows] for rows, tokens in sides]
 
-    def _batching(self, sources: Sequence[Sequence[int]]) -> dict[str, int | str]:
-        engine = self.model.engine
-        share_of_a_worker = sum(map(len, sources)) // engine.num_translators + 1
-        tokens = min(share_of_a_worker, _CPU_BATCH if engine.device == "cpu" else _GPU_BATCH)
-        return {"batch_type": "tokens", "max_batch_size": tokens, "max_input_length": 0}
+    def _batching(self, sources: Sequence[Sequence[int]]) -> dict[str, int]:
+        """The token budget has sized the batch already, so it is only shared out among the workers."""
+        return {"max_batch_size": math.ceil(len(sources) / self.model.engine.num_translators), "max_input_length": 0}
 
     def _attend(self, batch: Batch, by_layer: Mapping[int, list[Unit]], full_context: bool, see: SeeAttention) -> None:
         units = [unit for own in by_layer.values() for unit in own]
@@ -172,9 +170,7 @@ class ExportedTranslator(Translator):
         if missing := [row for row, one in enumerate(decoded) if one is None]:
             prefixes = [targets[row] for row in missing]
             longest = max(map(len, prefixes))
-            forced = self._decode(
-                [sources[row] for row in missing], prefixes, beam_size=1, max_decoding_length=longest + 1
-            )
+            forced = self._decode([sources[row] for row in missing], prefixes, beam_size=1, max_decoding_length=longest)
             for row, one in zip(missing, forced, strict=True):
                 decoded[row] = one
 
