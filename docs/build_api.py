@@ -19,6 +19,7 @@ TOPICS = {
     "The pipelines": """WordAlignmentPipeline WordAlignmentPipeline.__call__ WordAlignmentPipeline.fit
         WordAlignmentPipeline.calibrate WordAlignmentPipeline.save_pretrained WordAlignmentPipeline.push_to_hub
         WordContributionPipeline TranslationCheckPipeline""",
+    "Translating": "AlignedTranslationPipeline AlignedTranslationPipeline.__call__ translate_file Aligner.export",
     "Checking translations, and pairing sentences": "check_file pair_sentences pair_files",
     "Reading corpora": "Corpus load_corpus",
     "Scoring, combining and drawing links": "alignment_error_rate score_files symmetrize_files draw_pairs",

@@ -21,7 +21,7 @@ _SEPARATOR = re.compile(r"[ \t\r\n]|\|\|\|")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)
 _FINAL_STOP = regex.compile(r"\p{Sentence_Terminal}$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
 class _SpacedOffsets(Sequence[Span]):
@@ -238,7 +238,7 @@ def count_spaced_words(sides: Iterable[tuple[str, Sequence[str], Set[int]]]) -> 
 
 def looks_unsegmented(sentences: Iterable[Sentence]) -> bool:
     """Return True if the "words" in scripts such as Chinese or Thai seem to be whole phrases."""
-    words = [word for sentence in sentences for word in sentence.words if _UNSPACED_SCRIPT.search(word)]
+    words = [word for sentence in sentences for word in sentence.words if UNSPACED_SCRIPT.search(word)]
     # Segmenters disagree with ICU now and then, but not by a factor of two.
     return sum(len(Sentence.from_raw(word)) for word in words) > 2 * len(words)
 

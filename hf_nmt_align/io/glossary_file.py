@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..core.errors import AlignmentError, BadPairError, EmptyPairError
+from ..core.languages import find_language, language_in_heading
 from .columns import Columns
 from .compression import content_suffix
 from .l10n.tbx import TbxFile
@@ -34,6 +35,8 @@ def _tbx_rows(file: TbxFile) -> Iterator[tuple[str, str]]:
 
 
 def _table_rows(file: TextFile, columns: Columns) -> Iterator[tuple[str, str]]:
+    _require_utf_8(file)
+    _require_the_target_language(file, columns.tgt_lang)
     format = FORMATS[guess_format(file, need_target=True)]
     if format.is_bilingual:
         raise AlignmentError(f"{file.name} is {format.holds}. A glossary is TSV, CSV, JSON lines or TBX.")
@@ -47,3 +50,18 @@ def _table_rows(file: TextFile, columns: Columns) -> Iterator[tuple[str, str]]:
         if not isinstance(source, str) or not isinstance(target, str):
             raise AlignmentError(f"{file.name}, line {number}: expected a `source` and a `target`.")
         yield unmarked(source), unmarked(target)
+
+
+def _require_utf_8(file: TextFile) -> None:
+    """The usual message would advise --encoding, which is that of the text to translate."""
+    try:
+        b"".join(file.chunks()).decode()
+    except UnicodeError:
+        raise AlignmentError(f"{file.name} is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.") from None
+
+
+def _require_the_target_language(file: TextFile, language: str | None) -> None:
+    headings = re.split(r"[\t,;]", next(iter(file), ""))
+    named = [code for heading in headings if (code := language_in_heading(heading.strip('" ')))]
+    if language and len(set(named)) > 1 and not find_language(language, named):
+        raise AlignmentError(f"{file.name} has the languages {', '.join(named)}, but not {language}.")

@@ -21,13 +21,13 @@ from ..core.sentences import SentencePair
 from ..core.units import Unit
 from .batch import Batch
 from .chat_prompts import template_for
-from .encoded import Encoded
+from .encoded import Encoded, Generated
 from .encoder import Encoder
 from .hooks import watching, zeroing
 from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
 from .pieces import NO_WORD, UNMERGEABLE, WordTokenizer
 from .prompts import NAME_THE_LANGUAGES, special_ids
-from .translator import Generated, SeeAttention, Translator, embeddings_of
+from .translator import SeeAttention, Translator, embeddings_of
 
 logger = logging.getLogger(__name__)
 

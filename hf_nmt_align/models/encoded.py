@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -127,6 +128,13 @@ class Encoded:
                 else:
                     cause += f"; the limit is {self.limit}"
                 yield row, TooLongPairError(cause, self.pairs[row].origin)
+
+
+class Generated(NamedTuple):
+    """A model's own translation."""
+
+    text: str
+    is_cut: bool  # whether it reached the limit of tokens before its end
 
 
 #: Splits pairs into a model's pieces.

@@ -13,14 +13,14 @@ from ..core.sentences import SentencePair
 from ..core.units import Unit
 from .batch import Batch
 from .cross_attention import AttentionRecorder
-from .encoded import Encoded
+from .encoded import Encoded, Generated
 from .encoder import Encoder
 from .families.family import Family
 from .hooks import watching, zeroing
 from .masks import additive_mask, padding_mask
 from .occlusion import Occlusions, Pass, cache_argument, cache_for, occluded_log_probs
 from .pair_tokenizer import Direction, PairTokenizer
-from .translator import Generated, SeeAttention, Translator, embeddings_of
+from .translator import SeeAttention, Translator, embeddings_of
 
 
 def full_context_mask(real_steps: Tensor, model: PreTrainedModel) -> Tensor:
@@ -140,8 +140,7 @@ class Seq2SeqTranslator(Translator):
         target = embeddings_of(decoder)[0](batch.target.ids).to(batch.device)
         return torch.cat([source, memory], -1).float(), torch.cat([target, states], -1).float()
 
-    def target_log_probs(self, batch: Batch, max_tokens: int) -> Tensor:
-        """Pairs that have the same source share the encoder's pass."""
+    def log_probs_of_variants(self, batch: Batch, max_tokens: int) -> Tensor:
         inputs = self.decoder_inputs(batch.target.ids)
         first_row: dict[tuple[int, ...], int] = {}
         rows = [first_row.setdefault(tuple(batch.encoded.source.ids[row]), row) for row in range(len(batch))]

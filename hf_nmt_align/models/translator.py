@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product, starmap
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,7 +18,7 @@ from ..core.errors import AlignmentError
 from ..core.sentences import SentencePair
 from ..core.units import Unit
 from .batch import Batch
-from .encoded import Encoded
+from .encoded import Encoded, Generated
 from .encoder import Encoder
 from .families import family_of
 from .loading import device_of
@@ -28,11 +28,6 @@ from .prompts import Prompt
 
 #: Is shown some units of one layer, and their attention, (pairs, units, T, S).
 SeeAttention = Callable[[Sequence[Unit], Tensor], None]
-
-
-class Generated(NamedTuple):
-    text: str
-    is_cut: bool  # whether it reached the limit of tokens before its end
 
 
 class Translator(ABC):
@@ -119,6 +114,10 @@ class Translator(ABC):
     def target_log_probs(self, batch: Batch, max_tokens: int) -> Tensor:
         """Return log P of each piece of a target word, (pairs, T). Other pieces get 0."""
         return self.hiding_source(batch, Occlusions.none(len(batch)), max_tokens)
+
+    def log_probs_of_variants(self, batch: Batch, max_tokens: int) -> Tensor:
+        """Do the same for a batch in which many pairs have the same source, which an encoder need read only once."""
+        return self.target_log_probs(batch, max_tokens)
 
     @contextmanager
     def _running(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from html import unescape
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,21 +15,29 @@ from ..io.markup.tags import read_tags, tag_or_text
 from ..io.markup.tokens import Token, paired, typed_text
 from .verbatim import is_kept_whole, kept_spans
 
-#: What a user may say that a text is. `xliff` is a further kind, for the segments of such a file.
+#: What a user may say that a text is. `xliff` and `android` are further kinds of markup, which a file shows.
 KINDS = ("text", "markup", "markdown")
 
-_DIALECTS = {"text": "gettext", "markup": None, "markdown": "markdown", "xliff": "xliff"}
+_DIALECTS = {"text": "gettext", "markup": None, "android": None, "markdown": "markdown", "xliff": "xliff"}
 _MORE_BLOCKS = frozenset(
     "address article aside body caption details dialog dl fieldset figcaption figure footer form head header hr html "  # noqa: SIM905
     "label legend main nav ol optgroup option pre script section select style summary table tbody textarea tfoot "
     "thead title tr ul codeblock note stepresult".split()
 )
+# Links are not among these, since a row of them is a menu.
 _INLINE = frozenset(
-    "a abbr b bdi bdo cite code data del dfn em font g i ins kbd mark mrk pc ph q rb ruby s samp small span strong "  # noqa: SIM905
+    "abbr b bdi bdo cite code data del dfn em font g i ins kbd mark mrk pc ph q rb ruby s samp small span strong "  # noqa: SIM905
     "sub sup time tt u var".split()
 )
 _PROLOGUE = re.compile(r"(?is)(?:\s*(?:<\?.*?\?>|<!--.*?-->))*+\s*<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>")
-_CDATA = re.compile(r"(?s)(<!--.*?-->|<(?i:script|style)\b.*?</(?i:script|style)>)|<!\[CDATA\[(.*?)\]\]>")
+# The tokeniser would decode CDATA, end `<?php $a->b ?>` too early, and refuse `<![if IE]>`. The group is its own.
+_SECTION = re.compile(
+    r"(?s)(<!--.*?-->|<(?i:script|style)\b.*?</(?i:script|style)>)|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<!\[[^<>]*\]>"
+)
+_HIDDEN = re.compile(r"<\?(CDATA|section) (\d+)\?>")
+_WEB_PAGE = re.compile(r"(?i)<(?:!doctype html|html|body)\b")
+_ANDROID = re.compile(r"(?s)(?:\s*(?:<\?.*?\?>|<!--.*?-->))*+\s*<resources[\s>]")
+_ESCAPED_IN_ANDROID = re.compile(r"""(&#?\w{1,32};|\\['"@?])""")
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 _SPACE_IN_MARKDOWN = re.compile(r"[ \t]*\r?\n[ \t>]*|[ \t]+")  # each line of a quotation has its marks
 _SPACE_OR_ESCAPE = re.compile(r"(?:[ \t\r\n\f]|\\[nrt])+")  # a program's string may spell out its line breaks
@@ -53,7 +62,7 @@ def cut(text: str, kind: str) -> Iterator[Part]:
         if kind in ("markup", "xliff"):
             yield from _cut_markup(text, kind)
         else:
-            yield from _parts(_read(text, kind), kind)
+            yield from _parts(_read(text, kind, is_forgiving=True), kind)
     except BadPairError as error:
         cause = error.cause if "the source" in error.cause else f"the source {error.cause}"
         raise BadPairError(cause) from None
@@ -61,41 +70,45 @@ def cut(text: str, kind: str) -> Iterator[Part]:
 
 def _cut_markup(text: str, kind: str) -> Iterator[Part]:
     """A DOCTYPE is copied unread. What is in CDATA is not escaped, so it is cut as plain text."""
+    is_a_page = kind == "markup" and bool(_WEB_PAGE.search(text))  # which browsers show, however its tags are nested
+    kind = "android" if _ANDROID.match(text) else kind
     if prologue := _PROLOGUE.match(text):
         yield prologue[0]
         text = text[prologue.end() :]
-    # The tokeniser would decode a section, so it gets a processing instruction of that name in its place.
     sections: list[str] = []
 
     def hidden(found: re.Match[str]) -> str:
         if found[1]:
             return found[0]
-        sections.append(found[2])
-        return f"<?CDATA {len(sections) - 1}?>"
-
-    tokens = _read(_CDATA.sub(hidden, text), kind)
+        sections.append(found[0])
+        return f"<?{'CDATA' if found[0].startswith('<![CDATA[') else 'section'} {len(sections) - 1}?>"
 
     def restored(markup: str) -> str:
-        return re.sub(r"<\?CDATA (\d+)\?>", lambda found: f"<![CDATA[{sections[int(found[1])]}]]>", markup)
+        return _HIDDEN.sub(lambda found: sections[int(found[2])], markup)
 
-    for part in _parts(tokens, kind):
-        if not sections:
-            yield part
-        elif isinstance(part, Run):
+    for part in _parts(_read(_SECTION.sub(hidden, text), kind, is_a_page), kind):
+        if isinstance(part, Run):
             yield with_markup_changed(part, restored)
-        elif section := re.fullmatch(r"<\?CDATA (\d+)\?>", part):
-            yield from ("<![CDATA[", *cut(sections[int(section[1])], "text"), "]]>")
+        elif (found := _HIDDEN.fullmatch(part)) and found[1] == "CDATA":
+            content = restored(part).removeprefix("<![CDATA[").removesuffix("]]>")
+            yield from ("<![CDATA[", *cut(content, "text"), "]]>")
         else:
             yield restored(part)
 
 
-def _read(text: str, kind: str) -> list[Token]:
-    """Return paired tokens, which keep all text as it was typed."""
+def _read(text: str, kind: str, is_forgiving: bool) -> list[Token]:
+    """Return paired tokens, which keep all text as it was typed. If `is_forgiving`, a tag with no partner is text."""
     tokens = read_markdown(text) if kind == "markdown" else read_tags(text, _DIALECTS[kind])
-    if kind == "markup":
-        tokens = [typed_text(token.markup) if token.kind == "text" else token for token in tokens]
+    if kind in ("markup", "android"):
+        tokens = [_as_typed(token.markup, kind) if token.kind == "text" else token for token in tokens]
     tokens = list(icu.tokens_of(icu.read_message(tokens, "source")))
-    return _with_text_joined(paired(tokens, "source", is_forgiving=kind in ("text", "markdown")))
+    return _with_text_joined(paired(tokens, "source", is_forgiving))
+
+
+def _as_typed(text: str, kind: str) -> Token:
+    if kind == "android":
+        return typed_text(text, _ESCAPED_IN_ANDROID, lambda one: one[1] if one[0] == "\\" else unescape(one))
+    return typed_text(text)
 
 
 def _with_text_joined(tokens: Sequence[Token]) -> list[Token]:
@@ -120,20 +133,20 @@ def typed(token: Token) -> str:
 
 
 def _parts(tokens: list[Token], kind: str) -> Iterator[Part]:
-    tokens = [piece for token in _with_code_whole(tokens) for piece in _split(token, kind)]
+    tokens = [piece for token in _with_code_whole(tokens, kind) for piece in _split(token, kind)]
     structure = _structure(tokens, kind)
     for is_structure, group in groupby(enumerate(tokens), lambda item: item[0] in structure):
         run = [token for _, token in group]
         yield from map(typed, run) if is_structure else _trimmed(run, kind)
 
 
-def _with_code_whole(tokens: Sequence[Token]) -> Iterator[Token]:
+def _with_code_whole(tokens: Sequence[Token], kind: str) -> Iterator[Token]:
     """Turn each element that is not translated into one lone token. Tell an ICU count which number suits its branch."""
     kept: list[Token] = []
     depth = 0
     branches: list[str] = []
     for token in tokens:
-        if kept or (token.kind == "open" and is_kept_whole(token)):
+        if kept or (token.kind == "open" and is_kept_whole(token, kind)):
             kept.append(token)
             depth += (token.kind == "open") - (token.kind == "close")
             if not depth:
@@ -190,7 +203,7 @@ def _structure(tokens: Sequence[Token], kind: str) -> set[int]:
                 structure.add(index)
             continue
         # XML does not say which of its elements are blocks, but no text stands beside those.
-        is_field = kind == "markup" and token.kind == "open" and index not in in_running_text
+        is_field = kind in ("markup", "android") and token.kind == "open" and index not in in_running_text
         if _divides(token, tokens[index + 1 : index + 3]) or (is_field and _name(token) not in _INLINE):
             structure.add(index)
             for outer in reversed(path):
@@ -203,7 +216,7 @@ def _structure(tokens: Sequence[Token], kind: str) -> set[int]:
 
 
 def _name(tag: Token) -> str:
-    return "a" if tag.name.isdecimal() or tag.pair else tag.name  # numbered tags and two-part codes are inline
+    return "span" if tag.name.isdecimal() or tag.pair else tag.name  # numbered tags and two-part codes are inline
 
 
 def _divides(token: Token, following: Sequence[Token]) -> bool:
@@ -229,7 +242,7 @@ def _in_running_text(tokens: Sequence[Token]) -> set[int]:
             path.append(index)
         elif token.kind == "close":
             path.pop()
-        elif token.text.strip():
+        elif any(map(str.isalnum, token.text)):
             has_text.add(path[-1])
     return {index for index, parent in parents.items() if parent in has_text}
 

@@ -12,8 +12,7 @@ from ..core.links import Span
 from ..core.progress import Progress
 from ..core.sentences import Item, Sentence, SentencePair
 from ..methods.scorer import Scorer
-from ..models.encoded import Encoded
-from ..models.translator import Generated
+from ..models.encoded import Encoded, Generated
 from .faults import IS_CUT, IS_UNLINKED, LOOPS, LOST_A_STAND_IN, faults_of, linked_share
 from .glossary import Glossary
 from .splicing import gap_between, with_stand_ins_restored
@@ -129,7 +128,7 @@ class Drafter:
         budget, unknown = self._scorer.budget, self.translator.tokenizer.unk_token
 
         def score(encoded: Encoded) -> list[float]:
-            return self.translator.target_log_probs(self.translator.batch(encoded), budget.tokens).sum(1).tolist()
+            return self.translator.log_probs_of_variants(self.translator.batch(encoded), budget.tokens).sum(1).tolist()
 
         pairs = [source.pair(source.text, Sentence.from_raw(text, unknown)) for source, text in candidates]
         with self._scorer.model.inference():

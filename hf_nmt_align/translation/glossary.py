@@ -12,7 +12,7 @@ from ..core.languages import iso_code
 from ..core.lemmas import has_lemmas, lemmatizer
 from ..core.links import Span
 from ..core.sentences import Sentence
-from ..projection.edges import elided_length
+from ..projection.edges import elided_length, suffix_length
 
 #: (source, target) pairs, or a dict of them.
 Entries = Iterable[tuple[str, str]] | Mapping[str, str]
@@ -21,6 +21,7 @@ MAX_WORDS = 12  # of a term, with its punctuation
 
 _POSSESSIVE = regex.compile(r"(?<=\w)['’]s$")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}]")
+_HANGUL = regex.compile(r"\p{Hangul}")
 _LEAST_IN_COMPOUND = 4  # letters. A shorter term is inside many words by chance
 _LONGEST_ENDING = 3
 
@@ -64,12 +65,14 @@ class Glossary:
     def __init__(self, entries: Entries, src_lang: str | None, tgt_lang: str | None) -> None:
         self.entries = list(entries.items() if isinstance(entries, Mapping) else entries)
         self._source, self._target = _Words(src_lang), _Words(tgt_lang)
+        self._has_lowercase_entries = False  # if so, a capital in another entry is there on purpose
         self._by_key: dict[str, list[tuple[str, str]]] = {}
         for entry in self.entries:
             is_pair = isinstance(entry, Sequence) and not isinstance(entry, str) and len(entry) == 2
             if not is_pair or not all(isinstance(side, str) and side.strip() for side in entry):
                 raise AlignmentError(f"A term must be a (source, target) pair of words, got {entry!r:.60}.")
             source, target = entry
+            self._has_lowercase_entries |= source.islower()
             self._by_key.setdefault(_key(source), []).append((source.strip(), " ".join(target.split())))
 
     def terms_in(self, sentence: Sentence) -> list[Term]:
@@ -85,22 +88,36 @@ class Glossary:
         return terms
 
     def _term_at(self, text: str, start: int, last_word: Span) -> Term | None:
-        """The last word may be inflected, and the first may have an elided article."""
+        """Its last word or all of them may be inflected, and the first may have an elided article."""
         last, end = last_word
         bare_end = last + len(_POSSESSIVE.sub("", text[last:end]))
+        if _HANGUL.match(text, end - 1):
+            bare_end -= suffix_length(text[last:end], ())
         bare_start = start + elided_length(text[start:end], ["term"])
         last = max(last, bare_start)
         for span, phrase in (
             ((start, end), text[start:end]),
             ((bare_start, bare_end), text[bare_start:bare_end]),
             ((bare_start, bare_end), text[bare_start:last] + self._uninflected(text[last:bare_end])),
+            ((bare_start, bare_end), " ".join(map(self._uninflected, text[bare_start:bare_end].split()))),
         ):
             typed = text[slice(*span)]
-            # `US` is not `us`. An entry in the very case of the text comes first.
-            fitting = [one for one in self._by_key.get(_key(phrase), ()) if _fits_case(one[0], typed)]
+            # An entry in the very case of the text comes first.
+            fitting = [one for one in self._by_key.get(_key(phrase), ()) if self._fits_case(*one, typed)]
             if entries := [one for one in fitting if one[0] == typed] or fitting:
                 return Term(entries[0][0], list(dict.fromkeys(target for _, target in entries)), *span)
         return None
+
+    def _fits_case(self, source: str, target: str, typed: str) -> bool:
+        """`US` is not `us`, nor `Windows` `windows`. But some glossaries give every entry a capital."""
+        if source == source.lower() or typed.isupper():
+            return True
+        if source.isupper():
+            return typed.startswith(source)
+        is_a_name = (
+            self._has_lowercase_entries or source == target or source not in (source.capitalize(), source.title())
+        )
+        return not is_a_name or typed != typed.lower()
 
     def _uninflected(self, word: str) -> str:
         # English "booked" and "leading" are seldom the nouns that a glossary lists, but "books" is.
@@ -131,13 +148,6 @@ class Glossary:
         stem = _key(wanted)[:-1] if len(wanted) > _LEAST_IN_COMPOUND else _key(wanted)
         longest = len(wanted) + _LONGEST_ENDING * (len(wanted) >= _LEAST_IN_COMPOUND)
         return _key(word).startswith(stem) and len(word) <= longest
-
-
-def _fits_case(entry: str, typed: str) -> bool:
-    is_acronym = any(word[1:] != word[1:].lower() for word in entry.replace("-", " ").split())
-    return (
-        not is_acronym or typed.isupper() or typed.startswith(entry) or (typed != typed.lower() and not entry.isupper())
-    )
 
 
 def _may_be_chance(wanted: str, found: regex.Match[str]) -> bool:

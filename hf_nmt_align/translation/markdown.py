@@ -14,7 +14,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CELL_BORDER = re.compile(r"((?<!\\)\|)")
 # Whole lines that only extensions understand: admonitions, containers, mathematics and MDX's imports.
 _DIRECTIVE = re.compile(r"(?ms)(^[ \t]*(?:\$\$.*?\$\$|(?:!!!|\?\?\?|:::|///|import [^\n]* from |export const )[^\n]*))")
-_HEADING_END = re.compile(r"([ \t]+#+\s*$|\r?\n[ \t>]*[=-]+\s*$)")
+_HEADING_END = re.compile(r"((?<![ \t])[ \t]++#+\s*$|\r?\n[ \t>]*[=-]+\s*$)")
 _SHORT_LINK = re.compile(r"(?<![\]\\!])\[([^\[\]]{1,999})\](?:\[\]|(?![\[(]))")
 
 
@@ -37,7 +37,7 @@ def cut_document(text: str) -> Iterator[Part]:
 
 
 def _cut_block(block: str, kind: str, labels: list[str]) -> Iterator[Part]:
-    if kind == "html_block":
+    if kind == "html_block" and not block.lstrip().startswith(">"):  # only Markdown's reader knows a quotation's marks
         yield from _cut_html(block)
         return
     borders = {"tr_open": _CELL_BORDER, "heading_open": _HEADING_END}.get(kind, _DIRECTIVE)

@@ -16,6 +16,7 @@ from .stand_ins import StandIn
 _ESCAPES: Mapping[str, Callable[[str], str]] = {
     "markup": escaped,
     "xliff": escaped,
+    "android": lambda character: "\\'" if character == "'" else escaped(character),
     "markdown": lambda character: f"\\{character}" if character in "\\`*_[]<|" else character,
 }
 
@@ -43,6 +44,8 @@ def spell_stand_ins(spelling: list[str], draft: Draft) -> bool:
     wished = [places[one] for one in in_turn]
     for stand_in, (start, end) in (places | dict(zip(in_turn, sorted(wished), strict=True))).items():
         spelling[start:end] = [stand_in.markup, *[""] * (end - start - 1)]
+        if stand_in.is_attached and start and spelling[start - 1] == " ":
+            spelling[start - 1] = ""
     return wished == sorted(wished)
 
 

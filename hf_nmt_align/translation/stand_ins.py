@@ -11,7 +11,7 @@ from itertools import count, groupby
 from typing import NamedTuple
 
 from ..core.links import Span
-from ..core.sentences import Sentence
+from ..core.sentences import UNSPACED_SCRIPT, Sentence
 from ..io.markup.tokens import Token
 from .cutting import typed
 
@@ -26,10 +26,11 @@ _UNSPELT_SPACE = Token("text", text=" ", spelling=[""])
 class StandIn(NamedTuple):
     name: str
     markup: str  # what it stands for, as that was typed
+    is_attached: bool = False  # to the word before it, as a footnote is. The model sees a space there
 
     def spans_in(self, text: str) -> list[Span]:
         """A model may change its case, or join it to a word."""
-        return [found.span() for found in re.finditer(rf"(?i)(?<![0-9x]){self.name}(?![0-9])", text)]
+        return [found.span() for found in re.finditer(rf"(?i)(?<![0-9])(?<!(?<![0-9])x){self.name}(?![0-9])", text)]
 
     @property
     def spelling(self) -> list[str]:
@@ -56,11 +57,11 @@ def with_stand_ins(
         else:
             name = next(name for name in (numbers if token.role == "count" else codes) if name not in used)
         used.add(name)
-        stand_ins.append(StandIn(name, token.markup))
         before = next((one.text for one in reversed(shown) if one.kind == "text"), "")
-        shown += [_UNSPELT_SPACE] * _is_letter(before[-1:])
+        stand_ins.append(StandIn(name, token.markup, is_attached=_needs_a_space(before[-1:])))
+        shown += [_UNSPELT_SPACE] * stand_ins[-1].is_attached
         shown.append(Token("text", text=name, spelling=stand_ins[-1].spelling))
-        shown += [_UNSPELT_SPACE] * (token.role != "count" and _is_letter(following.text[:1]))
+        shown += [_UNSPELT_SPACE] * (token.role != "count" and _needs_a_space(following.text[:1]))
     return shown, stand_ins
 
 
@@ -68,9 +69,9 @@ def _is_kept(token: Token) -> bool:
     return token.kind == "lone" and bool(token.role)
 
 
-def _is_letter(character: str) -> bool:
-    """Chinese and Japanese need no space to set a stand-in apart."""
-    return character.isalnum() and character < "\u0e00"
+def _needs_a_space(character: str) -> bool:
+    """Chinese and Japanese need no space to set a stand-in apart from a word."""
+    return character.isalnum() and not UNSPACED_SCRIPT.match(character)
 
 
 def _with_unreadable_kept(tokens: Sequence[Token], unreadable: Unreadable) -> Iterator[Token]:

@@ -49,7 +49,7 @@ def test_an_export_aligns_scores_and_translates_as_its_model_does(family, tiny_f
     pairs = [SentencePair(*map(Sentence.from_raw, pair)) for pair in PAIRS]
     translators = [aligner.drafter().translator for aligner in (export, original)]
     with torch.no_grad():
-        scores = [one.target_log_probs(one.batch(one.encode(pairs)), 2048) for one in translators]
+        scores = [one.log_probs_of_variants(one.batch(one.encode([*pairs, pairs[0]])), 2048) for one in translators]
     np.testing.assert_allclose(*scores, atol=1e-3)
     translators[1].model.generation_config.forced_eos_token_id = None
     ours, theirs = ([text for text, _ in one.translate(one.encode(pairs), max_new_tokens=8)] for one in translators)

@@ -13,6 +13,7 @@ from transformers import pipeline
 from hf_nmt_align import AlignmentError, BadPairError, load_corpus
 from hf_nmt_align.core.decode import two_way_scores
 from hf_nmt_align.core.symmetrize import symmetrize
+from hf_nmt_align.models.encoded import Generated
 
 from .. import tiny
 
@@ -252,5 +253,9 @@ def test_saved_symmetrising_reloads_even_when_two_models_name_each_other(tiny_fo
 
 
 def test_an_unknown_piece_in_a_translation_stays_one_word(align, monkeypatch):
-    monkeypatch.setattr(align.aligner.scorer.need_translator(), "translate", lambda sources: ["die <unk>."])
+    monkeypatch.setattr(
+        align.aligner.scorer.need_translator(),
+        "translate",
+        lambda sources, **_: [Generated("die <unk>.", False)] * len(sources),
+    )
     assert align("the door")["target_words"] == ["die", "<unk>", "."]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from transformers import pipeline
 
+from hf_nmt_align import Aligner
 from hf_nmt_align.tasks.study.page import study_page
 
 FILES = Path(__file__).parent / "files"
@@ -109,3 +110,10 @@ def test_the_study_gives_the_same_figures_and_its_report_reads_the_stored_ones(c
     assert cli("study", "pairs.txt", "--model", "model", *options).code == 0
     assert_holds(stored("study/study.json"), stored("study.json"))
     assert f"{stored('study.json')['methods']['attention']['aer']:.2f}" in study_page(stored("study.json"))
+
+
+def test_an_export_aligns_as_its_model_does():
+    export = Aligner.load(FILES / "export")
+    model = Aligner.load(FILES / "model", heads=export.heads)
+    ours, theirs = (next(one.align([("the green door", "die grüne Tür")])) for one in (export, model))
+    assert ours.matrix == pytest.approx(theirs.matrix, abs=1e-4)

@@ -7,8 +7,8 @@ import pytest
 
 from hf_nmt_align import Aligner
 from hf_nmt_align.core.alignment import Alignment
+from hf_nmt_align.models.encoded import Generated
 from hf_nmt_align.models.seq2seq import Seq2SeqTranslator
-from hf_nmt_align.models.translator import Generated
 from hf_nmt_align.translation.glossary import Glossary
 from hf_nmt_align.translation.steps import translate_texts
 from hf_nmt_align.translation.text import Text

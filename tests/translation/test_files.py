@@ -150,3 +150,12 @@ def test_a_random_model_of_any_kind_keeps_tags_placeholders_and_terms(tiny_folde
     result = pipe("<p>the <b>door</b> is {x}</p><p>open</p>", kind="markup", terms={"door": "Tür"})
     assert [node.tag for node in etree.fromstring(f"<r>{result['target']}</r>").iter()] == ["r", "p", "b", "p"]
     assert result["target"].count("{x}") == 1 and "Tür" in result["target"] and result["warnings"]
+
+
+def test_a_page_keeps_to_the_encoding_that_it_declares(translated, model):
+    model.says = {"Door": "Tür"}
+    assert translated("a.html", '<html><meta charset="latin1"><p>Door') == '<html><meta charset="latin1"><p>T&#252;r'
+
+
+def test_front_matter_needs_no_blank_line(translated):
+    assert translated("a.md", "---\ntitle: stays\n---\nGo\n") == "---\ntitle: stays\n---\nGO\n"

@@ -14,11 +14,27 @@ from .conftest import target
         ("The User Account's owner", ["User Account"]),
         ("Two invoices for a user", ["invoices", "user"]),
         ("He invoiced us, the US, and a superuser", ["US"]),
+        ("May we go in may or in May", ["May", "May"]),
     ],
 )
 def test_finding_terms_in_a_source(text, found):
-    glossary = Glossary({"user": "Nutzer", "user account": "Konto", "invoice": "Rechnung", "US": "USA"}, "en", "de")
+    glossary = Glossary(
+        {"user": "Nutzer", "user account": "Konto", "invoice": "Rechnung", "US": "USA", "May": "Mai"}, "en", "de"
+    )
     assert [text[term.start : term.end] for term in glossary.terms_in(Sentence.from_raw(text))] == found
+
+
+@pytest.mark.parametrize(
+    ("language", "entry", "text"),
+    [
+        ("en", "User Account", "a user account"),
+        ("fr", "carte mère", "des cartes mères"),
+        ("ko", "파일", "파일을 여세요"),
+    ],
+)
+def test_a_source_in_another_form(language, entry, text):
+    (term,) = Glossary({entry: "Wort"}, language, "de").terms_in(Sentence.from_raw(text))
+    assert term.source == entry
 
 
 @pytest.mark.parametrize(("term", "form"), [("Haus", "Häusern"), ("Haus", "Wohnhaus"), ("Bau", "Bauwerk")])
@@ -93,6 +109,8 @@ def test_glossary_files(write, name, content):
     ("name", "content", "message"),
     [
         ("a.tsv", "", "no terms"),
+        ("a.csv", "en,fr\ndoor,porte\n", "en, fr, but not it"),
+        ("a.csv", "door,Tür".encode("cp1252"), "save it as CSV UTF-8"),
         ("a.tsv", "a\tb\tc d\n", "needs a header"),
         ("a.tbx", TBX.format("UTF-8"), "de-DE, en-US"),
     ],

@@ -5,7 +5,7 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from hf_nmt_align import BadPairError
-from hf_nmt_align.models.translator import Generated
+from hf_nmt_align.models.encoded import Generated
 from hf_nmt_align.translation import faults
 from hf_nmt_align.translation.splicing import gap_between
 
@@ -220,3 +220,29 @@ def test_a_pair_with_no_target_keeps_the_words_that_it_came_with(model):
     raw, listed = model.aligner.align(["Hi <b>you</b>. Go {x}.", {"source": ["Hi", "you.", "Go"]}])
     assert (target(raw), raw.source_words) == ("HI <b>YOU</b>. GO {x}.", ["Hi", "you", ".", "Go", "{x}", "."])
     assert (listed.source_words, listed.links) == (["Hi", "you.", "Go"], [(0, 0), (1, 1), (1, 2), (2, 3)])
+
+
+def test_android_resources(translate, model):
+    source = (
+        r"""<resources><string name="a">Don\'t go.\nStay.</string><bool name="b">true</bool><item>@color/red</item>"""
+    )
+    model.says = {"Don't go.": "N'y va pas.", "Stay.": "L'ami & moi"}
+    expected = source.replace(r"Don\'t go.", r"N\'y va pas.").replace("Stay.", r"L\'ami &amp; moi")
+    assert target(translate(source + "</resources>", "markup")) == expected + "</resources>"
+
+
+def test_a_web_page_may_be_sloppy_and_its_menu_is_no_sentence(translate, model):
+    page = '<html><body><![if IE]></div><a href="a">Sign in</a> | <a>Help</a><p>Hi <?php echo $a->b; ?> you</p>'
+    expected = page.replace("Sign in", "SIGN IN").replace("Help", "HELP").replace("Hi", "HI").replace("you", "YOU")
+    assert target(translate(page, "markup")).replace(" ", "") == expected.replace(" ", "")
+    assert {"Sign in", "Help"} < set(model.seen)
+
+
+def test_an_address_ends_where_chinese_goes_on(translate, model):
+    translate("请访问https://a.example/b了解user_name变量")
+    assert model.seen == ["请访问X1了解X2变量"]
+
+
+@pytest.mark.parametrize("text", ["SIZE %dX%d", "RED[^1] CAR", "SEE [[Main Page]]", "> <div>\n> A HOUSE\n> </div>"])
+def test_marks_stay_attached_and_unescaped(translate, text):
+    assert target(translate(text, "markdown")) == text

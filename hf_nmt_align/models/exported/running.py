@@ -19,12 +19,12 @@ from ...core.errors import AlignmentError
 from ...core.sentences import SentencePair
 from ...core.units import Unit
 from ..batch import Batch
-from ..encoded import Encoded
+from ..encoded import Encoded, Generated
 from ..export_format import Export
 from ..pair_tokenizer import Direction, PairTokenizer
 from ..piece_text import PieceTexts
 from ..pieces import NO_WORD
-from ..translator import Generated, SeeAttention, Translator
+from ..translator import SeeAttention, Translator
 
 #: The options of `generate` that CTranslate2 has too, and its names for them.
 _OPTIONS = {

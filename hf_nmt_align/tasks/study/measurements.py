@@ -155,7 +155,10 @@ class Measurements:
 
     @cached_property
     def translations(self) -> list[str]:
-        return self._per_pair("translation", self.translator.translate, chunk=64)
+        def translate(encoded: Encoded) -> list[str]:
+            return [generated.text for generated in self.translator.translate(encoded)]
+
+        return self._per_pair("translation", translate, chunk=64)
 
     def head_counts(self) -> np.ndarray:
         """Count each head's links under MAP, as (shift, layers, heads + 1, 4). The extra head is the layer's sum."""

@@ -23,11 +23,13 @@ from ...translation.glossary import Glossary
 from ...translation.text import Text
 
 _KIND_BY_ENDING = {
-    **dict.fromkeys((".html", ".htm", ".xhtml", ".xml", ".dita", ".svg"), "markup"),
+    **dict.fromkeys((".html", ".htm", ".xhtml", ".xml", ".dita"), "markup"),
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
 }
 _STARTS_A_PAGE = re.compile(r"(?i)<(?:!doctype|\?xml|html)\b")
-_SPANS_LINES = re.compile(r"(?m)\S\s*\n[ \t\r]*\n\s*\S|^ {0,3}(?:```|~~~|\|? *:?-+:? *\|)")  # paragraphs, code, a table
+# Markdown is one document, and not a text on each line, if it has paragraphs, code, a table or front matter.
+_SPANS_LINES = re.compile(r"(?m)\S[ \t]*\n[ \t]*\n\s*\S|^ {0,3}(?:```|~~~|\|? *:?-+:? *\||---|===|\+\+\+)")
+_DECLARES_ANOTHER_ENCODING = re.compile(r"""(?i)<(?:meta|\?xml)\b[^<>]*(?:charset|encoding)=["']?(?!utf-?8)\w""")
 
 
 class Item(NamedTuple):
@@ -125,8 +127,9 @@ class Document(Input):
         return json_line(target) + "\n"
 
     def assemble(self, targets: Iterator[str | None], stream: BinaryIO) -> None:
-        # A page may declare its encoding, so it keeps it.
         encoding = self._file.encoding if self._kind == "markup" else "utf-8"
+        if encoding == "utf-8" and self._text.isascii() and _DECLARES_ANOTHER_ENCODING.search(self._text):
+            encoding = "ascii"  # with character references, which suit whatever it declares
         stream.writelines(target.encode(encoding, "xmlcharrefreplace") for target in targets if target)
 
 
