@@ -76,7 +76,7 @@ class Sentence:
 
         The string `keep_whole` is never split, wherever it occurs.
         """
-        _check_text(text)
+        check_text(text)
         parts = re.split(f"({re.escape(keep_whole)})", text) if keep_whole else [text]
         segments = (one for part in parts for one in ([part] if part == keep_whole else WordBreaker(part, "und")))
         offsets, start = [], 0
@@ -91,19 +91,19 @@ class Sentence:
         """Split at ASCII spaces and tabs only, as fast_align does."""
         if not text or text[0] == " " or text[-1] == " " or "  " in text or "\t" in text:
             return cls.from_words(split_at_spaces(text))
-        _check_text(text)
+        check_text(text)
         return cls(text, _SpacedOffsets(text))
 
     @classmethod
     def from_words(cls, words: Sequence[str]) -> "Sentence":
         text = " ".join(words)
-        _check_text(text)
+        check_text(text)
         return cls(text, _SpacedOffsets(text, tuple(words)))
 
     @classmethod
     def from_words_in(cls, text: str, words: Sequence[str]) -> "Sentence":
         """Locate `words` in the `text` that they were split from, so that the sentence keeps its own spacing."""
-        _check_text(text)
+        check_text(text)
         offsets, end = [], 0
         for word in words:
             if (start := text.find(word, end)) < 0:
@@ -251,7 +251,8 @@ def looks_raw(sentences: Iterable[Sentence]) -> bool:
     return 2 * joined > len(last_words) or looks_unsegmented(sentences)
 
 
-def _check_text(text: str) -> None:
+def check_text(text: str) -> None:
+    """Raise `BadPairError` for a text that is too long, or is not valid Unicode."""
     if len(text) > MAX_CHARACTERS:
         raise BadPairError(f"a sentence has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
     if not text.isascii() and not text.isprintable() and _SURROGATE.search(text):

@@ -19,6 +19,7 @@ from ..projection.placement import Placement
 from ..projection.projector import words_touching
 from .cutting import Run
 from .drafting import Draft, Drafter, Source
+from .glossary import Term
 from .spelling import keep_line_breaks, keep_no_break_spaces, spell_stand_ins, speller
 from .splicing import gap_between
 from .stand_ins import with_stand_ins
@@ -76,18 +77,12 @@ class Block:
         if self._segment.root.children:
             warnings += self._add_tags(tagged, alignment)
         in_source, in_target = _in_markup(self._segment), _in_markup(tagged)
-        reports = [
-            TermReport(
-                source=term.source,
-                target=term.targets[0],
-                used=place is not None,
-                forced=is_forced,
-                source_span=list(in_source((source_start + term.start, source_start + term.end))),
-                target_span=place and list(in_target((target_start + place[0], target_start + place[1]))),
-            )
-            for (_, uses), (source_start, _), target_start in zip(sentences, self._spans, starts, strict=True)
-            for term, place, is_forced in uses
-        ]
+        reports = []
+        for (_, uses), (source_start, _), target_start in zip(sentences, self._spans, starts, strict=True):
+            for term, place, is_forced in uses:
+                ours = in_source((source_start + term.start, source_start + term.end))
+                theirs = place and in_target((target_start + place[0], target_start + place[1]))
+                reports.append(_report(term, is_forced, ours, theirs))
         source = Sentence(self.typed, tuple(map(in_source, source.offsets)), raw=True)
         target = Sentence(tagged.markup(), tuple(map(in_target, target.offsets)), raw=True)
         return Translation.of(stitched([alignment], source, target), reports, warnings)
@@ -130,6 +125,17 @@ class Block:
             for element in ours.root.descendants()
             if places[element].by == "guess"
         ]
+
+
+def _report(term: Term, is_forced: bool, in_source: Span, in_target: Span | None) -> TermReport:
+    return TermReport(
+        source=term.source,
+        target=term.targets[0],
+        used=in_target is not None,
+        forced=is_forced,
+        source_span=list(in_source),
+        target_span=list(in_target) if in_target else None,
+    )
 
 
 def _sentence_spans(text: str, language: str | None) -> Iterator[Span]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from ..core.bad_pairs import caught
 from ..core.errors import BadPairError
 from ..core.progress import Progress
-from ..core.sentences import MAX_CHARACTERS, Sentence
+from ..core.sentences import Sentence, check_text
 from .block import Block, Done
 from .cutting import cut
 from .drafting import Draft, Drafter, Source
@@ -24,15 +25,15 @@ def translate_texts(
 ) -> list[Translation | BadPairError]:
     """Return one result for each text, in order."""
     layouts = [caught(_layout, text, drafter) for text in texts]
-    blocks = [part for parts in layouts if isinstance(parts, list) for part in parts if isinstance(part, Block)]
+    blocks = [block for layout in layouts if isinstance(layout, _Layout) for block in layout.blocks]
     sources = [source for block in blocks for source in block.sources]
     sentences = iter(_translate_sentences(sources, drafter, _in_texts(progress, len(texts), len(sources))))
     if progress and not sources:
         progress(len(texts))
 
     results: list[Translation | BadPairError] = []
-    for text, parts in zip(texts, layouts, strict=True):
-        result = parts if isinstance(parts, BadPairError) else _assembled(parts, sentences)
+    for text, layout in zip(texts, layouts, strict=True):
+        result = caught(_assembled, layout, sentences)
         if isinstance(result, BadPairError):
             result = type(result)(result.cause, text.origin)
         else:
@@ -41,20 +42,23 @@ def translate_texts(
     return results
 
 
-def _layout(text: Text, drafter: Drafter) -> list[str | Block]:
-    """Return the text as the blocks to translate, and what is copied between them."""
-    if len(text.text) > MAX_CHARACTERS:
-        raise BadPairError(f"the source has {len(text.text):,} characters; the limit is {MAX_CHARACTERS:,}")
+class _Layout(NamedTuple):
+    prefix: str  # a task prefix that the user typed. It is a part of the source, and not of the target
+    parts: Sequence[str | Block]  # the blocks to translate, and what is copied between them
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [part for part in self.parts if isinstance(part, Block)]
+
+
+def _layout(text: Text, drafter: Drafter) -> _Layout:
+    check_text(text.text)
     pattern = drafter.translator.prompt.typed_prefix
     prefix = found[0] if pattern and (found := pattern.match(text.text)) else ""
     content = text.text[len(prefix) :].lstrip() if prefix else text.text
-    parts = cut_document(content) if text.kind == "markdown" else cut(content, text.kind)
-    layout = [_Prefix(text.text[: len(text.text) - len(content)])]
-    return layout + [part if isinstance(part, str) else Block(part, text, prefix, drafter) for part in parts]
-
-
-class _Prefix(str):
-    """A task prefix that the user typed. It is a part of the source, and not of the target."""
+    cuts = cut_document(content) if text.kind == "markdown" else cut(content, text.kind)
+    parts = [part if isinstance(part, str) else Block(part, text, prefix, drafter) for part in cuts]
+    return _Layout(text.text.removesuffix(content), parts)
 
 
 def _translate_sentences(sources: Sequence[Source], drafter: Drafter, progress: Progress | None) -> list[Done]:
@@ -80,18 +84,19 @@ def _in_texts(progress: Progress | None, texts: int, sentences: int) -> Progress
     return report if sentences else None
 
 
-def _assembled(parts: Sequence[str | Block], sentences: Iterator[Done]) -> Translation | BadPairError:
+def _assembled(layout: _Layout, sentences: Iterator[Done]) -> Translation:
     """Take this text's translations from `sentences`, and join its parts."""
-    done = {part: list(islice(sentences, len(part.sources))) for part in parts if isinstance(part, Block)}
+    done = {block: list(islice(sentences, len(block.sources))) for block in layout.blocks}
     if error := next((draft.error for own in done.values() for draft, _ in own if draft.error), None):
-        return error
+        raise error
     source, target = _Growing(), _Growing()
+    source.add(Sentence(layout.prefix, ()))
     blocks: list[Translation] = []
     terms: list[TermReport] = []
-    for part in parts:
+    for part in layout.parts:
         if isinstance(part, str):
             source.add(Sentence(part, ()))
-            target.add(Sentence("" if isinstance(part, _Prefix) else part, ()))
+            target.add(Sentence(part, ()))
             continue
         blocks.append(block := part.translation(done[part]))
         terms += [_moved(term, source.length, target.length) for term in block.terms]

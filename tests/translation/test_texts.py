@@ -246,3 +246,8 @@ def test_an_address_ends_where_chinese_goes_on(translate, model):
 @pytest.mark.parametrize("text", ["SIZE %dX%d", "RED[^1] CAR", "SEE [[Main Page]]", "> <div>\n> A HOUSE\n> </div>"])
 def test_marks_stay_attached_and_unescaped(translate, text):
     assert target(translate(text, "markdown")) == text
+
+
+def test_text_that_is_not_unicode_is_a_bad_pair(translate):
+    with pytest.raises(BadPairError, match="surrogate"):
+        translate("a \ud800")
