@@ -88,8 +88,8 @@ class Aligner(Linker):
         self.labels_words = self.explains or settings.unlink_cft
         hides_source = settings.method == EXPLAINING_METHOD
         self.has_relevances = self.labels_words and (hides_source or settings.criterion != SOURCE_GAIN)
-        tokens = self.max_tokens or TokenBudget.usual(self.model).tokens
-        self.budget = TokenBudget(tokens, many_rows_a_pair=hides_source or self.has_relevances)
+        usual, has_many_rows = TokenBudget.usual(self.model), hides_source or self.has_relevances
+        self.budget = replace(usual, tokens=self.max_tokens or usual.tokens, many_rows_a_pair=has_many_rows)
         self.window, self.least_window = self.budget.window, self.budget.least_window
 
         self._reverse_aligner = self._load_reverse() if settings.symmetrize else None

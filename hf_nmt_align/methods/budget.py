@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..core.bad_pairs import BadPairs
-from ..core.batching import WINDOW, tight_batches
+from ..core.batching import WINDOW, length_batches, tight_batches
 from ..core.errors import BadPairError, OutOfMemoryPairError
 from ..core.progress import Progress
 from ..core.sentences import Item
@@ -37,16 +37,17 @@ class TokenBudget:
     The number of tokens that a batch may hold, which is halved whenever the device runs out of memory.
 
     Set `many_rows_a_pair` if a pair is expanded into many rows, as in occlusion. A smaller budget then helps even a
-    batch of one pair.
+    batch of one pair. Set `fills_batches` if a pass costs far more than some padding, as it does in CTranslate2.
     """
 
     tokens: int
     many_rows_a_pair: bool = False
+    fills_batches: bool = False
 
     @classmethod
     def usual(cls, model: Model) -> "TokenBudget":
-        if model.backbones and is_exported(model.main.model.config):  # CTranslate2 is fastest on large batches
-            return cls(_ACCELERATOR_TOKENS)
+        if model.backbones and is_exported(model.main.model.config):
+            return cls(_ACCELERATOR_TOKENS, fills_batches=True)
         if model.device is None or model.device.type == "cpu":
             return cls(_CPU_TOKENS)
         return cls(_ACCELERATOR_TOKENS if "translator" in model.backbones else _ACCELERATOR_TOKENS_OF_ENCODER)
@@ -91,7 +92,7 @@ class TokenBudget:
     ) -> Iterator[tuple[np.ndarray, Iterable[object]]]:
         """Start each batch in turn, and yield its rows with their results."""
         lengths, tokens_at_first = encoded.lengths, self.tokens
-        waiting = tight_batches(lengths, int(share * self.tokens))
+        waiting = self._batches(lengths, int(share * self.tokens))
         while waiting:
             rows = waiting.pop(0)
             outcomes: Iterable[object] | None = None
@@ -105,11 +106,16 @@ class TokenBudget:
             elif half := self._half_of(lengths[rows], share):
                 logger.warning("The device ran out of memory. Going on with batches of %d tokens.", half)
                 self.tokens, left = half, np.concatenate([rows, *waiting])
-                waiting = [left[batch] for batch in tight_batches(lengths[left], int(share * half))]
+                waiting = [left[batch] for batch in self._batches(lengths[left], int(share * half))]
             else:
                 self.tokens = tokens_at_first  # only this pair was too big, so the others get the budget back
                 origin = encoded.pairs[rows[0]].origin
                 yield rows, [OutOfMemoryPairError("the device has too little memory for this pair", origin)]
+
+    def _batches(self, lengths: np.ndarray, tokens: int) -> list[np.ndarray]:
+        if self.fills_batches:
+            return [np.array(rows) for rows in length_batches(lengths.tolist(), tokens)]
+        return tight_batches(lengths, tokens)
 
     def _half_of(self, failed: np.ndarray, share: float) -> int | None:
         """Return the budget to try after a batch of these lengths, or None if it was down to one pair in one row."""

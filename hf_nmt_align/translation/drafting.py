@@ -13,12 +13,12 @@ from ..core.progress import Progress
 from ..core.sentences import Item, Sentence, SentencePair
 from ..methods.scorer import Scorer
 from ..models.encoded import Encoded, Generated
-from .faults import IS_CUT, IS_UNLINKED, LOOPS, LOST_A_STAND_IN, faults_of, linked_share
+from .faults import HAS_UNKNOWN, IS_CUT, IS_UNLINKED, LOOPS, LOST_A_STAND_IN, faults_of, linked_share
 from .glossary import Glossary
 from .splicing import gap_between, with_stand_ins_restored
 from .stand_ins import StandIn
 from .stitching import shifted, stitched
-from .unknown_letters import with_capitals_restored
+from .unknown_letters import with_letters_restored
 
 #: Links pairs that have their targets.
 LinkPairs = Callable[[Sequence[Item]], list[Alignment | BadPairError]]
@@ -96,18 +96,20 @@ class Drafter:
     def drafts(self, sources: Sequence[Source], progress: Progress | None = None) -> list[Draft]:
         """Translate each sentence. One with faults is tried in other ways, and keeps the result that has the fewest."""
         drafts = self.first_drafts(sources, progress)
-        is_limited = bool(self._options.keys() & {"max_new_tokens", "max_length"})
         for attempt in (self._without_repeats, self._in_halves, self._with_beams):
-            # Nothing can mend what the user's own limit has cut.
-            faulty = [
-                k for k, draft in enumerate(drafts) if draft.faults and not (is_limited and IS_CUT in draft.faults)
-            ]
+            faulty = [k for k, draft in enumerate(drafts) if self._may_be_mended(draft)]
             for k, retried in zip(faulty, attempt([drafts[k] for k in faulty]), strict=True):
                 if _is_better(retried, drafts[k]):
                     drafts[k] = retried
         lacking = [k for k, draft in enumerate(drafts) if not draft.error and _lacks_something(draft)]
         mended = self.edited([drafts[k] for k in lacking], [_mended(drafts[k]) for k in lacking])
         return _with_changes(drafts, dict(zip(lacking, mended, strict=True)))
+
+    def _may_be_mended(self, draft: Draft) -> bool:
+        """No search finds a letter that the model lacks, nor gets past the user's own limit."""
+        if IS_CUT in draft.faults and self._options.keys() & {"max_new_tokens", "max_length"}:
+            return False
+        return any(fault != HAS_UNKNOWN for fault in draft.faults)
 
     def first_drafts(self, sources: Sequence[Source], progress: Progress | None = None, **options: Any) -> list[Draft]:
         def translate(encoded: Encoded) -> list[Generated]:
@@ -156,7 +158,7 @@ class Drafter:
 
     def _tidied(self, text: str) -> str:
         text = " ".join(text.splitlines())  # a line break would put the lines of a file out of step
-        return with_capitals_restored(text, self.translator.target_words, self.translator.prompt.tgt_lang)
+        return with_letters_restored(text, self.translator.target_words, self.translator.prompt.tgt_lang)
 
     # The other ways to translate. Each returns a draft as it was if that way does not suit it.
 

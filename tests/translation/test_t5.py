@@ -42,7 +42,8 @@ def test_each_sentence_is_explained_as_it_was_translated():
     assert both["best_source"][5:] == [word + 5 for word in second["best_source"]]
 
 
-def test_characters_that_the_model_lacks(german):
+def test_characters_that_the_model_lacks(german, t5_french):
+    assert t5_french("At the end, in Israel.")["target"] == "À la fin, en Israël."
     assert german("The changes help Muñoz 😀")["target"] == "Die Änderungen helfen Muñoz 😀"
 
 

@@ -136,14 +136,17 @@ class ExportedTranslator(Translator):
 
     def _decode(self, sources: Sequence[Ids], prefixes: Sequence[Sequence[int]], **options: Any) -> list[_Decoded]:
         """Continue each prefix. A result starts with it."""
-        results = self.model.engine.translate_batch(
-            *self._as_tokens(sources, [[*self._start, *prefix] for prefix in prefixes]),
-            **self._batching(sources),
-            min_decoding_length=0,
-            return_attention=True,
-            return_end_token=True,
-            **options,
-        )
+        sources_as_tokens, prefixes_as_tokens = self._as_tokens(sources, [[*self._start, *one] for one in prefixes])
+        options |= {"max_input_length": 0, "min_decoding_length": 0, "return_attention": True, "return_end_token": True}
+        # The rows come sorted by length, so dealing them out in turn gives each worker the same load.
+        workers = min(self.model.engine.num_translators, len(sources))
+        shares = [
+            self.model.engine.translate_batch(
+                sources_as_tokens[k::workers], prefixes_as_tokens[k::workers], asynchronous=True, **options
+            )
+            for k in range(workers)
+        ]
+        results = [shares[row % workers][row // workers].result() for row in range(len(sources))]
         targets = [tuple(self._target_ids[token] for token in result.hypotheses[0]) for result in results]
         weights = [np.array(result.attention[0], np.float32) for result in results]
         return list(map(_Decoded, targets, weights))
@@ -151,10 +154,6 @@ class ExportedTranslator(Translator):
     def _as_tokens(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[list[str]]]:
         sides = (sources, self._source_tokens), (targets, self._target_tokens)
         return [[[tokens[piece] for piece in ids] for ids in rows] for rows, tokens in sides]
-
-    def _batching(self, sources: Sequence[Sequence[int]]) -> dict[str, int]:
-        """The token budget has sized the batch already, so it is only shared out among the workers."""
-        return {"max_batch_size": math.ceil(len(sources) / self.model.engine.num_translators), "max_input_length": 0}
 
     def _attend(self, batch: Batch, by_layer: Mapping[int, list[Unit]], full_context: bool, see: SeeAttention) -> None:
         units = [unit for own in by_layer.values() for unit in own]
@@ -187,7 +186,10 @@ class ExportedTranslator(Translator):
         sources = [source[row] for row in range(len(batch))]
         # CTranslate2 adds the end token itself.
         targets = [[*self._start, *target[row][: -len(self.prompt.target_end)]] for row in range(len(batch))]
-        results = self.model.engine.score_batch(*self._as_tokens(sources, targets), **self._batching(sources))
+        share = math.ceil(len(sources) / self.model.engine.num_translators)
+        results = self.model.engine.score_batch(
+            *self._as_tokens(sources, targets), max_batch_size=share, max_input_length=0
+        )
         padded = np.zeros(batch.target.ids.shape, np.float32)
         for own, result in zip(padded, results, strict=True):
             own[: len(result.log_probs)] = result.log_probs
