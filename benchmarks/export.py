@@ -10,6 +10,7 @@ from common import T5_SMALL, aer, gold_set, hardware, parser, print_table, run_t
 from hf_nmt_align import Aligner
 
 BATCH = 32
+ONE_LAYER = "--alignment_layer", 0, "--alignment_heads", 1, 3  # the heads that the untuned export takes
 
 
 def by_generate(sources: list[str]) -> tuple[list[str], float]:
@@ -62,6 +63,6 @@ if __name__ == "__main__":
 
     recipe = "finetune", "--model", T5_SMALL, "--src_lang", "en", "--tgt_lang", "fr", "--link_head", "false"
     corpus = "--train", chosen.data / "bitext/hansards.en", "--train_target", chosen.data / "bitext/hansards.fr"
-    run = run_training(chosen.output / "guided", [*recipe, *corpus, "--alignment_layer", 0, *overrides])
+    run = run_training(chosen.output / "guided", [*recipe, *corpus, *ONE_LAYER, *overrides])
     guided = errors(chosen.data, str(run), chosen.output / "guided-export")
     print_table(["AER on en-fr", "The model", "Its export"], [["Untuned", *untuned], ["Guided in layer 0", *guided]])

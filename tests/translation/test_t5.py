@@ -3,6 +3,8 @@
 import pytest
 from transformers import pipeline
 
+from hf_nmt_align.translation.unknown_letters import with_letters_restored
+
 from ..conftest import T5_SMALL
 
 pytestmark = pytest.mark.slow
@@ -43,7 +45,8 @@ def test_each_sentence_is_explained_as_it_was_translated():
 
 
 def test_characters_that_the_model_lacks(german, t5_french):
-    assert t5_french("At the end, in Israel.")["target"] == "À la fin, en Israël."
+    words = t5_french.aligner.drafter().translator.target_words
+    assert with_letters_restored("<unk> No<unk>l, xq<unk>z", words, "fr") == "À Noël, xq<unk>z"
     assert german("The changes help Muñoz 😀")["target"] == "Die Änderungen helfen Muñoz 😀"
 
 
