@@ -28,7 +28,7 @@ def by_generate(sources: list[str]) -> tuple[list[str], float]:
 
 
 def compare_speed(data: Path, folder: Path) -> None:
-    sources = [json.loads(line)["source"] for line in (data / "terms/en-de.test.jsonl").read_text().splitlines()]
+    sources = [json.loads(line)["source"] for line in (data / "terms/en-de.dev.jsonl").read_text().splitlines()]
     load = partial(transformers.pipeline, "aligned-translation", src_lang="en", tgt_lang="fr", device="cpu")
     systems = {
         "`translate`, t5-small": load(model=T5_SMALL),

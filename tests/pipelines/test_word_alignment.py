@@ -10,7 +10,7 @@ import torch
 import transformers as hf
 from transformers import pipeline
 
-from hf_nmt_align import AlignmentError, BadPairError, load_corpus
+from hf_nmt_align import AlignmentError, load_corpus
 from hf_nmt_align.core.decode import two_way_scores
 from hf_nmt_align.core.symmetrize import symmetrize
 from hf_nmt_align.models.encoded import Generated
@@ -81,11 +81,11 @@ def test_decomposed_accents_link_as_composed_ones(t5_french):
     assert decomposed["target_offsets"][0] == [0, 7]
 
 
-def test_600_words_are_aligned_whole_unless_they_lack_a_target(t5_french, align):
+def test_600_words_are_aligned_whole_or_translated_in_parts(t5_french, align):
     words = [f"{k}" for k in range(599)]
     assert [599, 599] in t5_french({"source": [*words, "door"], "target": [*words, "porte"]})["links"]
-    with pytest.raises(BadPairError, match=r"600 words, which make \d+ tokens; the limit for this model is 128"):
-        align({"source": [*words, "door"]})
+    result = align({"source": [*words, "door"]}, generate_kwargs={"max_new_tokens": 3})  # its limit is 128 tokens
+    assert len(result["source_words"]) == 600 and [0, 0] in result["links"]
 
 
 def test_input_forms(align):
