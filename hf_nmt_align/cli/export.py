@@ -9,6 +9,7 @@ from ..aligner import Aligner
 from ..core.errors import require_choice
 from ..core.extras import require_extra
 from ..core.method_table import UNIT_METHOD
+from ..core.units import format_units
 from ..models.loading import PRECISIONS
 from ..models.saving import EXPORT, refuse_other_kind
 from .options import OutputFolder, Prefix, SourceLanguage, TargetLanguage, quieten_transformers
@@ -39,5 +40,5 @@ def export(
     aligner = Aligner.load(
         model, device="cpu", method=UNIT_METHOD, heads=heads, src_lang=src_lang, tgt_lang=tgt_lang, prefix=prefix
     )
-    chosen = ",".join(":".join(map(str, unit)) for unit in aligner.export(output, precision=precision))
+    chosen = format_units(aligner.export(output, precision=precision))
     logger.info("Exported with the heads %s: use --model %s", chosen, output)

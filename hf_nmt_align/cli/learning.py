@@ -16,6 +16,7 @@ from ..core.pharaoh import format_pharaoh
 from ..core.progress import progress_bar
 from ..core.sentences import SentencePair
 from ..core.symmetrize import HEURISTICS
+from ..core.units import format_units
 from ..io.corpus import Corpus
 from ..io.json_lines import json_line
 from ..io.output import open_output
@@ -95,7 +96,7 @@ def calibrate(
         aligner, result = calibrate_heads(aligner, corpus, max_pairs, strict, bar.update)
     aligner.save(output)
     threshold = f" --threshold {result.threshold}" * (aligner.settings.decoder == "two-way")
-    print(f"--heads {','.join(':'.join(map(str, unit)) for unit in result.heads)}{threshold}")
+    print(f"--heads {format_units(result.heads)}{threshold}")
     if held_out := result.held_out_pairs:
         logger.info("AER on %d held-out pairs: %.1f before, %.1f after.", held_out, result.aer_before, result.aer_after)
     logger.info("Chosen on %d pairs. Saved with the model: use --model %s", result.pairs, output)

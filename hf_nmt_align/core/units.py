@@ -1,5 +1,6 @@
 """A unit of attention: one head, read at one of two decoding steps."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -36,3 +37,8 @@ def parse_units(value: Any, name: str = "heads") -> tuple[Unit, ...]:
             f"[(2, 5, 1), (4, 0, 0)] or '2:5:1,4:0:0'. Got {value!r}."
         )
     return tuple(dict.fromkeys(Unit(*map(int, unit)) for unit in units))
+
+
+def format_units(units: Iterable[Unit]) -> str:
+    """Write units as the command line takes them."""
+    return ",".join(":".join(map(str, unit)) for unit in units)

@@ -13,7 +13,7 @@ from ..core.progress import Progress
 from ..core.sentences import Item, Sentence, SentencePair
 from ..methods.scorer import Scorer
 from ..models.encoded import Encoded, Generated
-from .faults import HAS_UNKNOWN, IS_CUT, IS_UNLINKED, LOOPS, LOST_A_STAND_IN, faults_of, linked_share
+from .faults import HAS_UNKNOWN, IS_CUT, IS_UNLINKED, LOOPS, LOST_A_STAND_IN, faults_of, linked_share, lost_a_stand_in
 from .glossary import Glossary
 from .splicing import gap_between, with_stand_ins_restored
 from .stand_ins import StandIn
@@ -192,8 +192,10 @@ def _mended(draft: Draft) -> str:
 
 
 def _is_better(retried: Draft, draft: Draft) -> bool:
-    if retried.error or len(retried.faults) != len(draft.faults):
-        return not retried.error and len(retried.faults) < len(draft.faults)
+    if retried.error:
+        return False
+    if len(retried.faults) != len(draft.faults):
+        return len(retried.faults) < len(draft.faults)
     # One half of a sentence may have been mended.
     return IS_UNLINKED in draft.faults and linked_share(retried.alignment) > linked_share(draft.alignment) + _CLEAR_GAIN
 
@@ -226,7 +228,7 @@ def _joined(whole: Draft, first: Draft, second: Draft) -> Draft:
     offsets = (*first.target.offsets, *shifted(second.target.offsets, len(start)))
     target = Sentence(start + second.target.text, offsets, raw=True)
     faults = list(dict.fromkeys([*first.faults, *second.faults]))
-    if any(len(one.spans_in(target.text)) != 1 for one in whole.source.stand_ins) and LOST_A_STAND_IN not in faults:
+    if lost_a_stand_in(target.text, whole.source.stand_ins) and LOST_A_STAND_IN not in faults:
         faults.append(LOST_A_STAND_IN)
     alignment = stitched([first.alignment, second.alignment], source, target)
     return Draft(whole.source, alignment, faults, first.error or second.error)

@@ -27,9 +27,14 @@ def faults_of(alignment: Alignment, is_cut: bool, stand_ins: Sequence[StandIn], 
         IS_UNLINKED: _is_unlinked(alignment),
         IS_A_COPY: target == source and sum(map(str.islower, alignment.source_words)) >= _LEAST_WORDS - 1,
         HAS_UNKNOWN: unknown is not None and unknown in target,
-        LOST_A_STAND_IN: any(len(stand_in.spans_in(target)) != 1 for stand_in in stand_ins),
+        LOST_A_STAND_IN: lost_a_stand_in(target, stand_ins),
     }
     return [fault for fault, is_found in checks.items() if is_found]
+
+
+def lost_a_stand_in(target: str, stand_ins: Sequence[StandIn]) -> bool:
+    """One that is there twice is as good as lost."""
+    return any(len(stand_in.spans_in(target)) != 1 for stand_in in stand_ins)
 
 
 def _loops(text: str) -> bool:

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import regex
@@ -11,7 +10,7 @@ from ..core.errors import AlignmentError
 from ..core.languages import iso_code
 from ..core.lemmas import has_lemmas, lemmatizer
 from ..core.links import Span
-from ..core.sentences import Sentence
+from ..core.sentences import UNSPACED_SCRIPT, Sentence
 from ..projection.edges import elided_length, suffix_length
 
 #: (source, target) pairs, or a dict of them.
@@ -20,7 +19,6 @@ Entries = Iterable[tuple[str, str]] | Mapping[str, str]
 MAX_WORDS = 12  # of a term, with its punctuation
 
 _POSSESSIVE = regex.compile(r"(?<=\w)['’]s$")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hangul}]")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _LEAST_IN_COMPOUND = 4  # letters. A shorter term is inside many words by chance
 _LONGEST_ENDING = 3
@@ -50,10 +48,7 @@ class _Words:
     def __init__(self, language: str | None) -> None:
         self.code = iso_code(language or "")
         self.has_lemmas = bool(self.code and has_lemmas(self.code))
-
-    @cached_property
-    def _lemmatize(self) -> Callable[[str], str]:
-        return lemmatizer(self.code) if self.code and self.has_lemmas else str
+        self._lemmatize: Callable[[str], str] = lemmatizer(self.code) if self.code and self.has_lemmas else str
 
     def lemma(self, word: str) -> str:
         return _key(self._lemmatize(word)) if word.isalpha() else _key(word)
@@ -152,5 +147,6 @@ class Glossary:
 
 def _may_be_chance(wanted: str, found: regex.Match[str]) -> bool:
     before, after = found.string[: found.start()][-1:], found.string[found.end() :][:1]
-    is_inside_a_word = (before.isalpha() or after.isalpha()) and not _UNSPACED.search(wanted + before + after)
+    has_no_word_borders = any(script.search(wanted + before + after) for script in (UNSPACED_SCRIPT, _HANGUL))
+    is_inside_a_word = (before.isalpha() or after.isalpha()) and not has_no_word_borders
     return is_inside_a_word and len(wanted) < _LEAST_IN_COMPOUND
