@@ -25,7 +25,8 @@ from .documents.slips import SlipWatch
 from .io.cache import digest
 from .io.columns import Columns
 from .io.hashing import hash_for_datasets
-from .io.inputs import ReferenceCorpus
+from .io.inputs import Read, ReferenceCorpus
+from .io.processes import ALONE, Processes
 from .io.text_file import StrPath
 from .linker import Linker
 from .methods.budget import TokenBudget
@@ -34,15 +35,16 @@ from .methods.scorer import Scorer
 from .methods.two_way import reverse_settings, symmetrized
 from .models.heads.shipped import DEFAULT_MODEL
 from .models.loading import PRECISIONS, LoadOptions
-from .models.model import NEEDS_TRANSLATOR, Model
+from .models.model import CANNOT_LEARN, NEEDS_TRANSLATOR, Model
 
 if TYPE_CHECKING:
     import torch
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+    from .models.corpus.learnt import Learnt
     from .translation.drafting import Drafter
 
-_RUN_OPTIONS = ("max_tokens", "corpus", "generate_kwargs")  # these are not saved with the model
+_RUN_OPTIONS = ("max_tokens", "corpus", "generate_kwargs", "adapt")  # these are not saved with the model
 _UNSAVED_NAME = "<aligner "
 
 
@@ -73,6 +75,8 @@ class Aligner(Linker):
     generate_kwargs: Mapping[str, Any] = field(default_factory=dict)
     reverse_aligners: dict[str, Aligner] = field(default_factory=dict)  # by `reverse_model`, so each loads once
     judges: bool = False
+    adapt: bool | None = None  # whether to learn from each corpus. With None, only if the encoder cannot read it
+    is_unread: bool = False  # whether it cannot read the corpus that this aligner is for
 
     def __post_init__(self) -> None:
         settings, translator = self.settings, self.model.translator(self.settings)
@@ -84,6 +88,11 @@ class Aligner(Linker):
         self._reference = None if self.corpus is None else ReferenceCorpus(self.corpus, self.columns)
         self.paths = self._reference.paths if self._reference else ()
         self.gives_scores = METHODS[settings.method].gives_scores
+
+        if self.adapt and not self.can_learn:
+            raise AlignmentError(CANNOT_LEARN)
+        self.is_unread = self.is_unread or bool(self.model.learnt and self.model.learnt.is_unread)
+        self._has_said_guesses = False
 
         self.labels_words = self.explains or settings.unlink_cft
         hides_source = settings.method == EXPLAINING_METHOD
@@ -142,6 +151,16 @@ class Aligner(Linker):
     def judging(self) -> Aligner:
         """This aligner, set to give its judge's doubts with each result."""
         return self if self.judges else replace(self, judges=True)
+
+    @property
+    def can_learn(self) -> bool:
+        """Whether it can learn from a corpus."""
+        return self.settings.method == LINK_HEAD_METHOD and bool(self.model.head and self.model.head.can_learn)
+
+    @property
+    def _rests_on_encoder(self) -> bool:
+        """Whether its languages are an encoder's. A translation model has its own, and `pmi` has none."""
+        return list(self.model.backbones) == ["encoder"] and needs_model(self.settings.method)
 
     def __repr__(self) -> str:
         names = [backbone.model.name_or_path for backbone in self.model.backbones.values()]
@@ -234,9 +253,30 @@ class Aligner(Linker):
             return self  # with all that it has counted and probed
         return replace(self, **changes)
 
+    def for_corpus(self, read: Read | None, name: str = "these pairs", processes: Processes = ALONE) -> Aligner:
+        """Return an aligner that has learnt from the corpus, if `adapt` calls for that."""
+        if read is None and self.adapt:
+            raise AlignmentError("To learn from pairs, they must be read twice. Give a list, a dataset or a `Corpus`.")
+        if read is None or not self._rests_on_encoder:
+            return self
+        from .methods.adapting.policy import adaptation
+
+        is_unread, learnt = adaptation(self.scorer, read, self.adapt, name, processes)
+        if learnt:
+            return self.knowing(learnt)
+        return replace(self, is_unread=True) if is_unread else self
+
+    def knowing(self, learnt: Learnt) -> Aligner:
+        return replace(self, model=self.model.knowing(learnt), adapt=False)
+
+    def eager_to_learn(self) -> Aligner:
+        """Return an aligner that learns from any corpus, unless this one cannot or was told not to."""
+        return replace(self, adapt=True) if self.adapt is None and self.can_learn else self
+
     def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
         results = self.align_quietly(items, progress)
         self._warn_of_unknown_words(results)
+        self._warn_of_guesses(results)
         for result in results:
             for warning in getattr(result, "warnings", ()):  # those of a translation
                 self._warnings.add(BadPairError(warning, result.pair.origin))  # type: ignore[union-attr]
@@ -275,7 +315,7 @@ class Aligner(Linker):
         """Return what gives the scores together with any evidence that has been asked for."""
         if self.labels_words:
             return partial(imported("methods.explaining:explained"), self.scorer, self.has_relevances)
-        if self.judges and self.settings.method == LINK_HEAD_METHOD:
+        if self.judges and self.settings.method == LINK_HEAD_METHOD and not self.is_unread:
             return self.scorer.measure_with_doubts  # type: ignore[attr-defined]
         return None
 
@@ -297,13 +337,23 @@ class Aligner(Linker):
                 f"missing or guessed: {examples}."
             )
 
+    def _warn_of_guesses(self, results: Sequence[Alignment | BadPairError]) -> None:
+        if self._has_said_guesses or not self._rests_on_encoder:
+            return
+        from .methods.adapting.policy import warning_of_guesses
+
+        if warning := warning_of_guesses(self.scorer, results):
+            self._has_said_guesses = True
+            self._warnings.add(warning)
+
     def identity(self) -> dict[str, object]:
         reverse = self.reverse_scorer and _identity_of(self.reverse_scorer)
         translator = self.model.translator(self.settings)
         usual = translator.model.generation_config.to_diff_dict() if translator else {}
         generating = {name: value for name, value in usual.items() if name != "transformers_version"}
         translating = repr(sorted((generating | dict(self.generate_kwargs)).items()))
-        return _identity_of(self.scorer) | {"reverse direction": reverse, "generate_kwargs": translating}
+        own = {"reverse direction": reverse, "generate_kwargs": translating, "adapt": self.adapt}
+        return _identity_of(self.scorer) | own
 
     def save(self, folder: StrPath, *, shim: bool = False, with_backbone: bool = False, **options: Any) -> None:
         """
@@ -401,6 +451,7 @@ def _identity_of(scorer: Scorer) -> dict[str, object]:
     counted = scorer.corpus if "corpus" in scorer.settings.needs else ()
     return {
         "model": scorer.model.fingerprint(),
+        "counts": scorer.model.learnt and scorer.model.learnt.checksum,
         "precision": scorer.model.precision or (scorer.encoder and scorer.encoder.precision),
         **{name: scorer.settings[name] for name in SETTING_NAMES},
         "corpus": digest((pair.source, pair.target, pair.reference) for pair in counted),
@@ -417,6 +468,8 @@ def _with_options(
         raise TypeError(f"Unknown option {min(unknown)!r}. The options are: {', '.join(SETTING_NAMES + _RUN_OPTIONS)}.")
     if "max_tokens" in changes:
         require_count("max_tokens", changes["max_tokens"])
+    if not isinstance(changes.get("adapt", False), bool):
+        raise AlignmentError(f"`adapt` must be True, False or None, got {changes['adapt']!r}.")
     if isinstance(changes.get("corpus"), Iterator):  # it is read more than once
         changes["corpus"] = list(changes["corpus"])
     reverse = getattr(given.get("reverse_model"), "aligner", given.get("reverse_model"))

@@ -1,8 +1,9 @@
 """What every source of links has in common, and the simplest one: the links that came with the pairs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence, Set, Sized
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -18,8 +19,8 @@ from .core.pharaoh import links_in_order, parse_links
 from .core.progress import Progress
 from .core.sentences import Item, SentencePair
 from .io.columns import Columns
-from .io.corpus import Corpus
-from .io.inputs import read_pairs
+from .io.inputs import Read, can_be_read_again, read_pairs
+from .io.processes import ALONE, Processes
 
 
 class Linker(ABC):
@@ -50,9 +51,15 @@ class Linker(ABC):
             [(0, 1), (1, 0)]
             item 1: the target is empty
         """
-        items = read_pairs(pairs, self.columns, use_links=isinstance(self, GivenLinks))
-        first = None if isinstance(pairs, Sized | Corpus) else FIRST_WINDOW_OF_STREAM
-        return chain.from_iterable(self.align_window(window, progress) for window in windows(items, self.window, first))
+        read = partial(read_pairs, pairs, self.columns, use_links=isinstance(self, GivenLinks))
+        is_stream = not can_be_read_again(pairs)
+        linker = self.for_corpus(None if is_stream else read)
+        parts = windows(read(), self.window, FIRST_WINDOW_OF_STREAM if is_stream else None)
+        return chain.from_iterable(linker.align_window(window, progress) for window in parts)
+
+    def for_corpus(self, read: Read | None, name: str = "these pairs", processes: Processes = ALONE) -> "Linker":
+        """Return the linker for the corpus that `read` gives, or for a stream. All `processes` call it together."""
+        return self
 
     @abstractmethod
     def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:

@@ -50,15 +50,18 @@ def fit(
     output: OutputFolder,
     method: Annotated[str, f"The kind of head: {', '.join(FITTED_METHODS)}."] = "learned",
     epochs: Annotated[int | None, Option(min=1, help="Passes over the pairs. [default: more for fewer pairs]")] = None,
-    max_pairs: Annotated[int | None, Option(min=1, help="Use at most this many. [default: 2000 for learned]")] = None,
+    max_pairs: Annotated[
+        int | None, Option(min=1, help="Use only so many, from the top. [default: 2000 to train on]")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the shuffling and first weights.")] = 0,
     strict: Strict = False,
 ) -> None:
     """
-    Teach the aligner your own links.
+    Teach the aligner your own links, or your own corpus.
 
     Fits a small head on a frozen model, and prints its scores on held-out pairs. The folder then works as --model.
-    It learns from --gold or --links, or else from INPUT's own links, or else from automatic ones.
+    It learns from --gold or --links, or else from INPUT's own links. On text alone, the default and `fast` store what
+    the text says of its words, as `align --adapt` learns it, and any other model learns from automatic links.
     """
     require_choice("method", method, FITTED_METHODS)
     refuse_other_kind(output, HEAD)
@@ -124,9 +127,11 @@ def silver(
     text: Pairs,
     output: Output = None,
     aligner: Annotated[
-        str | None, "fast_align, eflomal, or a method of --model. [default: fast_align; auto with --model]"
+        str | None, "fast_align, eflomal, or a method of --model. [default: auto; fast_align with lemmas]"
     ] = None,
-    heuristic: Annotated[str | None, f"{', '.join(HEURISTICS)}. [default: grow-diag]"] = None,
+    heuristic: Annotated[
+        str | None, f"{', '.join(HEURISTICS)}. [default: grow-diag for fast_align and eflomal]"
+    ] = None,
     lowercase: Annotated[bool, "Let fast_align or eflomal ignore case."] = True,
     lemmatize: Annotated[bool, "Let them see lemmas. This needs the languages."] = False,
     source_lemmas: Annotated[str | None, "Your own lemmas, with a line for each pair."] = None,
@@ -136,13 +141,13 @@ def silver(
     """
     Make automatic links to guide training.
 
-    Prints a Pharaoh line for each pair. The result is cached.
+    Prints a Pharaoh line for each pair. The aligner first learns from the whole corpus, and the result is cached.
     """
-    aligner = aligner or ("auto" if model.model else "fast_align")
-    require_choice("aligner", aligner, [*STATISTICAL_ALIGNERS, "auto", *METHODS])
-    statistical = aligner in STATISTICAL_ALIGNERS
     for_statistics = {"no_lowercase": not lowercase, "lemmatize": lemmatize}
     for_statistics |= {"source_lemmas": bool(source_lemmas), "target_lemmas": bool(target_lemmas)}
+    aligner = aligner or ("fast_align" if any(for_statistics.values()) and not model.model else "auto")
+    require_choice("aligner", aligner, [*STATISTICAL_ALIGNERS, "auto", *METHODS])
+    statistical = aligner in STATISTICAL_ALIGNERS
     if statistical:
         refuse_unused(given(model), f"the aligner {aligner} runs no model")
     else:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from ..aligner import Aligner
 from ..core.decode import DECODERS
 from ..core.method_table import EXPLAINING_METHOD, METHODS, needs_model
-from ..core.settings import AlignmentSettings
+from ..core.settings import SETTING_NAMES, AlignmentSettings
 from ..core.symmetrize import HEURISTICS
 from ..io.corpus import Corpus
 from ..io.output import replaceable_file
@@ -191,7 +191,7 @@ class LabelOptions:
 
     def __post_init__(self) -> None:
         # A bad value fails here, before any file is read.
-        AlignmentSettings().changed(**{name: getattr(self, name) for name in given(self) if name != "corpus"})
+        AlignmentSettings().changed(**{name: getattr(self, name) for name in among(given(self), *SETTING_NAMES)})
 
 
 @dataclass
@@ -199,6 +199,7 @@ class LabelOptions:
 class MethodOptions(LabelOptions):
     section: ClassVar = "Choosing links"
 
+    adapt: Annotated[bool | None, "Learn from INPUT first. [default: if the encoder cannot read its language]"] = None
     method: Annotated[str | None, f"How to score words: auto (the default), {', '.join(METHODS)}."] = None
     decoder: Annotated[str | None, f"How to choose links: {', '.join(DECODERS)}."] = None
     threshold: Annotated[float | None, "The lowest score of a link. Raise it for fewer links."] = None

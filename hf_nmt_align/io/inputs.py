@@ -1,7 +1,7 @@
 """The input forms of a Python call."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,14 @@ from ..core.sentences import Item, SentencePair
 from .columns import Columns
 from .corpus import Corpus
 from .records import as_records, pair_from_record
+
+#: Starts a new pass over some pairs, among which there may be bad ones.
+Read = Callable[[], Iterable[object]]
+
+
+def can_be_read_again(inputs: Any) -> bool:
+    """Whether this is a collection of pairs, or one pair, and not a stream."""
+    return isinstance(inputs, Sized | Corpus | Alignment)
 
 
 def is_one_pair(inputs: Any) -> bool:

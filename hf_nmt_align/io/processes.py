@@ -94,6 +94,9 @@ class Processes:
         return cast(T, shared)
 
 
+ALONE = Processes()
+
+
 @cache
 def _store() -> Any:
     """Return the launcher's key-value store, through which the processes find each other."""

@@ -77,6 +77,9 @@ class Encoder:
         ends = (pieces.lengths - len(after)).tolist()
         return [own[0, len(before) : end] for own, end in zip(states, ends, strict=True)]
 
+    def count_pieces(self, words: list[str]) -> int:
+        return int(self._words([Sentence.from_words(words)]).lengths[0])
+
     def text_ids(self, texts: Sequence[str]) -> list[list[int]]:
         """Tokenise whole texts as the model was trained to read them, and cut each off at its limit."""
         return self._tokenizer(list(texts), truncation=True, max_length=self.max_pieces)["input_ids"]

@@ -6,6 +6,7 @@ This file does not import torch, since a method that needs no weights has an emp
 
 from __future__ import annotations
 
+import copy
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     import torch
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+    from .corpus.learnt import Learnt
     from .encoder import Encoder
     from .heads.head import Head
     from .translator import Translator
@@ -41,6 +43,10 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 NEEDS_TRANSLATOR = "needs a translation model. Name one with --model (`model=` in Python), such as google-t5/t5-small."
+CANNOT_LEARN = (
+    "This aligner cannot learn from a corpus. The default and `fast` can, by their usual method, and so can a head "
+    "that this release fits on one of them."
+)
 
 
 @dataclass(eq=False)
@@ -70,7 +76,7 @@ class Model:
         self._translators: dict[tuple[str | None, ...], Translator] = {}
         self._encoders: dict[tuple[str | None, bool], Encoder] = {}
         if self.head:
-            self.head.network.to(self.device)
+            self.head.to(self.device)
 
     @classmethod
     def load(
@@ -164,6 +170,19 @@ class Model:
         """Return a copy with a head that has just been fitted on these backbones."""
         head.backbones = {role: describe(backbone) for role, backbone in self.backbones.items()}
         return replace(self, head=head, head_is_bundled=False, scores={})
+
+    @property
+    def learnt(self) -> Learnt | None:
+        """What the head knows of a corpus."""
+        return self.head.learnt if self.head else None
+
+    def knowing(self, learnt: Learnt) -> Model:
+        """Return a copy whose head knows this. It shares all else, so its encoder is not converted again."""
+        model = copy.copy(self)
+        model.head, model.scores = copy.copy(self.head), {}
+        if model.head:
+            model.head.learnt, model.head.origin = learnt.to(self.device), ""
+        return model
 
     def bundled(self, readings: Sequence[AlignmentSettings]) -> Model:
         """Return a copy whose new head is saved with the model. `readings` become its `stored` settings."""

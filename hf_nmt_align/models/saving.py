@@ -3,6 +3,7 @@ Save a model with its alignment settings, and find those settings again. Every n
 
     config.json                   `word_alignment` has the settings, and `word_alignment_head` describes any head
     alignment_head.safetensors    that head's weights
+    corpus_counts.safetensors     what it has learnt from a corpus, if anything
     model.safetensors, tokenizer  the model, unless a fitted head only names the models that it reads
     backbones/ROLE-CHECKSUM/      copies of those, if they were asked for
 """
@@ -28,6 +29,7 @@ SHIM_FILE = "word_alignment_shim.py"
 SETTINGS_KEY = "word_alignment"
 HEAD_KEY = "word_alignment_head"
 HEAD_FILE = "alignment_head.safetensors"
+COUNTS_FILE = "corpus_counts.safetensors"
 HEAD_ALONE = "word-alignment-head"  # the `model_type` of a folder that has no model of its own
 
 HEAD, MODEL, ADAPTER, EXPORT = "a fitted head", "a model", "an adapter", "an export"
@@ -36,6 +38,7 @@ HEAD, MODEL, ADAPTER, EXPORT = "a fitted head", "a model", "an adapter", "an exp
 REPLACED = (
     SHIM_FILE,
     HEAD_FILE,
+    COUNTS_FILE,
     "link_head/config.json",
     "link_head/model.safetensors",
     "model.safetensors",

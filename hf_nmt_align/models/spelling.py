@@ -75,18 +75,18 @@ class Spelling:
 
 
 def spelling_columns(words: list[str]) -> dict[str, Ragged]:
-    bare = [_without_case_or_accents(word) for word in words]
+    bare = [without_case_or_accents(word) for word in words]
     values = {
         "form": [hash(form) for form in bare],
         "length": [len(unicodedata.normalize("NFC", word)) for word in words],
-        "flags": [_flags(word) for word in words],
+        "flags": [flags_of(word) for word in words],
     }
     one_each = np.ones(len(words), np.int64)
     columns = {name: Ragged(np.array(column, np.int64), one_each) for name, column in values.items()}
     return columns | {"letter pairs": _letter_pairs(bare)}
 
 
-def _without_case_or_accents(word: str) -> str:
+def without_case_or_accents(word: str) -> str:
     if word.isascii():
         return word.lower()
     return "".join(
@@ -94,7 +94,7 @@ def _without_case_or_accents(word: str) -> str:
     )
 
 
-def _flags(word: str) -> int:
+def flags_of(word: str) -> int:
     has_letter, has_digit = any(map(str.isalpha, word)), any(map(str.isdigit, word))
     return SYMBOL * (not (has_letter or has_digit)) + DIGIT * has_digit + CAPITAL * word[:1].isupper()
 

@@ -1,7 +1,7 @@
 """Run a task on pairs in Python: one, a list, a stream, a dataset or a `Corpus`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..core.bad_pairs import BadPairs
@@ -10,6 +10,7 @@ from ..core.errors import BadPairError
 from ..core.progress import progress_bar
 from ..io.arrow import choose_split
 from ..io.corpus import Corpus
+from ..io.inputs import can_be_read_again
 from ..io.results import in_kind, is_from_datasets
 from .linking import Align
 from .task import Result, Task
@@ -24,8 +25,16 @@ def run_on_pairs(task: Task, pairs: Any, align: Align, strict: bool = True) -> A
     _start(task, pairs, align, strict)
     bad_pairs, blank = BadPairs(strict), task.blank()
 
+    has_splits = is_from_datasets(pairs) and isinstance(pairs, dict)
+    if has_splits:  # they are one corpus
+        splits = [split.with_format(None) for split in pairs.values()]
+        task.features = splits[0].features if splits else {}
+        task.adapt(splits)
+
     def run(part: Any, features: Mapping[str, Any]) -> Iterator[Result]:
-        task.features = features
+        task.features, part = features, _as_pairs(part)
+        if not has_splits:
+            task.adapt([part])
         return bad_pairs.marked(_results(task, part, strict), blank)
 
     return in_kind(task.pairs, run, task.columns, bad_pairs.blank(blank))
@@ -36,6 +45,8 @@ def each_result(task: Task, pairs: Any, align: Align, strict: bool) -> Iterator[
     if is_from_datasets(pairs) and isinstance(pairs, dict):
         pairs = choose_split(pairs, None, "The dataset")
     _start(task, pairs, align, strict)
+    task.pairs = _as_pairs(task.pairs)
+    task.adapt([task.pairs])
     return _good_or_none(task, strict)
 
 
@@ -53,9 +64,13 @@ def _start(task: Task, pairs: Any, align: Align, strict: bool) -> None:
     task.start(align, strict)
 
 
-def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairError]:
+def _as_pairs(pairs: Any) -> Any:
     if isinstance(pairs, str) and not os.path.isfile(pairs):  # noqa: PTH113 (`Path` raises for a long sentence)
-        pairs = {"source": pairs}  # to be translated
+        return {"source": pairs}  # to be translated
+    return pairs
+
+
+def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairError]:
     items = task.read(pairs)
     if strict and isinstance(pairs, list):  # so that a malformed pair is raised before any work is done
         items = list(BadPairs(strict).skip(items))
@@ -64,7 +79,7 @@ def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairE
 
 def _window_by_window(task: Task, pairs: Any, items: Iterable[Any]) -> Iterator[Result | BadPairError]:
     is_corpus = isinstance(pairs, Corpus)
-    first = None if is_corpus or isinstance(pairs, Sized) else FIRST_WINDOW_OF_STREAM
+    first = None if can_be_read_again(pairs) else FIRST_WINDOW_OF_STREAM
     with progress_bar(task.total() if is_corpus else 0, task.activity, hidden=not is_corpus) as bar:
         for window in windows(items, task.linker.window, first):
             yield from task.results(window, bar.update)

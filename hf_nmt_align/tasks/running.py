@@ -72,6 +72,7 @@ def run_on_file(
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(destination, ResumableFiles):
                 destination.start(made_from, restart, strict)
+            task.adapt([task.pairs], processes)
             with collecting_seldom():
                 bad_pairs = _work_through(task, outputs, destination, processes, inputs, strict)
         if processes.is_main:

@@ -8,9 +8,10 @@ from ..core.alignment import Alignment
 from ..core.errors import BadPairError
 from ..core.progress import Progress
 from ..io.corpus import Corpus
-from ..io.inputs import read_pairs
+from ..io.inputs import can_be_read_again, read_pairs
 from ..io.json_lines import json_line
 from ..io.output_names import chosen_format
+from ..io.processes import ALONE, Processes
 from ..io.results import Columnar
 from ..io.resume import Assemble
 from ..io.text_file import StrPath
@@ -48,9 +49,9 @@ class Task:
     A task's dataclass fields are its options. Annotate each with a line of help, and it becomes a flag. The class's
     docstring is the command's help. An instance serves one run.
 
-    A run on files calls `outputs`, which settles the format, then `with_words` if a model is to run, and `start`. It
-    then passes windows of the items from `read` to `results`, and each result to `text`. A run in memory does the
-    same, without the writer.
+    A run on files calls `outputs`, which settles the format, then `with_words` if a model is to run, `start` and
+    `adapt`. It then passes windows of the items from `read` to `results`, and each result to `text`. A run in memory
+    does the same, without the writer.
     """
 
     formats: ClassVar[tuple[str, ...]] = ("jsonl",)  # the first is the default
@@ -92,6 +93,19 @@ class Task:
         if isinstance(pairs, Corpus):
             return pairs
         return read_pairs(pairs, self.linker.columns, use_links=isinstance(self.linker, GivenLinks))
+
+    def pair_of(self, item: Any) -> object:
+        """Return the pair in an item from `read`, if the aligner may learn from it."""
+        return item
+
+    def adapt(self, parts: Sequence[Any], processes: Processes = ALONE) -> None:
+        """Let the aligner learn from all the `parts` of the input, if it has to or was asked to."""
+
+        def read() -> Iterator[object]:
+            return (self.pair_of(item) for part in parts for item in self.read(part))
+
+        name = self.pairs.name if isinstance(self.pairs, Corpus) else "these pairs"
+        self.linker = self.linker.for_corpus(read if all(map(can_be_read_again, parts)) else None, name, processes)
 
     def inputs(self) -> list[str]:
         """Return the files that are read. No output may replace one."""

@@ -2,7 +2,7 @@
 
 import argparse
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,9 @@ from ntrex import LANGUAGES, Linked, Ntrex
 from hf_nmt_align import Aligner
 from hf_nmt_align.core.settings import AlignmentSettings
 from hf_nmt_align.models.heads.head import Head
-from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, FAST_MODEL, SHIPPED_HEADS, pinned_revision
+from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, FAST_MODEL, pinned_revision
 from hf_nmt_align.models.loading import Backbone, LoadOptions, load_backbone
 from hf_nmt_align.models.model import Model
-from hf_nmt_align.models.saving import write_head_config
 
 TAUGHT_PAIRS = 12_000
 # From the encoders' model cards.
@@ -68,30 +67,39 @@ def lessons_of(teacher: Teacher, pairs: Sequence[Linked], epochs: int = 1) -> li
     return [lesson for _ in range(epochs) for lesson in teacher.lessons(random.sample(pairs, len(pairs)))]
 
 
-def build(ntrex: Ntrex) -> Iterator[Aligner]:
-    """Yield the default aligner, and then the fast one, which learns mostly from the default's links."""
-    teacher, labelled = Teacher(ntrex, 0), list(ntrex.labelled())
+def default_aligner(ntrex: Ntrex) -> Aligner:
+    teacher, labelled = Teacher(ntrex, 0), ntrex.for_heads()
     labse = load_encoder(DEFAULT_MODEL)
     head = new_head(labse, LABSE_LANGUAGES, layers=[0, 3, 5, 7], channels=48, rank=8)
-    first = [pair for pair in labelled if pair.line % 20]  # the others were held out while settings were chosen
-    train(aligner_of(labse, head), lessons_of(teacher, first), 3e-3, 0)
-    train(aligner_of(labse, head), lessons_of(teacher, first, epochs=4), 2e-3, 1e-3)
+    train(aligner_of(labse, head), lessons_of(teacher, labelled), 3e-3, 0)
+    train(aligner_of(labse, head), lessons_of(teacher, labelled, epochs=3), 2e-3, 1e-3)
     taught = taught_by(aligner_of(labse, head), ntrex)
     train(aligner_of(labse, head), lessons_of(teacher, 3 * labelled + taught), 1.5e-3, 1e-3)
-    yield aligner_of(labse, head)
+    return aligner_of(labse, head)
 
+
+def fast_aligner(ntrex: Ntrex, default: Aligner) -> Aligner:
     small = load_encoder(FAST_MODEL)
     head = new_head(small, MINILM_LANGUAGES, layers=[0, 2, 4], channels=32, blocks=3, rank=32)
-    train(aligner_of(small, head), lessons_of(teacher, 2 * labelled + taught, epochs=2), 3e-3, 1.5e-3)
-    yield aligner_of(small, head)
+    pairs = 2 * ntrex.for_heads() + taught_by(default, ntrex)
+    train(aligner_of(small, head), lessons_of(Teacher(ntrex, 0), pairs, epochs=2), 3e-3, 1.5e-3)
+    return aligner_of(small, head)
+
+
+def kept_in(folder: Path, build: Callable[[], Aligner]) -> Aligner:
+    """Build an aligner, unless an earlier run has left it in `folder`."""
+    if not (folder / "config.json").exists():
+        random.seed(0)
+        torch.manual_seed(0)
+        build().save(folder)
+    return Aligner.load(folder)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ntrex", type=Path, help="a folder with eng.txt, spa.txt, zho-CN.txt and so on")
+    parser.add_argument("--work", type=Path, default=Path("runs/shipped_heads"), help="where finished steps are kept")
     options = parser.parse_args()
-    random.seed(0)
-    torch.manual_seed(0)
-    for folder, aligner in zip(SHIPPED_HEADS.values(), build(Ntrex(options.ntrex)), strict=True):
-        # `Aligner.save` would also write a model card into the folder's credits.
-        write_head_config(folder, aligner.settings, aligner.model.head.save(folder))
+    ntrex = Ntrex(options.ntrex)
+    default = kept_in(options.work / "default", lambda: default_aligner(ntrex))
+    fast = kept_in(options.work / "fast", lambda: fast_aligner(ntrex, default))

@@ -35,6 +35,12 @@ LANGUAGES = [
     "zho-CN",
 ]
 
+#: The corrector learns from the whole text of these pairs of languages.
+CORPORA = [
+    *(("eng", other) for other in ("deu", "fin", "jpn", "ron", "rus", "spa", "tur", "vie", "zho-CN")),
+    ("deu", "ita"),
+]
+
 # The Unicode rules keep "l'homme" and "John's" whole, but most tokenised corpora do not.
 _CLITICS = {"eng": re.compile(r"(?=['’]s$)"), "fra": re.compile(r"(?<=['’])"), "ita": re.compile(r"(?<=['’])")}
 _FUNCTION_WORDS = 80  # so many of a language's commonest words are taken to be those
@@ -48,6 +54,11 @@ class Linked:
     sides: tuple[list[str], list[str]]
     links: np.ndarray
     line: int = 0
+
+    @property
+    def is_for_corrector(self) -> bool:
+        """The corrector must see the heads' true mistakes, so they do not learn from these pairs."""
+        return self.languages in CORPORA and self.line % 5 == 0
 
 
 def labelled_rows() -> list[dict[str, str]]:
@@ -86,6 +97,9 @@ class Ntrex:
         is_long = len(word) >= (2 if language in ("jpn", "kor", "zho-CN") else 3)
         is_ending = language == "jpn" and re.fullmatch("[ぁ-ん]+", word)
         return is_long and word[0].isalpha() and not is_ending and word.lower() not in self.function_words(language)
+
+    def for_heads(self) -> list[Linked]:
+        return [pair for pair in self.labelled() if not pair.is_for_corrector]
 
     def labelled(self) -> Iterator[Linked]:
         for row in labelled_rows():

@@ -14,13 +14,14 @@ from transformers.utils import cached_file
 
 from ...core.errors import AlignmentError
 from ..backbones import Record
+from ..corpus.learnt import Learnt
 from ..loading import LoadOptions
-from ..saving import HEAD_ALONE, HEAD_FILE
+from ..saving import COUNTS_FILE, HEAD_ALONE, HEAD_FILE
 from .bilinear import BilinearHead
 from .link_head import LinkHead
 from .older import upgraded
 
-FORMAT_VERSION = 2  # of `config.word_alignment_head`
+FORMAT_VERSION = 3  # of `config.word_alignment_head`
 
 NETWORKS = {"learned": LinkHead, "explicit": BilinearHead}
 
@@ -46,12 +47,14 @@ class Head:
         shape: The arguments of its network.
         backbones: The record of each frozen model, by its role.
         origin: The name or folder that it was loaded from, if any.
+        learnt: What it knows of a corpus, if anything.
     """
 
     method: str
     shape: Mapping[str, Any]
     backbones: dict[str, Record] = field(default_factory=dict)
     origin: str = ""
+    learnt: Learnt | None = None
 
     def __post_init__(self) -> None:
         self.network: Any = NETWORKS[self.method](**self.shape).eval()
@@ -81,19 +84,36 @@ class Head:
             raise _damaged(name, "its weights do not fit its config.json") from error
         if fault := head._fault(description.get("weights_checksum")):
             raise _damaged(name, fault)
+        if "corpus" in description:
+            try:
+                head.learnt = Learnt.load(fetch(COUNTS_FILE), description["corpus"])
+            except (OSError, SafetensorError, ValueError) as error:
+                raise _damaged(name, f"its corpus's counts cannot be read ({str(error).splitlines()[0]})") from error
         return head, description
+
+    @property
+    def can_learn(self) -> bool:
+        """Whether it can read a corpus's counts."""
+        return bool(self.shape.get("corrector"))
+
+    def to(self, device: torch.device | None) -> None:
+        self.network.to(device)
+        self.learnt = self.learnt and self.learnt.to(device)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the weights, and return the description that goes into the folder's config."""
         weights = {name: tensor.detach().cpu().contiguous() for name, tensor in self.network.state_dict().items()}
         save_file(weights, folder / HEAD_FILE, {"format": "pt"})
-        return {
+        description = {
             "format_version": FORMAT_VERSION,
             "method": self.method,
             "shape": self.shape,
             "backbones": self.backbones,
             "weights_checksum": self.checksum(),
         }
+        if self.learnt:
+            description["corpus"] = self.learnt.save(folder / COUNTS_FILE)
+        return description
 
     def checksum(self) -> str:
         digest = hashlib.sha256()

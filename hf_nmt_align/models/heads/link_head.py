@@ -1,12 +1,14 @@
 """The link head: a small network over a frozen model's word matrices, so that a link can depend on its neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
 
 from ..precision import Adapter
+from .cell_block import CellBlock
+from .corrector import Corrector
 from .features import LinkFeatures
 from .judge import WordJudge
 from .text_features import SHAPE_FEATURES
@@ -14,23 +16,6 @@ from .text_features import SHAPE_FEATURES
 _SHARPNESS = 20  # the cosines are multiplied by this before each softmax
 _WORD_CLASSES = 16
 _VIEWS, _VIEW_WIDTH = 8, 16
-
-
-class _Block(nn.Module):
-    """Updates each cell from its eight neighbours, and from the strongest signals in its row and its column."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.neighbours = nn.Conv2d(channels, channels, 3, padding=1)
-        self.row, self.column, self.output = (nn.Linear(channels, channels) for _ in range(3))
-
-    def forward(self, cells: Tensor, mask: Tensor) -> Tensor:
-        """(batch, T, S, channels), (batch, T, S, 1) -> (batch, T, S, channels)"""
-        active = (cells * mask).relu_()  # padding becomes 0, so it affects neither the convolution nor the maxima
-        near = self.neighbours(active.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        near += self.row(active.amax(2, keepdim=True))
-        near += self.column(active.amax(1, keepdim=True))
-        return self.output(near.relu_()).add_(cells)
 
 
 class LinkHead(nn.Module):
@@ -50,6 +35,7 @@ class LinkHead(nn.Module):
         rank: That of an adapter for each linear layer of the encoder, or 0 for none.
         inner_width: The width of the encoder's feed-forward layers, for the adapters.
         languages: Those whose words its `WordJudge` can judge. With none it has no judge.
+        corrector: The arguments of its `Corrector`. Without one it cannot learn from a corpus.
     """
 
     def __init__(
@@ -63,6 +49,7 @@ class LinkHead(nn.Module):
         rank: int = 0,
         inner_width: int = 0,
         languages: Sequence[str] = (),
+        corrector: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__()
         self.layers, self.width, self.heads = list(layers), width, heads
@@ -73,13 +60,14 @@ class LinkHead(nn.Module):
         self.word_class = nn.Sequential(nn.Dropout(0.3), nn.Linear(width, _WORD_CLASSES), nn.Tanh()) if width else None
         word_features = SHAPE_FEATURES + 2 * len(layers) + (_WORD_CLASSES if width else 0)
         self.target_word, self.source_word = nn.Linear(word_features, channels), nn.Linear(word_features, channels)
-        self.blocks = nn.ModuleList(_Block(channels) for _ in range(blocks))
+        self.blocks = nn.ModuleList(CellBlock(channels) for _ in range(blocks))
         self.output = nn.Linear(channels, 1)
         if adapted:
             self.views = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, _VIEWS * _VIEW_WIDTH, bias=False))
         block_shapes = [(width, width)] * 4 + [(width, inner_width), (inner_width, width)]
         self.adapters = nn.ModuleList(Adapter(*shape, rank) for shape in (block_shapes * max(layers) if rank else ()))
         self.judge = WordJudge(len(layers), width) if languages else None
+        self.corrector = Corrector(**corrector) if corrector else None
 
     @property
     def symmetric(self) -> bool:

@@ -17,6 +17,8 @@ def upgraded(config: Mapping[str, Any], fetch: Callable[[str], Path]) -> tuple[A
         own = json.loads(fetch("link_head/config.json").read_bytes())
         reading = {"settings": own.get(SETTINGS_KEY), "preferred": description.get("preferred")}
         return _description_of(own) | reading, "link_head/model.safetensors"
+    if isinstance(description, Mapping) and description.get("format_version") == 2:  # it had no corrector or counts
+        return {**description, "format_version": 3}, HEAD_FILE
     return description, HEAD_FILE
 
 
@@ -24,7 +26,7 @@ def _description_of(config: Mapping[str, Any]) -> dict[str, Any]:
     """Convert a head's own config, in which version 2 was the link head that is now `adapted`."""
     version = config.get("head_format_version", 1)
     return {
-        "format_version": 2 if version in (1, 2) else None,
+        "format_version": 3 if version in (1, 2) else None,
         "method": config.get("method", "explicit"),
         "shape": {**config.get("shape", {}), **({"adapted": True} if version == 2 else {})},
         "backbones": config.get("backbones"),

@@ -8,7 +8,7 @@ from typing import Any
 from ...aligner import Aligner
 from ...core.alignment import Alignment
 from ...core.findings import SIDES, Finding
-from ...core.sentences import SentencePair
+from ...core.sentences import Sentence, SentencePair
 from ...linker import Linker
 from .codes import code_findings, without_codes
 from .language import language_findings, why_unjudged
@@ -45,8 +45,7 @@ class Checker:
             for one in self._by_rule(part, languages):
                 shift = starts[SIDES.index(one.side)]
                 found.append(one._replace(start=one.start + shift, end=one.end + shift))
-        head = self.linker.model.head if isinstance(self.linker, Aligner) and alignment.doubts else None
-        unjudged = why_unjudged(sides, languages, head.network.languages if head else (), len(alignment.unknown_words))
+        unjudged = self._why_unjudged(alignment, sides, languages)
         if not unjudged:
             in_prose = (one for one in word_findings(alignment, doubts_of(alignment)) if _has_words(one, sides))
             found += apart_from([one for one in found if one.kind in ("number", "placeholder")], list(in_prose))
@@ -54,6 +53,13 @@ class Checker:
             unjudged = "the pair is too short"
         found = [one for one in found if one.kind in self.kinds]
         return sorted(found, key=lambda one: (one.side, one.start)), unjudged
+
+    def _why_unjudged(self, alignment: Alignment, sides: list[Sentence], languages: list[str | None]) -> str | None:
+        aligner = self.linker if isinstance(self.linker, Aligner) else None
+        if aligner and aligner.is_unread:
+            return "the model cannot read one of the languages"
+        head = aligner.model.head if aligner and alignment.doubts else None
+        return why_unjudged(sides, languages, head.network.languages if head else (), len(alignment.unknown_words))
 
     def _needs(self, kind: str) -> bool:
         """Whether to run a rule. Even unasked, it keeps its faults from being reported as faults of words."""

@@ -3,8 +3,8 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, BinaryIO
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, BinaryIO
 
 from ...core.alignment import Alignment
 from ...core.bad_pairs import Warnings
@@ -12,6 +12,7 @@ from ...core.errors import AlignmentError
 from ...core.findings import KINDS, Finding, kinds_as_text, parse_kinds
 from ...core.sentences import SentencePair
 from ...io.corpus import Corpus
+from ...io.processes import ALONE, Processes
 from ...io.text_file import StrPath
 from ..align import AlignTask
 from ..linking import Align, with_aligner
@@ -53,7 +54,8 @@ class CheckTask(Task):
 
     def start(self, align: Align, strict: bool) -> None:
         self.pairs, aligner = with_aligner(self.pairs, align, strict)
-        self.linker = self.links.linker = aligner.judging
+        # To learn a language would not let it judge the words, so it does that only on request.
+        self.linker = self.links.linker = replace(aligner.judging, adapt=bool(aligner.adapt))
         kinds = parse_kinds(self.kinds)
         languages: tuple[str | None, str | None] = None, None
         if isinstance(self.pairs, Corpus):
@@ -63,6 +65,10 @@ class CheckTask(Task):
                     raise AlignmentError(NO_LANGUAGES)
                 logger.warning(NO_LANGUAGES)
         self._checker = Checker(self.linker, kinds, languages)
+
+    def adapt(self, parts: Sequence[Any], processes: Processes = ALONE) -> None:
+        super().adapt(parts, processes)
+        self._checker = replace(self._checker, linker=self.linker)
 
     def result(self, alignment: Alignment) -> Result:
         report = self._checker.report(alignment)

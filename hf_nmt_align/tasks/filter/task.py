@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 from numbers import Real
 from pathlib import Path
@@ -69,8 +69,11 @@ class Verdicts(Task):
         if isinstance(self.linker, Aligner):
             self.linker, usual_kinds = self.linker.judging, _BY_RULE
         self._fatal_kinds = parse_kinds(self.drop or usual_kinds)
+
+    @cached_property
+    def _checker(self) -> Checker:
         languages = (self.pairs.src_lang, self.pairs.tgt_lang) if isinstance(self.pairs, Corpus) else (None, None)
-        self._checker = Checker(self.linker, KINDS, languages)
+        return Checker(self.linker, KINDS, languages)
 
     def result(self, alignment: Alignment) -> Result:
         """The weaker side sets the score: in a truncated pair the short side is linked well, and would lift a mean."""
@@ -121,6 +124,9 @@ class FilterTask(Verdicts):
 
     def read(self, pairs: Corpus) -> Iterable[_Copyable]:
         return map(_Copyable, pairs, repeat("") if pairs.bilingual else verbatim_pairs(pairs))
+
+    def pair_of(self, item: _Copyable) -> Item:
+        return item.pair
 
     def options(self) -> dict[str, object]:
         return super().options() | {"dropped": bool(self.dropped), "scores": bool(self.scores)}

@@ -13,6 +13,7 @@ from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
 from ...core.batching import windows
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
+from ...core.sentences import Item
 from ...io.corpus import Corpus
 from ...io.inputs import as_record, combine_sides, rows_of
 from ...io.markup.tokens import DIALECTS
@@ -59,6 +60,9 @@ class _RowsTask(Task):
 
     def read(self, pairs: Any) -> Iterable[Projection | BadPairError]:
         return starmap(self._projection, rows_of(pairs))
+
+    def pair_of(self, item: Projection | BadPairError) -> Item:
+        return item if isinstance(item, BadPairError) else item.pair
 
     def _projection(self, origin: str, item: Any) -> Projection | BadPairError:
         try:
@@ -209,8 +213,9 @@ def project_squad(source: Any, target: Any, *, align: Align, strict: bool = True
 
     def filled(theirs: Any) -> Any:
         groups = question_groups(ours, theirs, ("the source", "the target"))
-        aligner, bad_pairs = as_aligner(align), BadPairs(strict)
-        projections = map(answers_projection, groups)
+        projections, bad_pairs = list(map(answers_projection, groups)), BadPairs(strict)
+        pairs = [one.pair for one in projections if isinstance(one, Projection)]
+        aligner = as_aligner(align).for_corpus(lambda: pairs)
         found = (result for window in windows(projections) for result in project_all(window, aligner))
         results = list(bad_pairs.marked(found, _NO_SPANS))
         fill_in(groups, results)

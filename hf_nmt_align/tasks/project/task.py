@@ -12,6 +12,7 @@ from ...aligner import as_aligner
 from ...core.bad_pairs import check_items
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
+from ...core.sentences import Item
 from ...io.cache import digest
 from ...io.corpus import Corpus
 from ...io.json_lines import json_line
@@ -145,6 +146,9 @@ class ProjectTask(Task):
                 yield _Item(projection.located(origin, stored, {"links": links}), target)
             except BadPairError as error:
                 yield _Item(BadPairError(error.cause, origin), target)
+
+    def pair_of(self, item: _Item) -> Item:
+        return item.projection if isinstance(item.projection, BadPairError) else item.projection.pair
 
     def _good(self) -> Iterator[Projection]:
         return (item.projection for item in self.read(self.pairs) if isinstance(item.projection, Projection))

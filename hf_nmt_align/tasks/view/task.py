@@ -15,7 +15,7 @@ from ...core.bad_pairs import caught
 from ...core.errors import AlignmentError, BadPairError, require_count
 from ...core.links import NO_LINKS, LinkSet
 from ...core.progress import Progress
-from ...core.sentences import SentencePair
+from ...core.sentences import Item, SentencePair
 from ...io.cache import digest
 from ...io.corpus import Corpus, as_corpus
 from ...io.inputs import read_pairs
@@ -85,6 +85,9 @@ class ViewTask(Task):
         others = (links or NO_LINKS for links, _ in against.entries()) if against else repeat(None)
         both = map(_beside, items, others)
         return both if self._wants_worst else islice(both, self.max_pairs)
+
+    def pair_of(self, item: _Item) -> Item:
+        return item if isinstance(item, BadPairError) else item[0]
 
     def inputs(self) -> list[str]:
         return [*super().inputs(), *filter(None, [self.against])]

@@ -39,6 +39,10 @@ class FitPlan:
                 require_count(name, getattr(self, name))
 
 
+def any_has_links(items: Iterable[Item]) -> bool:
+    return any(isinstance(item, SentencePair) and item.reference for item in items)
+
+
 class Examples:
     """
     Streams the first `plan.max_pairs` pairs to fit on. Each call of `items` must start a new pass over the input.
@@ -48,7 +52,7 @@ class Examples:
 
     def __init__(self, items: Items, encode: Encode, teacher: Teacher, plan: FitPlan) -> None:
         self._items, self._encode = lambda: islice(items(), plan.max_pairs), encode
-        self.links_are_given = any(isinstance(item, SentencePair) and item.reference for item in self._items())
+        self.links_are_given = any_has_links(self._items())
         if not self.links_are_given:
             logger.info("No pair has links, so the head learns from automatic ones.")
         self._taught = None if self.links_are_given else teacher(self._items())

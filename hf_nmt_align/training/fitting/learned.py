@@ -56,6 +56,8 @@ def new_head(aligner: Aligner, start: Head | None) -> Head:
         layers = sorted({round(encoder.depth * twelfths / 12) for twelfths in (0, 3, 5, 6, 7, 8)})
         shape = {"layers": layers, "width": encoder.width, "adapted": True}
     translator = aligner.model.translator(aligner.settings)
+    if translator:  # the corrector knows only heads that read an encoder alone
+        shape.pop("corrector", None)
     head = Head(LINK_HEAD_METHOD, shape | {"heads": len(translator.units()) if translator else 0})
     if start:
         if head.network.attention:

@@ -6,7 +6,7 @@ from typing import Any
 
 import datasets
 
-from ...aligner import as_aligner
+from ...aligner import Aligner, as_aligner
 from ...core.bad_pairs import BadPairs
 from ...core.errors import AlignmentError, BadPairError, EmptyPairError
 from ...io.corpus import Corpus
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 def add_silver_links(
     dataset: datasets.Dataset | datasets.DatasetDict,
-    aligner: Any = "fast_align",
+    aligner: Any = None,
     *,
     heuristic: str | None = None,
     lowercase: bool = True,
@@ -38,8 +38,9 @@ def add_silver_links(
     Args:
         dataset: A `datasets.Dataset` with `source` and `target`, as lists of words or as space-separated text. The
             splits of a `DatasetDict` are aligned together.
-        aligner: `"fast_align"` or `"eflomal"`, which learn from the dataset itself and need the `statistical` extra.
-            Or an `Aligner` or a pipeline.
+        aligner: An `Aligner` or a pipeline, which first learns from the dataset if it can. Or `"fast_align"` or
+            `"eflomal"`, which need the `statistical` extra. The default is our default aligner or, with lemmas or
+            `lowercase=False`, fast_align.
         heuristic: How to combine the two directions. The default is `grow-diag`, or a model's own setting.
         lowercase: Whether a statistical aligner ignores case.
         lemmatize: Whether it sees simplemma's lemmas in place of the words. This needs both languages.
@@ -54,7 +55,7 @@ def add_silver_links(
         The dataset with a `silver_links` column of zero-based `[[i, j], ...]`.
 
     Example:
-        >>> add_silver_links(load_corpus("examples/en-fr.txt"), Aligner.load())[0]["silver_links"]
+        >>> add_silver_links(load_corpus("examples/en-fr.txt"))[0]["silver_links"]
         [[0, 0], [1, 2], [2, 1], [3, 3], [4, 4], [5, 5]]
     """
     if not isinstance(dataset, datasets.Dataset | datasets.DatasetDict):
@@ -72,10 +73,13 @@ def add_silver_links(
 
     corpora = (Corpus(split.with_format(None), src_lang=src_lang, tgt_lang=tgt_lang) for split in splits.values())
     items = map(without_bad, chain.from_iterable(corpora))
+    has_lemmas = lemmatize or source_lemmas or target_lemmas
+    if aligner is None:
+        aligner = "fast_align" if has_lemmas or not lowercase else Aligner.load
     if isinstance(aligner, str):
         forms: dict[str, Any] = {"languages": (src_lang, tgt_lang), "lemma_files": (source_lemmas, target_lemmas)}
         results = links_from_statistics(items, aligner, heuristic, lowercase=lowercase, lemmatize=lemmatize, **forms)
-    elif lemmatize or source_lemmas or target_lemmas:
+    elif has_lemmas:
         raise AlignmentError("Lemmas are for fast_align and eflomal. A model aligns the words themselves.")
     else:
         results = links_from_model(items, as_aligner(aligner).with_options(symmetrize=heuristic))

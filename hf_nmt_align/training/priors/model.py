@@ -10,6 +10,9 @@ import torch
 from ...aligner import Aligner
 from ...core.errors import BadPairError
 from ...core.sentences import SentencePair
+from ...io.inputs import Read
+from ...io.processes import Processes
+from ...models.corpus.learnt import Learnt
 from ...models.pair_tokenizer import Direction
 from .cached import CachedAligner
 
@@ -19,15 +22,28 @@ class ModelPriors:
 
     def __init__(self, load: Callable[[], Aligner]) -> None:
         self._load = load
+        self._learnt: Learnt | None = None
         self._by_languages: dict[tuple[str | None, ...], CachedAligner] = {}
 
     @cached_property
     def _aligner(self) -> Aligner:
         with torch.random.fork_rng(devices=[]):  # loading may draw random numbers, which are training's
-            return self._load()
+            aligner = self._load()
+        return aligner.knowing(self._learnt) if self._learnt else aligner
+
+    @property
+    def can_learn(self) -> bool:
+        return bool(self._aligner.eager_to_learn().adapt)
+
+    def learn_from(self, read: Read, processes: Processes) -> None:
+        """Let the aligner learn from the training set. All the processes must call this together."""
+        self._aligner = self._aligner.eager_to_learn().for_corpus(read, "the training set", processes)
+        self._learnt = self._aligner.model.learnt
+        self._by_languages.clear()
 
     def release(self) -> None:
-        """Free the aligner's memory."""
+        """Free the aligner's memory. What it has learnt stays, for any set that is evaluated later."""
+        self._learnt = self._learnt and replace(self._learnt, remembered={}).to("cpu")
         vars(self).pop("_aligner", None)
         self._by_languages.clear()
 

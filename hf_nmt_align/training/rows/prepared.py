@@ -18,7 +18,9 @@ from ...core.batching import WINDOW, collecting_seldom, windows
 from ...core.errors import AlignmentError
 from ...core.progress import progress_bar
 from ...core.ragged import Ragged
+from ...core.sentences import SentencePair
 from ...io.processes import Processes
+from ...methods.adapting.sample import MAX_PAIRS
 from ..priors.model import ModelPriors
 from .examples import Example, Examples
 from .preparer import Preparer, rows_at
@@ -80,11 +82,23 @@ class PreparedRows(Dataset[Item]):
             self.tally.require_known_pieces(self.preparer, quietly=not plan.processes.is_main)
         self.has_made_priors = bool(plan.priors and self.tally.counts["without priors"])
         if self.has_made_priors:
+            if preparer.is_for_training and plan.priors and plan.priors.can_learn:
+                plan.priors.learn_from(self._pairs_to_learn_from, plan.processes)
             self._prepare(plan, "Making priors")
         if plan.needs_links:
             self.tally.require_links(preparer.name)
         if plan.processes.is_main:
             self.tally.warn(self.preparer, len(dataset), plan.needs_links)
+
+    def _pairs_to_learn_from(self) -> Iterator[SentencePair]:
+        """An aligner takes only a sample, so the rest of a huge dataset is not even read."""
+        total = len(self.dataset)
+        for indices in windows(range(0, total, total // MAX_PAIRS + 1)):
+            if examples := self.preparer.read(self._rows(indices)):
+                yield from examples.pairs
+
+    def _rows(self, indices: Sequence[int]) -> dict[int, Any]:
+        return dict(zip(indices, rows_at(_plain(self.dataset), indices), strict=True))
 
     def _prepare(self, plan: Plan, description: str) -> None:
         self.tally = Tally()
@@ -136,9 +150,7 @@ class PreparedRows(Dataset[Item]):
     def _window(self, indices: range, plan: Plan, to_keep: set[int]) -> _Window | AlignmentError | None:
         """An error is returned, so that it reaches every process as it is."""
         try:
-            examples = self.preparer.read(
-                dict(zip(indices, rows_at(_plain(self.dataset), indices), strict=True)), plan.priors
-            )
+            examples = self.preparer.read(self._rows(indices), plan.priors)
         except AlignmentError as error:
             return error
         if not examples:

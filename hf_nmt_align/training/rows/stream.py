@@ -19,6 +19,7 @@ from .sampler import TokenBudgetSampler
 from .tally import Tally
 
 _ROWS_AT_ONCE = 256  # an aligner needs about this many to fill its own batches
+_ROWS_TO_LEARN_FROM = 10_000  # by the aligner of the priors. Training waits for that, and they are held in memory
 
 Rows = dict[int, Any]  # by their place in the stream
 
@@ -57,7 +58,6 @@ class PreparedStream(IterableDataset[dict[str, Any]]):
         self.set_epoch(0)
         rows = chain.from_iterable(self._loader)
         first_rows = list(islice(rows, WINDOW if max_batch_tokens else max(SAMPLE_SIZE, batch_size)))
-        self._begun: Iterator[Any] | None = chain(first_rows, rows)
         self.preparer = preparer.suited_to(first_rows)
         first = self.preparer.read(dict(enumerate(first_rows)))
         if not first:
@@ -70,6 +70,11 @@ class PreparedStream(IterableDataset[dict[str, Any]]):
             self.tally.require_links(preparer.name)
         self._filler_row = first_rows[first.indices[0]]
         self._seen, self._random = 0, random.Random(0)
+        if self.has_made_priors and plan.priors and plan.priors.can_learn:
+            first_rows += islice(rows, max(0, _ROWS_TO_LEARN_FROM - len(first_rows)))
+            examples = self.preparer.read(dict(enumerate(first_rows))) or first
+            plan.priors.learn_from(lambda: examples.pairs, plan.processes)
+        self._begun: Iterator[Any] | None = chain(first_rows, rows)
 
     def __len__(self) -> int:
         """Count this process's batches. As for any stream, a `TypeError` says that this is not known."""

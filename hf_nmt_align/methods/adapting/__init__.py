@@ -1,0 +1,1 @@
+"""Learn from the corpus that is to be aligned, and tell when that is needed."""
