@@ -48,6 +48,7 @@ def stored(path):
 def test_a_command_prints_what_it_did(cli, command):
     labels_words = command.startswith("explain") or "--unlink-cft" in command
     upgrade = ["--criterion", "relevance"] if labels_words else []  # as CHANGELOG.md says
+    upgrade += ["--aligner", "fast_align"] if command == "silver pairs.txt" else []
     run = cli(*shlex.split(command), *upgrade)
     assert run.code == 0 and "other weights" not in run.err, run.err
     assert_holds(list(map(parsed, run.lines)), list(map(parsed, COMMANDS[command])))
@@ -60,6 +61,7 @@ OLDER_HEADS = [
     "dd6463f/adapted-head",
     "dd6463f/head-with-backbone",
     "dd6463f/model-with-head",
+    "head-format-2",
 ]
 
 
@@ -70,7 +72,7 @@ def test_an_older_layout_is_saved_again_in_todays_and_gives_the_same_results(fol
     has_own_model = folder.endswith("model-with-head")
     for saved in (Path("again"), Path(folder)):  # in a new folder, and in the place of the older layout
         before.save_pretrained(saved, with_backbone=folder.endswith("with-backbone"))
-        assert stored(saved / "config.json")["word_alignment_head"]["format_version"] == 2
+        assert stored(saved / "config.json")["word_alignment_head"]["format_version"] == 3
         assert (saved / "alignment_head.safetensors").is_file()
         assert (saved / "model.safetensors").exists() == has_own_model
         assert not (saved / "link_head").exists()

@@ -193,8 +193,8 @@ def test_other_jobs_leave_a_bad_pair_out(marian, caplog):
 def test_silver_links_go_on_after_a_pair_that_is_too_long(caplog):
     dataset = datasets.Dataset.from_dict({"source": ["a " * 1024, "a"], "target": ["x", "x"]})
     with pytest.raises(BadPairError, match="row 1: a side has 1024 words"):
-        package.add_silver_links(dataset)
-    assert package.add_silver_links(dataset, strict=False)["silver_links"][:] == [[], [[0, 0]]]
+        package.add_silver_links(dataset, "fast_align")
+    assert package.add_silver_links(dataset, "fast_align", strict=False)["silver_links"][:] == [[], [[0, 0]]]
     assert caplog.text.count("1024 words") == 1
 
 

@@ -20,6 +20,9 @@ def toy_corpus(size=200):
     return sources, [[DICTIONARY[words[k]] for k in (1, 2, 0, 3, 4)] for words in sources]
 
 
+FAST_ALIGN = "silver", "--aligner", "fast_align"
+
+
 def lines(*sides):
     return "".join(" ||| ".join(map(" ".join, row)) + "\n" for row in zip(*sides, strict=True))
 
@@ -39,17 +42,21 @@ def test_a_new_heuristic_reuses_the_cache_and_new_text_does_not(cli, write, monk
     calls, align = [], statistical._align
     monkeypatch.setattr(statistical, "_align", lambda *arguments: calls.append(1) or align(*arguments))
     path = write("a.txt", lines(*toy_corpus(41)))
-    assert (len(cli("silver", path).lines), len(cli("silver", path, "--heuristic", "union").lines), len(calls)) == (
+    assert (
+        len(cli(*FAST_ALIGN, path).lines),
+        len(cli(*FAST_ALIGN, path, "--heuristic", "union").lines),
+        len(calls),
+    ) == (
         41,
         41,
         2,
     )
-    assert (len(cli("silver", write("a.txt", lines(*toy_corpus(42)))).lines), len(calls)) == (42, 4)
+    assert (len(cli(*FAST_ALIGN, write("a.txt", lines(*toy_corpus(42)))).lines), len(calls)) == (42, 4)
 
 
 def test_the_heuristic_is_used(cli, write):
     path = write("a.txt", lines(*toy_corpus(40)) + "a ||| p p\n")
-    union, both = (cli("silver", path, "--heuristic", name).lines[-1] for name in ("union", "intersect"))
+    union, both = (cli(*FAST_ALIGN, path, "--heuristic", name).lines[-1] for name in ("union", "intersect"))
     assert union == "0-0 0-1" and both in ("0-0", "0-1")
 
 
@@ -62,9 +69,9 @@ def test_a_models_cached_links_are_not_used_for_another_corpus():
 
 def test_bad_pairs_keep_their_lines(cli, write):
     path = write("a.txt", "a ||| x\n\n" + "a " * 1024 + "||| x\na ||| x\n")
-    run = cli("silver", path)
+    run = cli(*FAST_ALIGN, path)
     assert run.lines == ["0-0", "", "", "0-0"] and "line 3: a side has 1024 words" in run.err
-    assert cli("silver", path, "--strict").code == 1
+    assert cli(*FAST_ALIGN, path, "--strict").code == 1
 
 
 def test_lemmas(caplog):
@@ -76,8 +83,8 @@ def test_the_users_own_lemmas(cli, refused, write):
     sources, targets = toy_corpus()
     unique = [[f"{word}{k}" for word in words] for k, words in enumerate(sources)]
     path, lemmas = write("a.txt", lines(unique, targets)), write("lemmas", lines(sources))
-    expected = cli("silver", write("b.txt", lines(sources, targets))).out
-    assert cli("silver", path, "--source-lemmas", lemmas).out == expected != cli("silver", path).out
+    expected = cli(*FAST_ALIGN, write("b.txt", lines(sources, targets))).out
+    assert cli("silver", path, "--source-lemmas", lemmas).out == expected != cli(*FAST_ALIGN, path).out
     assert "line 1: 2 lemmas for 5 words" in refused("silver", path, "--source-lemmas", write("bad", "a b\n" * 200))
     assert "has 1 lines" in refused("silver", path, "--source-lemmas", write("bad", "a b\n"))
 
@@ -105,11 +112,11 @@ def test_a_pipeline_aligns_the_same_words_that_training_sees(cli, marian, write)
 
 
 def test_too_little_text_for_a_statistical_aligner_is_named(cli, write):
-    assert "2 pairs are too few for good links" in cli("silver", write("a.txt", "a b ||| x y\nb ||| y\n")).err
+    assert "2 pairs are too few for good links" in cli(*FAST_ALIGN, write("a.txt", "a b ||| x y\nb ||| y\n")).err
 
 
 def test_without_sil_thot_only_the_statistical_aligners_are_refused(cli, refused, marian, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "thot", None)  # as on a platform that has no wheel
     pairs = write("a.txt", "a b ||| x y\n")
-    assert "needs the extra `statistical`" in refused("silver", pairs)
+    assert "needs the extra `statistical`" in refused(*FAST_ALIGN, pairs)
     assert cli("silver", pairs, "--model", marian).code == 0

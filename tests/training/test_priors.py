@@ -23,13 +23,13 @@ IN_ORDER = QUIET | ONE_STEP | {"train_sampling_strategy": "sequential"}
 def aligned(monkeypatch, tmp_path):
     """The sources that any aligner is asked to align, with an empty cache."""
     monkeypatch.setenv("NMT_ALIGN_CACHE", str(tmp_path / "cache"))
-    sources, align = [], Aligner.align
+    sources, align = [], Aligner.align_window
 
-    def spy(self, pairs, **options):
+    def spy(self, pairs, progress=None):
         sources.extend(pair.source.text for pair in pairs)
-        return align(self, pairs, **options)
+        return align(self, pairs, progress)
 
-    monkeypatch.setattr(Aligner, "align", spy)
+    monkeypatch.setattr(Aligner, "align_window", spy)
     return sources
 
 

@@ -7,18 +7,24 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from corpora import texts
+from corrector_training import train_corrector
 from joint_training import train
 from lessons import Lesson, Teacher
 from ntrex import LANGUAGES, Linked, Ntrex
 
 from hf_nmt_align import Aligner
 from hf_nmt_align.core.settings import AlignmentSettings
+from hf_nmt_align.models.heads.corrector import Corrector
 from hf_nmt_align.models.heads.head import Head
-from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, FAST_MODEL, pinned_revision
+from hf_nmt_align.models.heads.shipped import DEFAULT_MODEL, FAST_MODEL, SHIPPED_HEADS, pinned_revision
 from hf_nmt_align.models.loading import Backbone, LoadOptions, load_backbone
 from hf_nmt_align.models.model import Model
+from hf_nmt_align.models.saving import write_head_config
 
 TAUGHT_PAIRS = 12_000
+CORRECTOR = {"channels": 32, "blocks": 4}
+CORRECTOR_STEPS = 4000
 # From the encoders' model cards.
 LABSE_LANGUAGES = """
     af am ar as az be bg bn bo bs ca ceb co cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha haw he hi hmn
@@ -86,6 +92,20 @@ def fast_aligner(ntrex: Ntrex, default: Aligner) -> Aligner:
     return aligner_of(small, head)
 
 
+def corrected(aligner: Aligner, corrector: Corrector) -> Aligner:
+    """Return an aligner whose head has this corrector too."""
+    own = aligner.model.head
+    head = Head(own.method, {**own.shape, "corrector": CORRECTOR})
+    head.network.load_state_dict(own.network.state_dict() | corrector.state_dict(prefix="corrector."))
+    return aligner_of(aligner.model.main, head)
+
+
+def new_corrector(ntrex: Ntrex, aligner: Aligner) -> Corrector:
+    corrector = Corrector(**CORRECTOR)
+    train_corrector(corrector, list(texts(aligner, ntrex)), CORRECTOR_STEPS)
+    return corrector.eval()
+
+
 def kept_in(folder: Path, build: Callable[[], Aligner]) -> Aligner:
     """Build an aligner, unless an earlier run has left it in `folder`."""
     if not (folder / "config.json").exists():
@@ -103,3 +123,9 @@ if __name__ == "__main__":
     ntrex = Ntrex(options.ntrex)
     default = kept_in(options.work / "default", lambda: default_aligner(ntrex))
     fast = kept_in(options.work / "fast", lambda: fast_aligner(ntrex, default))
+    whole = kept_in(options.work / "corrected", lambda: corrected(default, new_corrector(ntrex, default)))
+    # The corrector reads only probabilities and counts, so one serves both heads.
+    aligners = whole, corrected(fast, whole.model.head.network.corrector)
+    for folder, aligner in zip(SHIPPED_HEADS.values(), aligners, strict=True):
+        # `Aligner.save` would also write a model card into the folder's credits.
+        write_head_config(folder, aligner.settings, aligner.model.head.save(folder))

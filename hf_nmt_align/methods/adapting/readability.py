@@ -17,7 +17,7 @@ from ..scorer import Scorer
 _SPELT_OUT = regex.compile(r"[\p{L}\p{M}--\p{Han}]{3,40}", regex.V1)  # an ideograph is one piece, whichever way round
 _LEAST_SHARE_SPELT_OUT = 1 / 3
 _LEAST_WORDS = 15  # distinct ones
-_PAIRS_TO_SPELL, _PAIRS_TO_ALIGN = 200, 48
+_PAIRS_TO_SPELL, _PAIRS_TO_ALIGN = 200, 32
 
 # In 40 translations of one program, LaBSE's languages had 1.5 to 3 times the pieces backwards, and the others 1.1 to
 # 1.5 times. Of those others, the close relatives of a known language scored above 0.75.

@@ -42,8 +42,6 @@ def fit_head(aligner: Aligner, pairs: Any, method: str, plan: FitPlan) -> Aligne
 
 def _fitted_on_text(aligner: Aligner, items: Items, plan: FitPlan) -> Aligner:
     """Return an aligner that keeps its head, and has added this text's counts to any that it had."""
-    if plan.epochs:
-        raise AlignmentError("`epochs` would have no effect, because on text alone this aligner only counts.")
 
     def first_items() -> Iterator[Item]:
         return islice(items(), plan.max_pairs)
