@@ -261,16 +261,27 @@ class Aligner(Linker):
             return self
         from .methods.adapting.policy import adaptation
 
-        is_unread, learnt = adaptation(self.scorer, read, self.adapt, name, processes)
+        is_unread, learnt = adaptation(self.scorer, read, self.adapt if self.can_learn else False, name, processes)
         if learnt:
             return self.knowing(learnt)
-        return replace(self, is_unread=True) if is_unread else self
+        return self._for_unread if is_unread else self
 
     def knowing(self, learnt: Learnt) -> Aligner:
         return replace(self, model=self.model.knowing(learnt), adapt=False)
 
-    def eager_to_learn(self) -> Aligner:
-        """Return an aligner that learns from any corpus, unless this one cannot or was told not to."""
+    @cached_property
+    def _for_unread(self) -> Aligner:
+        """It is made only once, so that it does not repeat its warnings at every call."""
+        return replace(self, is_unread=True)
+
+    @cached_property
+    def learning_if_asked(self) -> Aligner:
+        """This aligner, set to learn from no corpus unless `adapt` is True."""
+        return replace(self, adapt=False) if self.adapt is None else self
+
+    @cached_property
+    def learning_if_able(self) -> Aligner:
+        """This aligner, set to learn from every corpus unless `adapt` is False."""
         return replace(self, adapt=True) if self.adapt is None and self.can_learn else self
 
     def align_window(self, items: Sequence[Item], progress: Progress | None = None) -> list[Alignment | BadPairError]:
@@ -342,7 +353,7 @@ class Aligner(Linker):
             return
         from .methods.adapting.policy import warning_of_guesses
 
-        if warning := warning_of_guesses(self.scorer, results):
+        if warning := warning_of_guesses(self.scorer, results, self.can_learn):
             self._has_said_guesses = True
             self._warnings.add(warning)
 

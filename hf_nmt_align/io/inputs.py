@@ -18,8 +18,10 @@ Read = Callable[[], Iterable[object]]
 
 
 def can_be_read_again(inputs: Any) -> bool:
-    """Whether this is a collection of pairs, or one pair, and not a stream."""
-    return isinstance(inputs, Sized | Corpus | Alignment)
+    """Whether this holds its pairs, and is not a stream. A stream may have a length, as in `tqdm`."""
+    if isinstance(inputs, Iterator) or any(kind.__name__ == "IterableDataset" for kind in type(inputs).__mro__):
+        return False
+    return isinstance(inputs, Corpus | Alignment) or (isinstance(inputs, Sized) and hasattr(inputs, "__getitem__"))
 
 
 def is_one_pair(inputs: Any) -> bool:

@@ -88,7 +88,7 @@ class Learned(Scorer):
         new_rows = [row for row, value in enumerate(values) if value is None]
         if len(new_rows) == len(batch):
             return self.levels(batch)
-        levels = unpacked(values, batch.encoded.word_counts).to(batch.device)
+        levels = unpacked(values, batch.encoded.pairs).to(batch.device)
         if new_rows:
             new = self.levels(self.batch(batch.encoded.take(new_rows)))
             levels[new_rows, : new.shape[1], : new.shape[2]] = new

@@ -19,6 +19,10 @@ _SCORES_NOTE = (
     "AER is in percent, and lower is better. It is measured against the links that were given or, with `silver` in its "
     "name, against automatic ones. Any BLEU is lowercased."
 )
+_COUNTS_NOTE = (
+    "It holds counts of the words of {:,} sentence pairs, by hash. They include no sentence, but they show whether a "
+    "given word, or two together, occurred in that text."
+)
 
 
 def write_card(
@@ -28,6 +32,7 @@ def write_card(
     *,
     base_model: str = "",
     usual_licence: str | None = None,
+    counted_pairs: int = 0,
     training: Mapping[str, Any] | None = None,
     scores: Mapping[str, float] | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -41,6 +46,8 @@ def write_card(
         _snippet(name, shim=(folder / SHIM_FILE).exists()),
         _table("Setting", settings.to_config()),
     ]
+    if counted_pairs:
+        parts.append(_COUNTS_NOTE.format(counted_pairs))
     if scores:
         parts += ["### Scores", _table("Score", {key: round(value, 2) for key, value in scores.items()}), _SCORES_NOTE]
     if training:

@@ -27,7 +27,7 @@ from .card import write_card
 from .checksums import checksums, fingerprint
 from .export_format import is_exported
 from .families import family_of
-from .heads.shipped import SHIPPED_LICENCE, shipped_folder_for
+from .heads.shipped import SHIPPED_LICENCE, shipped_folder_for, with_pinned_revision
 from .hub import push
 from .loading import Backbone, LoadOptions, device_of, load_model
 
@@ -169,6 +169,8 @@ class Model:
     def with_head(self, head: Head) -> Model:
         """Return a copy with a head that has just been fitted on these backbones."""
         head.backbones = {role: describe(backbone) for role, backbone in self.backbones.items()}
+        if "encoder" in head.backbones:
+            head.backbones["encoder"] = with_pinned_revision(head.backbones["encoder"])
         return replace(self, head=head, head_is_bundled=False, scores={})
 
     @property
@@ -269,6 +271,7 @@ class Model:
 
     def write_card(self, folder: Path, name: str, settings: AlignmentSettings, **facts: Any) -> None:
         own: dict[str, Any] = {"base_model": self.main.model.name_or_path, "scores": self.scores}
+        own["counted_pairs"] = self.learnt.counts.pairs if self.learnt else 0
         encoder = self.backbones.get("encoder")
         if self.head and encoder and shipped_folder_for(encoder.model):  # any head over it starts from the shipped one
             own["usual_licence"] = SHIPPED_LICENCE

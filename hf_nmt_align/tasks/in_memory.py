@@ -32,10 +32,8 @@ def run_on_pairs(task: Task, pairs: Any, align: Align, strict: bool = True) -> A
         task.adapt(splits)
 
     def run(part: Any, features: Mapping[str, Any]) -> Iterator[Result]:
-        task.features, part = features, _as_pairs(part)
-        if not has_splits:
-            task.adapt([part])
-        return bad_pairs.marked(_results(task, part, strict), blank)
+        task.features = features
+        return bad_pairs.marked(_results(task, part, strict, adapts=not has_splits), blank)
 
     return in_kind(task.pairs, run, task.columns, bad_pairs.blank(blank))
 
@@ -45,8 +43,6 @@ def each_result(task: Task, pairs: Any, align: Align, strict: bool) -> Iterator[
     if is_from_datasets(pairs) and isinstance(pairs, dict):
         pairs = choose_split(pairs, None, "The dataset")
     _start(task, pairs, align, strict)
-    task.pairs = _as_pairs(task.pairs)
-    task.adapt([task.pairs])
     return _good_or_none(task, strict)
 
 
@@ -64,16 +60,14 @@ def _start(task: Task, pairs: Any, align: Align, strict: bool) -> None:
     task.start(align, strict)
 
 
-def _as_pairs(pairs: Any) -> Any:
+def _results(task: Task, pairs: Any, strict: bool, adapts: bool = True) -> Iterator[Result | BadPairError]:
     if isinstance(pairs, str) and not os.path.isfile(pairs):  # noqa: PTH113 (`Path` raises for a long sentence)
-        return {"source": pairs}  # to be translated
-    return pairs
-
-
-def _results(task: Task, pairs: Any, strict: bool) -> Iterator[Result | BadPairError]:
+        pairs = {"source": pairs}  # to be translated
     items = task.read(pairs)
     if strict and isinstance(pairs, list):  # so that a malformed pair is raised before any work is done
         items = list(BadPairs(strict).skip(items))
+    if adapts:
+        task.adapt([pairs])
     return _window_by_window(task, pairs, items)
 
 

@@ -94,15 +94,15 @@ class Task:
             return pairs
         return read_pairs(pairs, self.linker.columns, use_links=isinstance(self.linker, GivenLinks))
 
-    def pair_of(self, item: Any) -> object:
-        """Return the pair in an item from `read`, if the aligner may learn from it."""
-        return item
+    def pairs_in(self, pairs: Any) -> Iterable[object]:
+        """Return the pairs that an aligner may learn from. It passes over any other item."""
+        return self.read(pairs)
 
     def adapt(self, parts: Sequence[Any], processes: Processes = ALONE) -> None:
         """Let the aligner learn from all the `parts` of the input, if it has to or was asked to."""
 
         def read() -> Iterator[object]:
-            return (self.pair_of(item) for part in parts for item in self.read(part))
+            return (pair for part in parts for pair in self.pairs_in(part))
 
         name = self.pairs.name if isinstance(self.pairs, Corpus) else "these pairs"
         self.linker = self.linker.for_corpus(read if all(map(can_be_read_again, parts)) else None, name, processes)

@@ -1,12 +1,11 @@
 """The counts, the evidence and the sample, by hand."""
 
-import numpy as np
 import pytest
 import torch
 
 from hf_nmt_align.methods.adapting import sample
 from hf_nmt_align.methods.adapting.rounds import CountedCorpus
-from hf_nmt_align.models.corpus.counts import CorpusCounts
+from hf_nmt_align.models.corpus.counts import ONE, CorpusCounts
 from hf_nmt_align.models.corpus.draft import Draft, as_levels
 from hf_nmt_align.models.corpus.evidence import evidence_for
 from hf_nmt_align.models.corpus.remembering import packed, unpacked
@@ -20,14 +19,13 @@ WORD, LONG_STEM, SHORT_STEM = range(3)
 def draft(*rows):
     """Each row is a source, a target, and their links as (source word, target word)."""
     pairs = [pair(source, target) for source, target, _ in rows]
-    lengths = np.array([(len(one.source), len(one.translation)) for one in pairs])
     values = []
     for one, (_, _, links) in zip(pairs, rows, strict=True):
         logits = torch.full((len(one.translation), len(one.source)), -20.0)
         for i, j in links:
             logits[j, i] = 20
         values.append(packed(as_levels(logits, logits.isfinite()).numpy(), one))
-    return Draft.of(pairs, unpacked(values, lengths))
+    return Draft.of(pairs, unpacked(values, pairs))
 
 
 def counted(*drafts):
@@ -60,6 +58,12 @@ def test_neighbours_that_share_a_partner():
     assert asked.parted(found.adjacent[0])[1].tolist() == [0, 2, 0]
     assert asked.parted(found.joined[0])[1].tolist() == [0, 1, 0]
     assert asked.parted(found.with_previous[0, WORD])[1].tolist() == [1, 1, 1]
+
+
+def test_a_last_word_has_no_neighbour_whatever_the_tables_hold():
+    counts = CorpusCounts(bits=10)
+    counts.tables.adjacent.fill_(ONE)
+    assert counts.look_up(draft(("a b", "x y z", []))).adjacent.tolist() == [[1, 1, 0, 0, 1, 0]]
 
 
 def test_the_counts_are_the_same_whichever_side_is_the_source():

@@ -9,9 +9,17 @@ import sys
 import datasets
 import numpy as np
 import pytest
+from tqdm import tqdm
 from transformers import pipeline
 
-from hf_nmt_align import Aligner, AlignmentError, AlignmentTrainer, AlignmentTrainingArguments, add_silver_links
+from hf_nmt_align import (
+    Aligner,
+    AlignmentError,
+    AlignmentTrainer,
+    AlignmentTrainingArguments,
+    add_silver_links,
+    draw_pairs,
+)
 from hf_nmt_align.methods.adapting import sample
 from hf_nmt_align.methods.learned import Learned
 
@@ -71,6 +79,12 @@ def test_a_fitted_folder_aligns_single_pairs_as_adapt_does_and_holds_no_text(cli
     alone = pipeline("word-alignment", model=str(folder))(ROWS[3], return_matrix=True)
     assert np.array(alone["matrix"]) == pytest.approx(np.array(json.loads(run.lines[3])["matrix"]), abs=0.02)
     assert not any(ROWS[0]["target"][0].encode() in path.read_bytes() for path in folder.iterdir())
+
+    again = cli("align", text, "--model", folder, "--adapt", "--format", "jsonl")
+    assert (
+        again.out == cli("align", text, "--model", folder, "--no-adapt", "--format", "jsonl").out
+    )  # not counted twice
+    assert "48 sentence pairs" in (folder / "README.md").read_text()
 
     more = write("b.txt", lines(made_up(10, seed=1)))
     assert cli("fit", more, "--model", folder, "-o", folder).code == 0
@@ -136,6 +150,17 @@ def test_what_cannot_learn_says_so(refused, learner, marian, tiny_folder, write)
         align(iter(ROWS))
     with pytest.raises(AlignmentError, match="must be True, False or None"):
         align(ROWS, adapt="no")
+
+
+def test_a_stream_with_a_length_loses_no_pair(learner):
+    align = pipeline("word-alignment", model=learner)
+    for run in (align, align.aligner.align):
+        assert len(list(run(tqdm(iter(ROWS), total=len(ROWS), disable=True)))) == len(ROWS)
+
+
+def test_a_page_of_a_few_pairs_is_learnt_from_all(learner, read):
+    draw_pairs(ROWS, align=Aligner.load(learner, adapt=True), max_pairs=2)
+    assert len(read) == len(ROWS)
 
 
 def test_the_splits_of_a_dataset_are_one_corpus(learner):

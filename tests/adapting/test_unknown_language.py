@@ -7,7 +7,7 @@ import pytest
 from transformers import pipeline
 
 from hf_nmt_align import Aligner, build_lexicon, filter_pairs, project_bio
-from hf_nmt_align.models.heads.shipped import FAST_MODEL
+from hf_nmt_align.models.heads.shipped import FAST_MODEL, pinned_revision
 
 from ..conftest import ROOT
 from .helpers import error_rate, lines, made_up
@@ -70,6 +70,7 @@ def test_a_fitted_folder_aligns_new_pairs_either_way_round_and_check_still_canno
     text = write("a.txt", lines(ROWS))
     assert cli("fit", text, "--model", "fast", "-o", tmp_path / "fitted").code == 0
     align = pipeline("word-alignment", model=str(tmp_path / "fitted"))
+    assert align.aligner.model.head.backbones["encoder"]["revision"] == pinned_revision(FAST_MODEL) != "main"
     caplog.clear()
     links = [align(row)["links"] for row in NEW_ROWS]
     swapped = align([{"source": row["target"], "target": row["source"]} for row in NEW_ROWS])

@@ -107,7 +107,7 @@ def test_the_default_is_symmetric_and_leaves_untranslated_text_alone(default_ali
 @pytest.mark.slow
 def test_text_alone_is_enough_and_the_command_defaults_to_labse(cli, marian, tmp_path):
     pairs = ROOT / "examples/en-fr.txt"
-    taught = cli("align", pairs).out
+    taught = cli("align", pairs, "--adapt").out
     assert taught.startswith("0-0 1-2 2-1 3-3 4-4 5-5\n")
     assert cli("fit", pairs, "--model", marian, "--method", "learned", "--epochs", 300, "-o", tmp_path).code == 0
     assert cli("align", pairs, "--model", tmp_path).out == taught

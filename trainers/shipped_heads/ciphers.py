@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 _VOWELS = set("aeiouyаеиоуыя")
 _UNKNOWN_SCRIPT = 0xA500  # Vai, of which neither encoder has a piece
-_RARE = 20  # a letter that occurs less often is a stray from another language
+_RARE = 20  # a letter, but not an ideograph, that occurs less often is a stray from another language
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Cipher:
 
     def _table(self, sentences: Sequence[list[str]]) -> dict[int, str]:
         counts = Counter(letter for words in sentences for word in words for letter in _letters_of(word))
-        alphabet = sorted(letter for letter, count in counts.items() if letter.isalpha() and count >= _RARE)
+        letters = sorted(filter(str.isalpha, counts))
+        alphabet = [letter for letter in letters if counts[letter] >= _RARE or "CJK" in unicodedata.name(letter, "")]
         if self.has_own_script:
             return {ord(letter): chr(_UNKNOWN_SCRIPT + place) for place, letter in enumerate(alphabet)}
         table = {}

@@ -51,8 +51,7 @@ class Text:
 
 
 def own_links(pair: SentencePair, draft: bytes) -> np.ndarray:
-    levels = unpacked([draft], np.array([[len(pair.source), len(pair.translation)]]))
-    return Draft.of([pair], levels).links[0].numpy()
+    return Draft.of([pair], unpacked([draft], [pair])).links[0].numpy()
 
 
 def texts(aligner: Aligner, ntrex: Ntrex) -> Iterator[Text]:

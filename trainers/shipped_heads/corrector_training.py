@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import torch
 from corpora import Example, Text, own_links
 from torch import Tensor, nn
@@ -44,8 +43,7 @@ def _batches(examples: Sequence[Example]) -> list[list[Example]]:
 
 def _draft(batch: Sequence[Example]) -> Draft:
     pairs = [one.pair for one in batch]
-    lengths = np.array([(len(pair.source), len(pair.translation)) for pair in pairs])
-    return Draft.of(pairs, unpacked([one.draft for one in batch], lengths))
+    return Draft.of(pairs, unpacked([one.draft for one in batch], pairs))
 
 
 def _loss(logits: Tensor, draft: Draft, batch: Sequence[Example]) -> Tensor:

@@ -37,7 +37,10 @@ def learn(scorer: Learned, read: Read, processes: Processes, is_unread: bool) ->
 
     The processes share the encoder's work. Each then does the rounds, which are quick, and all get the same result.
     """
-    sample, drafts, remembered = Sample(read), list[Draft](), dict[bytes, bytes]()
+    sample, earlier = Sample(read), scorer.need_head().learnt
+    if earlier and sample.digest() in earlier.samples:  # counted twice, each pair would confirm its own errors
+        return earlier
+    drafts, remembered = list[Draft](), dict[bytes, bytes]()
     with collecting_seldom():
         for pairs in windows(_drafted(scorer, sample, processes, remembered), _PAIRS_SORTED_TOGETHER):
             drafts += in_batches(pairs, remembered, len(sample), scorer.model.device)
@@ -45,14 +48,15 @@ def learn(scorer: Learned, read: Read, processes: Processes, is_unread: bool) ->
         return None
     random.Random(0).shuffle(drafts)
 
-    earlier = scorer.need_head().learnt
     counts = copy.deepcopy(earlier.counts) if earlier else CorpusCounts(scorer.model.device)
     bar = progress_bar(MAX_ROUNDS * len(remembered), "Learning", hidden=not processes.is_main)
     with scorer.model.inference(), bar:
         CountedCorpus(drafts, counts).settle(scorer.corrector, bar.update)
         bar.total = bar.n
     counts.forget_chance_meetings()
-    return Learnt(counts, is_unread or bool(earlier and earlier.is_unread), remembered)
+    if earlier:
+        return Learnt(counts, (*earlier.samples, sample.digest()), is_unread or earlier.is_unread, remembered)
+    return Learnt(counts, (sample.digest(),), is_unread, remembered)
 
 
 def in_batches(
@@ -63,8 +67,7 @@ def in_batches(
     corpus_words = corpus_size * lengths.sum(1).mean()
     for rows in tight_batches(lengths, min(_BATCH_WORDS, int(corpus_words / _LEAST_BATCHES))):
         own = [pairs[row] for row in rows]
-        levels = unpacked([remembered[key_of(pair)] for pair in own], lengths[rows])
-        yield Draft.of(own, levels.to(device))
+        yield Draft.of(own, unpacked([remembered[key_of(pair)] for pair in own], own).to(device))
 
 
 def _drafted(

@@ -14,16 +14,15 @@ from ..learned import Learned
 from ..linking import link
 from ..scorer import Scorer
 from .learning import learn
-from .readability import are_weak, strange_side, unread_side
+from .readability import ENOUGH_PAIRS, are_weak, strange_side, unread_side
 from .sample import good_pairs
 
 logger = logging.getLogger(__name__)
 
 _FIRST_PAIRS = 1000  # a corpus's languages are judged by these
 _LEAST_PAIRS = 20  # with fewer, nothing is learnt unasked
-_ENOUGH_PAIRS = 500  # with fewer, a third or more of the links of an unknown language are wrong
 
-_MORE_TEXT = f"Give {_ENOUGH_PAIRS} pairs or more at once, or `fit` an aligner on such text."
+_MORE_TEXT = f"Give {ENOUGH_PAIRS} pairs or more at once, or `fit` an aligner on such text."
 
 
 class Adaptation(NamedTuple):
@@ -36,20 +35,22 @@ def adaptation(scorer: Scorer, read: Read, wish: bool | None, name: str, process
     first = list(islice(good_pairs(read()), _FIRST_PAIRS))
     side = processes.main_alone(partial(unread_side, scorer, first, partial(link, scorer)))
     is_wanted = bool(side and len(first) >= _LEAST_PAIRS) if wish is None else wish
-    if not (is_wanted and isinstance(scorer, Learned) and scorer.need_head().can_learn):
+    if not (is_wanted and isinstance(scorer, Learned)):
         return Adaptation(bool(side), None)
 
     is_told = side and processes.is_main
     if is_told:
         logger.warning("The encoder cannot read the %s's language, so the aligner learns from %s.", side, name)
     learnt = learn(scorer, read, processes, is_unread=bool(side))
-    if is_told and learnt and learnt.counts.pairs < _ENOUGH_PAIRS:
+    if learnt is None and processes.is_main:
+        logger.warning("Nothing was learnt from %s, as there is no pair that the encoder can take whole.", name)
+    if is_told and learnt and learnt.counts.pairs < ENOUGH_PAIRS:
         message = "%d different pairs are too few to learn a language from, so the links are guesses. %s"
         logger.warning(message, learnt.counts.pairs, _MORE_TEXT)
     return Adaptation(bool(side), learnt)
 
 
-def warning_of_guesses(scorer: Scorer, results: Sequence[object]) -> str | None:
+def warning_of_guesses(scorer: Scorer, results: Sequence[object], can_learn: bool) -> str | None:
     """Return a warning if these results are in a language that the aligner neither reads nor has learnt."""
     learnt = scorer.model.learnt
     if (learnt and learnt.remembered) or not are_weak(results):
@@ -58,6 +59,6 @@ def warning_of_guesses(scorer: Scorer, results: Sequence[object]) -> str | None:
     if not (side := strange_side(scorer, pairs)):
         return None
     advice = "The default aligner can learn it from your corpus."
-    if isinstance(scorer, Learned) and scorer.need_head().can_learn:
+    if can_learn:
         advice = f"It can learn it from your corpus, unless `adapt` is off. {_MORE_TEXT}"
     return f"The aligner cannot read the {side}'s language, so the links are guesses. {advice}"

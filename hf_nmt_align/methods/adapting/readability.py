@@ -14,6 +14,8 @@ from ...core.alignment import Alignment
 from ...core.sentences import Sentence, SentencePair
 from ..scorer import Scorer
 
+ENOUGH_PAIRS = 500  # to learn a language from. With fewer, about a third of the links are wrong
+
 _SPELT_OUT = regex.compile(r"[\p{L}\p{M}--\p{Han}]{3,40}", regex.V1)  # an ideograph is one piece, whichever way round
 _LEAST_SHARE_SPELT_OUT = 1 / 3
 _LEAST_WORDS = 15  # distinct ones
@@ -53,10 +55,11 @@ def _looks_strange(scorer: Scorer, sentences: Sequence[Sentence]) -> bool:
     spelt_out = list(filter(_SPELT_OUT.fullmatch, words))
     if len(set(spelt_out)) < _LEAST_WORDS or len(spelt_out) < _LEAST_SHARE_SPELT_OUT * len(words):
         return False
-    if learnt and learnt.counts.share_seen(spelt_out) > _LEARNT:
+    if learnt and learnt.counts.pairs >= ENOUGH_PAIRS and learnt.counts.share_seen(spelt_out) > _LEARNT:
         return False
     backwards = [word[::-1] for word in spelt_out]
-    return encoder.count_pieces(backwards) < _FAMILIAR * encoder.count_pieces(spelt_out)
+    with scorer.model.inference():  # no other thread may use the tokenizer
+        return encoder.count_pieces(backwards) < _FAMILIAR * encoder.count_pieces(spelt_out)
 
 
 def _spread(pairs: Sequence[SentencePair], most: int) -> Sequence[SentencePair]:

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 
 from ...core.sentences import SentencePair
+from ...io.cache import digest
 from ...io.inputs import Read
 from ...models.corpus.remembering import key_of
 
@@ -43,6 +44,9 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self._keys)
+
+    def digest(self) -> str:
+        return digest(sorted(self._keys))[:16]
 
     def __iter__(self) -> Iterator[SentencePair]:
         """Read the corpus again, and yield each chosen pair once."""

@@ -1,8 +1,8 @@
 """
 `CorpusCounts`: how often the words of a corpus met, and how often they were linked.
 
-The counts are kept by hash in tables of a fixed size, so they hold no text and do not grow with the corpus. They are
-the same whichever side is the source. Stored counts depend on every hash here. The shapes are those of `draft.py`.
+The counts are kept by hash in tables of a fixed size, so they do not grow with the corpus. They are the same whichever
+side is the source. Stored counts depend on every hash here. The shapes are those of `draft.py`.
 """
 
 from typing import NamedTuple
@@ -63,7 +63,10 @@ class CorpusCounts:
 
     def look_up(self, draft: Draft) -> Counted:
         """Return the counts of a batch's words, in occurrences."""
-        return Counted(*(table.take(slots) / ONE for table, slots in zip(self.tables, self._slots(draft), strict=True)))
+        tables_and_slots = zip(self.tables, self._slots(draft), strict=True)
+        found = Counted(*(table[slots] / ONE for table, slots in tables_and_slots))
+        has_next = _has_next(draft)  # a last word's slot may be that of two real neighbours
+        return found._replace(adjacent=found.adjacent * has_next, joined=found.joined * has_next)
 
     def share_seen(self, words: list[str]) -> float:
         """Return the share of these words that the corpus had."""
@@ -105,7 +108,7 @@ def _occurrences(draft: Draft, links: Tensor) -> Counted:
         read=_best(draft.links)[:, None],
         with_next=with_next[:, None],
         with_previous=with_next.roll(1, -1)[:, None],
-        adjacent=(is_word & _of_next(is_word)).float(),
+        adjacent=_has_next(draft).float(),
         joined=with_next,
     )
 
@@ -113,6 +116,12 @@ def _occurrences(draft: Draft, links: Tensor) -> Counted:
 def _of_next(values: Tensor) -> Tensor:
     """Give each word the value of the word after it. (pairs, W) -> the same"""
     return pad(values[:, 1:], (0, 1))
+
+
+def _has_next(draft: Draft) -> Tensor:
+    """(pairs, W)"""
+    is_word = both_sides(draft.target.is_real, draft.source.is_real)
+    return is_word & _of_next(is_word)
 
 
 def _best(links: Tensor) -> Tensor:

@@ -23,12 +23,14 @@ class Learnt:
     """
     Attributes:
         counts: They no longer change.
+        samples: A hash of each set of pairs that was counted.
         is_unread: Whether the encoder cannot read a language of the corpus.
         remembered: The drafts of the pairs that were counted, so that the encoder reads no pair twice. Never stored.
     """
 
     counts: CorpusCounts
-    is_unread: bool = False
+    samples: tuple[str, ...]
+    is_unread: bool
     remembered: Remembered = field(default_factory=dict)
 
     def to(self, device: torch.device | str | None) -> "Learnt":
@@ -54,7 +56,12 @@ class Learnt:
     def save(self, path: Path) -> dict[str, Any]:
         """Write the counts, and return the description that goes into the folder's config."""
         save_file(self._used_slots(), path, {"format": "pt"})
-        return {"pairs": self.counts.pairs, "is_unread": self.is_unread, "checksum": self.checksum}
+        return {
+            "pairs": self.counts.pairs,
+            "samples": self.samples,
+            "is_unread": self.is_unread,
+            "checksum": self.checksum,
+        }
 
     @classmethod
     def load(cls, path: Path, description: Mapping[str, Any]) -> "Learnt":
@@ -65,7 +72,7 @@ class Learnt:
             for name, table in counts.tables._asdict().items():
                 slots, values = used[name]
                 table[slots] = values
-            learnt = cls(counts, bool(description["is_unread"]))
+            learnt = cls(counts, tuple(description["samples"]), bool(description["is_unread"]))
             is_whole = learnt.checksum == description["checksum"]
         except (KeyError, IndexError, TypeError, RuntimeError) as error:
             raise ValueError("they do not fit its config.json") from error

@@ -21,11 +21,11 @@ def packed(levels: np.ndarray, pair: SentencePair) -> bytes:
     return zlib.compress(own.astype(np.uint8).tobytes(), 1)
 
 
-def unpacked(values: Sequence[bytes | None], word_counts: np.ndarray) -> Tensor:
-    """Return a batch's levels on the host, (pairs, T, S), from its (source, target) `word_counts`. None gives zeros."""
-    most_sources, most_targets = word_counts.max(0)
-    levels = np.zeros((len(values), most_targets, most_sources), np.uint8)
-    for own, value, (sources, targets) in zip(levels, values, word_counts.tolist(), strict=True):
+def unpacked(values: Sequence[bytes | None], pairs: Sequence[SentencePair]) -> Tensor:
+    """Return a batch's levels on the host, (pairs, T, S). A value of None gives zeros."""
+    shapes = [(len(pair.translation), len(pair.source)) for pair in pairs]
+    levels = np.zeros((len(pairs), *np.max(shapes, 0)), np.uint8)
+    for own, value, (targets, sources) in zip(levels, values, shapes, strict=True):
         if value is not None:
             own[:targets, :sources] = np.frombuffer(zlib.decompress(value), np.uint8).reshape(targets, sources)
     return torch.from_numpy(levels)

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..backbones import is_described
+from ..backbones import Record, is_described
 from ..saving import HEAD_KEY
 
 if TYPE_CHECKING:
@@ -30,6 +30,13 @@ def config_in(folder: Path) -> dict[str, Any]:
 def pinned_revision(name: str) -> str:
     """Return the commit of a shipped head's encoder that the head was fitted on. Its `main` may move."""
     return config_in(SHIPPED_HEADS[name])[HEAD_KEY]["backbones"]["encoder"]["revision"]
+
+
+def with_pinned_revision(record: Record) -> Record:
+    """Name the pinned commit in the record of a shipped head's encoder. Not every tokenizer knows its own."""
+    folder = SHIPPED_HEADS.get(record["name"])
+    pinned = config_in(folder)[HEAD_KEY]["backbones"]["encoder"] if folder else {}
+    return pinned if pinned.get("checksum") == record["checksum"] else record
 
 
 def shipped_folder_for(encoder: PreTrainedModel) -> Path | None:

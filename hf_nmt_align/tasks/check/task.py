@@ -55,7 +55,7 @@ class CheckTask(Task):
     def start(self, align: Align, strict: bool) -> None:
         self.pairs, aligner = with_aligner(self.pairs, align, strict)
         # To learn a language would not let it judge the words, so it does that only on request.
-        self.linker = self.links.linker = replace(aligner.judging, adapt=bool(aligner.adapt))
+        self.linker = self.links.linker = aligner.judging.learning_if_asked
         kinds = parse_kinds(self.kinds)
         languages: tuple[str | None, str | None] = None, None
         if isinstance(self.pairs, Corpus):

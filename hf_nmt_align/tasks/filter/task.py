@@ -125,8 +125,8 @@ class FilterTask(Verdicts):
     def read(self, pairs: Corpus) -> Iterable[_Copyable]:
         return map(_Copyable, pairs, repeat("") if pairs.bilingual else verbatim_pairs(pairs))
 
-    def pair_of(self, item: _Copyable) -> Item:
-        return item.pair
+    def pairs_in(self, pairs: Corpus) -> Corpus:
+        return pairs
 
     def options(self) -> dict[str, object]:
         return super().options() | {"dropped": bool(self.dropped), "scores": bool(self.scores)}

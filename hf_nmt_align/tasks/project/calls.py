@@ -13,7 +13,7 @@ from ...core.bad_pairs import SAMPLE_SIZE, BadPairs
 from ...core.batching import windows
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
-from ...core.sentences import Item
+from ...core.sentences import SentencePair
 from ...io.corpus import Corpus
 from ...io.inputs import as_record, combine_sides, rows_of
 from ...io.markup.tokens import DIALECTS
@@ -61,8 +61,8 @@ class _RowsTask(Task):
     def read(self, pairs: Any) -> Iterable[Projection | BadPairError]:
         return starmap(self._projection, rows_of(pairs))
 
-    def pair_of(self, item: Projection | BadPairError) -> Item:
-        return item if isinstance(item, BadPairError) else item.pair
+    def pairs_in(self, pairs: Any) -> Iterator[SentencePair]:
+        return (one.pair for one in self.read(pairs) if isinstance(one, Projection))
 
     def _projection(self, origin: str, item: Any) -> Projection | BadPairError:
         try:

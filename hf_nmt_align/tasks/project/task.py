@@ -12,7 +12,7 @@ from ...aligner import as_aligner
 from ...core.bad_pairs import check_items
 from ...core.errors import AlignmentError, BadPairError, require_choice
 from ...core.progress import Progress
-from ...core.sentences import Item
+from ...core.sentences import SentencePair
 from ...io.cache import digest
 from ...io.corpus import Corpus
 from ...io.json_lines import json_line
@@ -133,7 +133,7 @@ class ProjectTask(Task):
             raise AlignmentError(f"No valid pair. {fault}." if self._total else f"{name} is empty.")
         warn_if_unsegmented(sample)
         if align is not None and self.format != "pairs" and any(one.needs_links for one in self._good()):
-            self.linker = as_aligner(align, (one.pair for one in self._good()))
+            self.linker = as_aligner(align, self.pairs_in(self.pairs))
 
     def read(self, pairs: Corpus) -> Iterator[_Item]:
         entries = self._links.entries() if self._links else repeat((None, {}))
@@ -147,8 +147,8 @@ class ProjectTask(Task):
             except BadPairError as error:
                 yield _Item(BadPairError(error.cause, origin), target)
 
-    def pair_of(self, item: _Item) -> Item:
-        return item.projection if isinstance(item.projection, BadPairError) else item.projection.pair
+    def pairs_in(self, pairs: Corpus) -> Iterator[SentencePair]:
+        return (projection.pair for projection in self._good())
 
     def _good(self) -> Iterator[Projection]:
         return (item.projection for item in self.read(self.pairs) if isinstance(item.projection, Projection))

@@ -79,15 +79,14 @@ class ViewTask(Task):
         super().start(align, strict)
 
     def read(self, pairs: Any) -> Iterable[_Item]:
-        is_given = not isinstance(self.linker, Aligner)
-        items = read_pairs(pairs, self.linker.columns, use_links=is_given, use_gold=True)
         against = self._files.get("against")
         others = (links or NO_LINKS for links, _ in against.entries()) if against else repeat(None)
-        both = map(_beside, items, others)
+        both = map(_beside, self.pairs_in(pairs), others)
         return both if self._wants_worst else islice(both, self.max_pairs)
 
-    def pair_of(self, item: _Item) -> Item:
-        return item if isinstance(item, BadPairError) else item[0]
+    def pairs_in(self, pairs: Any) -> Iterable[Item]:
+        """All of them, however few are drawn, so that the links are those of `align`."""
+        return read_pairs(pairs, self.linker.columns, use_links=not isinstance(self.linker, Aligner), use_gold=True)
 
     def inputs(self) -> list[str]:
         return [*super().inputs(), *filter(None, [self.against])]

@@ -105,7 +105,7 @@ class Examples:
         """Count the pairs, and score `aligner` on the held-out ones. Only gold links make that a true error rate."""
         scores: dict[str, float] = {"pairs": self.count, "held_out_pairs": len(self.held_out)}
         if self.held_out:
-            results = list(BadPairs(strict=True).skip(aligner.align(self.held_out)))
+            results = list(BadPairs(strict=True).skip(aligner.learning_if_asked.align(self.held_out)))
             references = [pair.reference or NO_LINKS for pair in self.held_out]
             name = "held_out_aer" if self.links_are_given else "held_out_silver_aer"
             scores[name] = AlignmentScore.of((result.links for result in results), references).aer

@@ -46,13 +46,12 @@ def _fitted_on_text(aligner: Aligner, items: Items, plan: FitPlan) -> Aligner:
     def first_items() -> Iterator[Item]:
         return islice(items(), plan.max_pairs)
 
-    for _ in BadPairs(plan.strict).skip(with_faults(aligner.scorer.encode, first_items())):
-        pass  # which reports the bad pairs
-    logger.info("No pair has links, so the aligner learns from the text.")
-    learnt = replace(aligner, adapt=True).for_corpus(first_items).model.learnt
-    if learnt is None or not learnt.remembered:
+    usable = sum(1 for _ in BadPairs(plan.strict).skip(with_faults(aligner.scorer.encode, first_items())))
+    logger.info("No pair has links, so the aligner counts the words of the text. That takes no epochs and no seed.")
+    learnt = replace(aligner, adapt=True).for_corpus(first_items).model.learnt if usable else None
+    if learnt is None:
         raise AlignmentError("There is no pair to fit on.")
     # Without the pairs' drafts, it is the very aligner that its folder will load as.
     fitted = replace(aligner, model=aligner.model.knowing(replace(learnt, remembered={})))
-    fitted.model.scores = {"pairs": len(learnt.remembered), "held_out_pairs": 0}
+    fitted.model.scores = {"pairs": learnt.counts.pairs, "held_out_pairs": 0}
     return fitted

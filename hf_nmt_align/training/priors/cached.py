@@ -60,7 +60,7 @@ def _from_cache(stored: bytes, pair: SentencePair) -> Links:
 def links_from_model(items: Iterable[Item], aligner: Aligner) -> list[Links]:
     """Return each pair's links, from an aligner that first learns from them if it can. A bad item stays so."""
     items = list(items)
-    cached = CachedAligner(aligner.eager_to_learn().for_corpus(lambda: items))
+    cached = CachedAligner(aligner.learning_if_able.for_corpus(lambda: items))
     pairs = [item for item in items if isinstance(item, SentencePair)]
     with progress_bar(len(pairs), "Aligning") as bar:
         results = iter([links for some in windows(pairs, aligner.window) for links in cached.links(some, bar.update)])

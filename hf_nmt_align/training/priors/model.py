@@ -33,11 +33,11 @@ class ModelPriors:
 
     @property
     def can_learn(self) -> bool:
-        return bool(self._aligner.eager_to_learn().adapt)
+        return bool(self._aligner.learning_if_able.adapt)
 
     def learn_from(self, read: Read, processes: Processes) -> None:
         """Let the aligner learn from the training set. All the processes must call this together."""
-        self._aligner = self._aligner.eager_to_learn().for_corpus(read, "the training set", processes)
+        self._aligner = self._aligner.learning_if_able.for_corpus(read, "the training set", processes)
         self._learnt = self._aligner.model.learnt
         self._by_languages.clear()
 
