@@ -205,7 +205,8 @@ def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
     assert parents == outline(source)[0]
     assert "".join(etree.fromstring(f"<r>{tagged}</r>").itertext()) == target
     between_spaces = {k for k in range(1, len(target)) if target[k - 1 : k + 1] == "  "}
-    assert set(offsets) <= {0, *accumulate(map(len, WordBreaker(target, "und"))), *between_spaces}
+    after_elisions = {k for k in range(len(target)) if target[k - 2 : k] == "l'"}
+    assert set(offsets) <= {0, *accumulate(map(len, WordBreaker(target, "und"))), *between_spaces, *after_elisions}
     assert tagged.count("%s") == target.count("%s")
 
 

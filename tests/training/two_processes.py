@@ -35,7 +35,7 @@ if __name__ == "__main__":
     for case in CASES:
         os.environ["NMT_ALIGN_CACHE"] = f"{folder}/cache-{case}"
         with (
-            patch.object(Aligner, "align", autospec=True, side_effect=Aligner.align) as align,
+            patch.object(Aligner, "align_window", autospec=True, side_effect=Aligner.align_window) as align,
             patch.object(Aligner, "align_quietly", autospec=True, side_effect=Aligner.align_quietly) as quietly,
         ):
             train(case, model, encoder, Path(folder, case), processes=2).save_model()

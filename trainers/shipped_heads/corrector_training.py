@@ -57,6 +57,8 @@ def _rounds(corrector: Corrector, examples: Sequence[Example], rounds: int) -> L
     batches = _batches(examples)
     corpus = CountedCorpus(list(map(_draft, batches)), CorpusCounts(bits=BITS))
     for round_number in range(rounds + 1):
+        if round_number == rounds:
+            corpus.counts.forget_chance_meetings()
         for index in random.sample(range(len(batches)), len(batches)):
             batch, draft = batches[index], corpus.drafts[index]
             teaches, correct = bool(batch[0].weight), random.choice([corrector, corrector.backwards])
@@ -67,8 +69,6 @@ def _rounds(corrector: Corrector, examples: Sequence[Example], rounds: int) -> L
                 logits = correct(evidence_for(draft, corpus.counts))
             if teaches:
                 yield _loss(logits, draft, batch), len(batch)
-        if round_number == rounds - 1:
-            corpus.counts.forget_chance_meetings()
 
 
 def _lessons(corrector: Corrector, draw: Callable[[], Sequence[Example]], rounds: Sequence[int]) -> Losses:
@@ -94,9 +94,9 @@ def train_corrector(corrector: Corrector, texts: Sequence[Text], steps: int) -> 
     plain = [text for text in texts if not text.is_disguised]
     sizes = [[WHOLE]] * 5 + [[300, 600], [10, 40, 120]]
     unknown = [_lessons(corrector, lambda own=own: _part(disguised, own), (2, 3, 4)) for own in sizes]
-    known = [_lessons(corrector, lambda: _part(plain, [WHOLE]), (1, 1, 2)) for _ in range(4)]
+    known = [_lessons(corrector, lambda: _part(plain, [WHOLE]), (0, 1, 1)) for _ in range(4)]
     # A little text in a known language says nothing that the head does not know better.
-    thin = _lessons(corrector, lambda: _unchanged(_part(plain, [1, 2, 10, 40, 120, 300])), (1,))
+    thin = _lessons(corrector, lambda: _unchanged(_part(plain, [1, 2, 10, 40, 120, 300])), (0, 0, 1))
 
     optimizer = torch.optim.AdamW(corrector.parameters(), RATE, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / 50, 1 - step / steps))

@@ -1,9 +1,11 @@
 """Count a corpus, in rounds in which its links and its counts improve each other."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from torch import Tensor
 
+from ...core.batching import windows
 from ...core.progress import Progress
 from ...models.corpus.counts import CorpusCounts
 from ...models.corpus.draft import Draft
@@ -11,7 +13,8 @@ from ...models.corpus.evidence import Evidence, evidence_for
 from ...models.heads.corrector import Corrector
 
 MAX_ROUNDS = 4
-_SETTLED = 0.15  # once a round moves less than this share of the links, the next would gain nothing
+_CHECKS_A_ROUND = 8
+_SETTLED = 0.1  # once less than this share of the links moves, to go on gains nothing
 
 
 class CountedCorpus:
@@ -33,11 +36,14 @@ class CountedCorpus:
         return logits
 
     def settle(self, corrector: Corrector, progress: Progress) -> None:
-        """Revise every batch, until the links hardly change."""
+        """Revise the batches in turn, until that hardly changes them. In a known language, that is almost at once."""
         directions = corrector, corrector.backwards  # to run both for every batch would take half as long again
-        for round_number in range(MAX_ROUNDS):
+        count = len(self.drafts)
+        for stretch in windows(range(MAX_ROUNDS * count), math.ceil(count / _CHECKS_A_ROUND)):
             moved = total = self.links[0].new_zeros(()).float()
-            for index, before in enumerate(self.links):
+            for step in stretch:
+                round_number, index = divmod(step, count)
+                before = self.links[index]
                 self.revise(index, directions[(round_number + index) % 2])
                 after = self.links[index].float()
                 moved, total = moved + (after - before).abs().sum(), total + after.sum()
