@@ -23,6 +23,7 @@ from hf_nmt_align.models.model import Model
 from hf_nmt_align.models.saving import write_head_config
 
 TAUGHT_PAIRS = 12_000
+ADAPTER_SHARE = 0.8
 CORRECTOR = {"channels": 32, "blocks": 4}
 CORRECTOR_STEPS = 4000
 # From the encoders' model cards.
@@ -106,6 +107,13 @@ def new_corrector(ntrex: Ntrex, aligner: Aligner) -> Corrector:
     return corrector.eval()
 
 
+def tempered(aligner: Aligner) -> Aligner:
+    """Keep only a share of what the adapters have learnt. In full, they cost accuracy in the languages not taught."""
+    for adapter in aligner.model.head.network.adapters:
+        adapter.up.data *= ADAPTER_SHARE
+    return aligner_of(aligner.model.main, aligner.model.head)
+
+
 def kept_in(folder: Path, build: Callable[[], Aligner]) -> Aligner:
     """Build an aligner, unless an earlier run has left it in `folder`."""
     if not (folder / "config.json").exists():
@@ -125,7 +133,7 @@ if __name__ == "__main__":
     fast = kept_in(options.work / "fast", lambda: fast_aligner(ntrex, default))
     whole = kept_in(options.work / "corrected", lambda: corrected(default, new_corrector(ntrex, default)))
     # The corrector reads only probabilities and counts, so one serves both heads.
-    aligners = whole, corrected(fast, whole.model.head.network.corrector)
+    aligners = map(tempered, [whole, corrected(fast, whole.model.head.network.corrector)])
     for folder, aligner in zip(SHIPPED_HEADS.values(), aligners, strict=True):
         # `Aligner.save` would also write a model card into the folder's credits.
         write_head_config(folder, aligner.settings, aligner.model.head.save(folder))
