@@ -135,7 +135,7 @@ def check(default_aligner):
             "Übersetzung : Das Museum ist montags geschlossen .",
             [("invented", "Übersetzung")],
         ),
-        ("The shop is shut. Call us tomorrow.", "Der Laden ist zu.", [("omitted", "Call us tomorrow")]),
+        ("The shop is shut. Call us tomorrow.", "Der Laden ist geschlossen.", [("omitted", "Call us tomorrow")]),
         ("On Monday we met our friends.", "Am Freitag trafen wir unsere Freunde.", [("mistranslated", "Freitag")]),
         ("She lives in Paris with her family.", "Sie lebt mit ihrer Familie in Rom.", [("mistranslated", "Rom")]),
         ("Prices have increased this year.", "Die Preise sind dieses Jahr gesunken.", [("mistranslated", "gesunken")]),
