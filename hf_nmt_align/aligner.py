@@ -267,6 +267,7 @@ class Aligner(Linker):
         return self._for_unread if is_unread else self
 
     def knowing(self, learnt: Learnt) -> Aligner:
+        """Return an aligner that has these counts, and learns no more."""
         return replace(self, model=self.model.knowing(learnt), adapt=False)
 
     @cached_property

@@ -35,7 +35,7 @@ def fit_head(aligner: Aligner, pairs: Any, method: str, plan: FitPlan) -> Aligne
         logger.warning("A fit does not go on from an earlier one. To keep what that learnt, give its pairs too.")
     head, examples = imported(METHODS[method].fit or "")(aligner, items, plan)
     settings = aligner.settings.changed(method=method, decoder=None, threshold=None)
-    fitted = replace(aligner, model=aligner.model.with_head(head), settings=settings)
+    fitted = replace(aligner, model=aligner.model.with_head(head), settings=settings, is_unread=False)
     fitted.model.scores = examples.report(fitted)
     return fitted
 
