@@ -11,7 +11,6 @@ from ...io.inputs import Read
 from ...io.processes import Processes
 from ...models.corpus.learnt import Learnt
 from ..learned import Learned
-from ..linking import link
 from ..scorer import Scorer
 from .learning import learn
 from .readability import ENOUGH_PAIRS, are_weak, strange_side, unread_side
@@ -33,7 +32,7 @@ class Adaptation(NamedTuple):
 def adaptation(scorer: Scorer, read: Read, wish: bool | None, name: str, processes: Processes) -> Adaptation:
     """Learn from a corpus if `wish` is True or, if that is None, if the encoder cannot read it."""
     first = list(islice(good_pairs(read()), _FIRST_PAIRS))
-    side = processes.main_alone(partial(unread_side, scorer, first, partial(link, scorer)))
+    side = processes.main_alone(partial(unread_side, scorer, first))
     is_wanted = bool(side and len(first) >= _LEAST_PAIRS) if wish is None else wish
     if not (is_wanted and isinstance(scorer, Learned)):
         return Adaptation(bool(side), None)

@@ -5,13 +5,14 @@ Weak links do not show that, since pairs that are no translations have them too.
 the tokenizer. It splits the words of a language that it knows into far fewer pieces than the same words backwards.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import regex
 
 from ...core.alignment import Alignment
 from ...core.sentences import Sentence, SentencePair
+from ..linking import link
 from ..scorer import Scorer
 
 ENOUGH_PAIRS = 500  # to learn a language from. With fewer, about a third of the links are wrong
@@ -27,13 +28,11 @@ _FAMILIAR = 1.45
 _WELL_LINKED = 0.75
 _LEARNT = 0.5  # the share of the words that an earlier corpus had, if it was in this language
 
-Align = Callable[[Sequence[SentencePair]], Sequence[object]]
 
-
-def unread_side(scorer: Scorer, pairs: Sequence[SentencePair], align: Align) -> str | None:
-    """Return `source` or `target` if the encoder cannot read that side. `align` runs only if one looks strange."""
+def unread_side(scorer: Scorer, pairs: Sequence[SentencePair]) -> str | None:
+    """Return `source` or `target` if the encoder cannot read that side. It runs only if one looks strange."""
     side = strange_side(scorer, pairs)
-    return side if side and are_weak(align(_spread(pairs, _PAIRS_TO_ALIGN))) else None
+    return side if side and are_weak(link(scorer, _spread(pairs, _PAIRS_TO_ALIGN))) else None
 
 
 def are_weak(results: Sequence[object]) -> bool:
