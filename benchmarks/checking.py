@@ -14,8 +14,9 @@ from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 from transformers import pipeline
 
 sys.path.append(str(Path(__file__).parents[1] / "trainers/shipped_heads"))
-from lessons import OPPOSITES, word_classes
+from lessons import word_classes
 from ntrex import Ntrex, reserved_lines
+from opposites import OPPOSITES
 
 TUNED_ON = ("eng-spa", "rus-eng")
 OTHERS = ("spa-eng", "eng-rus", "eng-arb", "arb-eng", "eng-zho", "zho-eng")

@@ -47,6 +47,8 @@ if TYPE_CHECKING:
 _RUN_OPTIONS = ("max_tokens", "corpus", "generate_kwargs", "adapt")  # these are not saved with the model
 _UNSAVED_NAME = "<aligner "
 
+_MOST_JUDGED_WORDS = 120
+
 
 @dataclass(eq=False, repr=False)
 class Aligner(Linker):
@@ -300,7 +302,9 @@ class Aligner(Linker):
         """Give the results of `align_window` without its warnings, for pairs that are aligned again and again."""
         sources = {k: item for k, item in enumerate(items) if isinstance(item, SentencePair) and item.target is None}
         others = [k for k in range(len(items)) if k not in sources]
-        results = dict(zip(others, self._align_short([items[k] for k in others], progress), strict=True))
+        results = dict(
+            zip(others, self._align_short([self._if_judgeable(items[k]) for k in others], progress), strict=True)
+        )
         for index, result in results.items():
             if isinstance(result, TooLongPairError):
                 results[index] = self._align_long(items[index], result)
@@ -310,6 +314,20 @@ class Aligner(Linker):
             translated = translate_pairs(list(sources.values()), self.drafter(), self.labels_words, progress)
             results |= zip(sources, translated, strict=True)
         return [results[index] for index in range(len(items))]
+
+    def _if_judgeable(self, item: Item) -> Item:
+        """The judge was taught on sentences. In an article it misses even a lost one, so that goes in parts."""
+        if (
+            self._gives_doubts
+            and isinstance(item, SentencePair)
+            and max(len(item.source), len(item.translation)) > _MOST_JUDGED_WORDS
+        ):
+            return TooLongPairError("the pair is too long to judge in one piece", item.origin)
+        return item
+
+    @property
+    def _gives_doubts(self) -> bool:
+        return self.judges and self.settings.method == LINK_HEAD_METHOD and not (self.is_unread or self.labels_words)
 
     def drafter(self) -> Drafter:
         """Return what translates sentences with this model, and links them with these settings."""
@@ -327,7 +345,7 @@ class Aligner(Linker):
         """Return what gives the scores together with any evidence that has been asked for."""
         if self.labels_words:
             return partial(imported("methods.explaining:explained"), self.scorer, self.has_relevances)
-        if self.judges and self.settings.method == LINK_HEAD_METHOD and not self.is_unread:
+        if self._gives_doubts:
             return self.scorer.measure_with_doubts  # type: ignore[attr-defined]
         return None
 

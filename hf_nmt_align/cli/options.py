@@ -12,6 +12,7 @@ from ..core.decode import DECODERS
 from ..core.method_table import EXPLAINING_METHOD, METHODS, needs_model
 from ..core.settings import SETTING_NAMES, AlignmentSettings
 from ..core.symmetrize import HEURISTICS
+from ..io.corpora import corpus_of, holds_both_sides, parts_of
 from ..io.corpus import Corpus
 from ..io.output import replaceable_file
 from ..io.table import FORMATS
@@ -36,6 +37,7 @@ _RAW_HELP = (
     "Split words by the Unicode rules, or only at spaces. [default: at spaces wherever you count the words, as in "
     "Pharaoh lines and beside links]"
 )
+_FILES_HELP = "Files of pairs, folders of XLIFF, TMX and PO files, or a file of sources and one of their targets."
 _CRITERION_HELP = (
     "What makes a word CFS. source-gain: the source as a whole makes it much more likely. relevance (the paper's): "
     "some source word matters more to it than any earlier target word does. [default: source-gain, with relevances too]"
@@ -64,12 +66,8 @@ class Input:
         return Corpus(**vars(self), **options)
 
 
-@dataclass
-class Pairs(Input):
-    data: Annotated[
-        str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for stdin.")
-    ]
-    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
+@dataclass(kw_only=True)
+class _Reading(Input):
     src_lang: SourceLanguage = None
     tgt_lang: TargetLanguage = None
     raw: Annotated[bool | None, _RAW_HELP] = None
@@ -82,10 +80,10 @@ class Pairs(Input):
     dataset_config: Annotated[str | None, "The dataset's configuration, such as de-en."] = None
     whole_files: WholeFiles = False
 
-    def corpus(self, **options: Any) -> Corpus:
-        corpus, names = super().corpus(**options), given(self)
+    def _refuse_unused_by(self, corpus: Corpus, has_other_files: bool) -> None:
+        names = given(self)
         columns = among(names, "source_column", "target_column", "header")
-        if self.target:
+        if corpus.target:
             refuse_unused(
                 columns + among(names, "input_format", "split", "dataset_config"), "two files are read line by line"
             )
@@ -93,10 +91,38 @@ class Pairs(Input):
             refuse_unused(columns, f"{corpus.name} is read as {FORMATS[corpus.format].holds}, with no columns")
         if self.header is not None and corpus.format not in ("tsv", "csv"):
             refuse_unused(["header"], "only TSV and CSV have a header")
-        if among(names, "encoding") and (not corpus.files or corpus.format == "parquet") and not any(options.values()):
+        if among(names, "encoding") and (not corpus.files or corpus.format == "parquet") and not has_other_files:
             refuse_unused(["encoding"], f"{corpus.name} has its own")
         if self.raw is False and (self.whole_files or corpus.bilingual):
             refuse_unused(["no_raw"], f"{corpus.name} can only be raw text")
+
+
+@dataclass
+class Pairs(_Reading):
+    data: Annotated[
+        str, Argument(metavar="INPUT", help="`source ||| target` lines, a table, a dataset, or - for stdin.")
+    ]
+    target: Annotated[str | None, Argument(metavar="[TARGET]", help="The targets, if INPUT holds only sources.")] = None
+
+    def corpus(self, **options: Any) -> Corpus:
+        corpus = super().corpus(**options)
+        self._refuse_unused_by(corpus, has_other_files=any(options.values()))
+        return corpus
+
+
+@dataclass
+class Files(_Reading):
+    files: Annotated[list[str], Argument(metavar="FILE...", help=_FILES_HELP)]
+
+    def corpus(self, **options: Any) -> Corpus:
+        options |= {name: value for name, value in vars(self).items() if name != "files"}
+        are_sides = len(self.files) == 2 and (
+            self.whole_files
+            or not (self.input_format or any(holds_both_sides(name, self.encoding) for name in self.files))
+        )
+        corpus = Corpus(*self.files, **options) if are_sides else corpus_of(self.files, **options)
+        if len(parts_of(corpus)) == 1:
+            self._refuse_unused_by(parts_of(corpus)[0], has_other_files=False)
         return corpus
 
 

@@ -7,6 +7,7 @@ from ..tasks.task import Task
 from .options import (
     Documents,
     Explaining,
+    Files,
     GoldOptions,
     Input,
     LabelOptions,
@@ -45,7 +46,7 @@ TASKS = {
     "explain": Row("tasks.align:ExplainTask", (LabelOptions, Translating), explains=True),
     "translate": Row("tasks.translate.task:TranslateTask", (), input=Sources),
     "project": Row("tasks.project.task:ProjectTask", input=TaggedText),
-    "check": Row("tasks.check.task:CheckTask", ()),
+    "check": Row("tasks.check.task:CheckTask", (), input=Files),
     "filter": Row("tasks.filter.task:FilterTask"),
     "lexicon": Row("tasks.lexicon.task:LexiconTask"),
     "sentences": Row("tasks.sentences.task:SentencesTask", (), input=Documents),

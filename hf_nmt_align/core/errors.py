@@ -60,6 +60,14 @@ class OutOfMemoryPairError(BadPairError):
     """A pair that is too big for the device just now, and may fit another time."""
 
 
+class NoPairsError(AlignmentError):
+    """A sound localisation file has no text beside its translation. A template is such a file."""
+
+
+class MissingTermsError(AlignmentError):
+    """A sound glossary has no terms in the languages that were asked for."""
+
+
 class MissingLanguagesError(AlignmentError):
     """The input is keyed by language, and nothing says which language is the source."""
 

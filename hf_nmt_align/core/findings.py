@@ -1,7 +1,7 @@
 """What a check of a translation can find."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,17 @@ KINDS = {
     "omitted": "The translation leaves this out.",
     "invented": "Nothing in the source stands for this.",
     "mistranslated": "This fills the place of a source word, but means something else.",
-    "number": "The other side has another number, or none.",
-    "placeholder": "This placeholder or tag was lost, added, changed or put out of order.",
+    "number": "In this place the other side has another number, unit, currency or time, or none.",
+    "placeholder": "This placeholder or tag was lost, added, changed or put in another's place.",
+    "term": "The glossary has another translation for this.",
+    "inconsistent": "The same source is translated in another way elsewhere.",
+    "punctuation": "The two sides end in different marks.",
+    "encoding": "These characters were decoded wrongly.",
     "copy": "The source was copied, not translated.",
     "language": "The text is not in the language that was named.",
 }
+WORD_KINDS = ("omitted", "invented", "mistranslated")  # those that a model finds, and not a rule
+SEVERITIES = ("minor", "major", "critical")
 SIDES = ("source", "target")
 
 
@@ -29,16 +35,31 @@ class Finding(NamedTuple):
     end: int
     text: str
     score: float = 1.0
+    severity: str = "major"
+    detail: str = ""
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> "Finding":
+        """Read one of a result's `findings`, which may also say where it is."""
+        return cls(**{name: record[name] for name in cls._fields if name in record})
 
     def __str__(self) -> str:
-        return f"{self.kind} in the {self.side}: {self.text!r:.200}"
+        return f"{self.kind} in the {self.side}: {self.text!r:.200}" + f"; {self.detail}" * bool(self.detail)
 
 
 class Doubts(NamedTuple):
-    """For each word, the probabilities that it lacks a counterpart and that it has a wrong one. (words, 2) a side."""
+    """
+    What a judge makes of each word, as (words, 3) a side.
+
+    These are the probabilities that it lacks a counterpart, that it has a wrong one, and that it reverses the meaning.
+    """
 
     source: np.ndarray
     target: np.ndarray
+
+
+def is_at_least(severity: str, least: str) -> bool:
+    return SEVERITIES.index(severity) >= SEVERITIES.index(least)
 
 
 def parse_kinds(value: str | Collection[str]) -> frozenset[str]:

@@ -20,6 +20,7 @@ _GROUPS = """
     sem sgn sio sit sla smi son sqj ssa syd tai tbq trk tup tut tuw urj wak wen xgn xnd ypk zhx zle zls zlw znd
     mis mul und zxx
 """
+_HEAD_FINAL = "az bn gu hi ja kk kn ko ml mn mr my ne pa si ta te tr ur uz"
 _WIDELY_USED = "de fr es it pt nl pl cs sv da fi tr ru uk ar zh ja ko"
 _HEADING = re.compile(r"(.*?)(?: ?[(\[]([^()]*)[)\]])?", re.DOTALL)
 
@@ -82,6 +83,11 @@ def is_one_language(code: str | None) -> bool:
     if code and re.fullmatch(r"[a-z]{3}", code):
         return code not in _GROUPS.split()
     return code is not None and len(iso_code(code) or "") == 2
+
+
+def is_head_final(code: str | None) -> bool:
+    """Whether the language puts after a noun what English puts before it, such as "to" or "delete"."""
+    return bool(code) and _parse(code or "").language in _HEAD_FINAL.split()
 
 
 def english_name(code: str) -> str | None:

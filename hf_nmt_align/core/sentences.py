@@ -20,6 +20,7 @@ _TOKEN = re.compile(r"[^ \t]+")
 _SEPARATOR = re.compile(r"[ \t\r\n]|\|\|\|")
 _VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Cf}](?:.*\S)?", regex.DOTALL)
 _FINAL_STOP = regex.compile(r"\p{Sentence_Terminal}$")
+_KEY = re.compile(r"[A-Za-z][\w-]+(?:(?:[._]|::?)[\w-]{2,})+|[a-z]{2,}(?:[A-Z][a-z]+)+", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
@@ -249,6 +250,11 @@ def looks_raw(sentences: Iterable[Sentence]) -> bool:
     last_words = [sentence.words[-1] for sentence in sentences if _FINAL_STOP.search(sentence.text)]
     joined = sum(any(map(str.isalnum, word)) for word in last_words)
     return 2 * joined > len(last_words) or looks_unsegmented(sentences)
+
+
+def is_key(text: str) -> bool:
+    """Return True for a message's identifier, such as `cart.total`, which some files have in place of its source."""
+    return bool(_KEY.fullmatch(text))
 
 
 def check_text(text: str) -> None:

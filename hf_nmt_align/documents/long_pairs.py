@@ -57,7 +57,7 @@ def align_in_parts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None, a
     parts = [part for run in runs if all(run) for part in _parts(run, sides, costs, room, model)]
 
     links: dict[Link, float] = {}
-    doubts, is_judged = [np.tile([_MISSING, 0], (len(side), 1)) for side in sides], False
+    doubts, is_judged = [np.tile([_MISSING, 0, 0], (len(side), 1)) for side in sides], False
     for some in windows(parts):
         pairs = [SentencePair(sides[0].part(words[0]), sides[1].part(words[1]), pair.origin) for words, _ in some]
         for (words, own), found in zip(some, align(pairs), strict=True):

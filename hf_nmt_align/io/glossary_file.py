@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..core.errors import AlignmentError, BadPairError, EmptyPairError
+from ..core.errors import AlignmentError, BadPairError, EmptyPairError, MissingTermsError
 from ..core.languages import find_language, language_in_heading
 from .columns import Columns
 from .compression import content_suffix
@@ -19,12 +19,20 @@ _TBX = re.compile(r"(<[?!][^<]*+)*+<(martif|tbx)\b")
 def read_glossary(path: StrPath, src_lang: str | None, tgt_lang: str | None) -> list[tuple[str, str]]:
     """Return each (source, target). A row that lacks either, such as a term still to be translated, is passed over."""
     file, columns = TextFile(path), Columns(src_lang=src_lang, tgt_lang=tgt_lang)
-    is_tbx = content_suffix(file.given) == ".tbx" or _TBX.match(file.head())
-    rows = _tbx_rows(TbxFile(file, columns)) if is_tbx else _table_rows(file, columns)
+    rows = _tbx_rows(TbxFile(file, columns)) if _is_tbx(file) else _table_rows(file, columns)
     entries = [(source, target) for source, target in rows if source.strip() and target.strip()]
     if not entries:
-        raise AlignmentError(f"{file.name} has no terms. Expected a source and a target in each row.")
+        raise MissingTermsError(f"{file.name} has no terms. Expected a source and a target in each row.")
     return entries
+
+
+def names_its_languages(path: StrPath) -> bool:
+    file = TextFile(path)
+    return _is_tbx(file) or len(set(_languages_in_header(file))) > 1
+
+
+def _is_tbx(file: TextFile) -> bool:
+    return content_suffix(file.given) == ".tbx" or bool(_TBX.match(file.head()))
 
 
 def _tbx_rows(file: TbxFile) -> Iterator[tuple[str, str]]:
@@ -60,8 +68,12 @@ def _require_utf_8(file: TextFile) -> None:
         raise AlignmentError(f"{file.name} is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8.") from None
 
 
-def _require_the_target_language(file: TextFile, language: str | None) -> None:
+def _languages_in_header(file: TextFile) -> list[str]:
     headings = re.split(r"[\t,;]", next(iter(file), ""))
-    named = [code for heading in headings if (code := language_in_heading(heading.strip('" ')))]
+    return [code for heading in headings if (code := language_in_heading(heading.strip('" ')))]
+
+
+def _require_the_target_language(file: TextFile, language: str | None) -> None:
+    named = _languages_in_header(file)
     if language and len(set(named)) > 1 and not find_language(language, named):
-        raise AlignmentError(f"{file.name} has the languages {', '.join(named)}, but not {language}.")
+        raise MissingTermsError(f"{file.name} has the languages {', '.join(named)}, but not {language}.")

@@ -13,6 +13,8 @@ _KINDS: dict[str, tuple[str, tuple[str, ...]]] = {
     **{name: (row.holds, row.suffixes) for name, row in FORMATS.items()},
     "json": ("JSON", (".json",)),
     "html": ("a web page", (".html", ".htm")),
+    "sarif": ("SARIF", (".sarif", ".json")),
+    "junit": ("JUnit XML", (".xml",)),
     "pharaoh": ("Pharaoh lines", ()),
     "xliff": ("XLIFF", (*FORMATS["xliff"].suffixes, ".xml")),
     "tmx": ("TMX", (".tmx", ".xml")),
@@ -23,7 +25,19 @@ _KINDS: dict[str, tuple[str, tuple[str, ...]]] = {
 _PLAIN_TEXT = "plain text", ()
 _UNWRITABLE = (".arrow", ".docx", ".ods", ".pdf", ".tar", ".tgz", ".xls", ".xlsx", ".zip", ".zst")
 _DATA_ENDINGS = {*_UNWRITABLE, *(suffix for row in FORMATS.values() for suffix in row.suffixes)}
-_TELLING_ENDINGS = {*_DATA_ENDINGS, ".conll", ".htm", ".html", ".jpg", ".png", ".svg", ".xml", ".yaml", ".yml"}
+_TELLING_ENDINGS = {
+    *_DATA_ENDINGS,
+    ".conll",
+    ".htm",
+    ".html",
+    ".jpg",
+    ".png",
+    ".sarif",
+    ".svg",
+    ".xml",
+    ".yaml",
+    ".yml",
+}
 
 
 def ending_of(path: StrPath | None) -> str:

@@ -19,6 +19,8 @@ def write_markdown(target: Segment, grafts: Mapping[Element, Element], source_te
         if graft.tag.role == "code" and (not text.strip() or graft.opening == "<" or graft.children):
             code = source_text[element.start : element.end]  # an address cannot be translated, and code cannot be empty
             graft.opening, graft.closing = graft.opening + code + graft.closing, ""
+        elif graft.closing in ("]", "][]") and text != (label := source_text[element.start : element.end]):
+            graft.closing = f"][{label}]"  # the source's text was also the label of the address
         elif graft.tag.name in EMPHASIS and graft.opening[0] != "<":
             if text.strip() or graft.children:
                 _leave_out_spaces(graft, text)

@@ -8,13 +8,16 @@ from icu4py.breakers import WordBreaker
 
 from ..core.links import Link, Span
 from ..core.sentences import Sentence
-from ..io.markup.placeholders import ESCAPE, PLACEHOLDER
 from ..io.markup.segment import Element, Segment
+from ..io.markup.syntax import ESCAPE, PLACEHOLDER
 from ..io.markup.tags import READINGS
 from ..io.markup.tokens import Token
 from .edges import border, elided_length, with_punctuation
 from .matching import Place
 from .projector import SpanProjector, words_touching
+from .variables import VariablePlacer, is_variable
+
+_SURE_SCORE = 0.85
 
 
 class Placement:
@@ -32,10 +35,11 @@ class Placement:
         target: Sentence,
         links: Mapping[Link, float],
         kept: Mapping[Element, Place],
+        language: str | None = None,
     ) -> None:
         self._segment, self._source, self._source_words = segment, source, source.words
         self._text = target.text
-        placeholders = [element for element in segment.root.descendants() if element.placeholder]
+        placeholders = segment.placeholders
         for element in placeholders:  # so that `with_punctuation` does not take their braces for punctuation
             for index in range(*self._span(element)):
                 self._source_words[index] = "placeholder"
@@ -44,7 +48,9 @@ class Placement:
         others = [match.span() for pattern in (PLACEHOLDER, ESCAPE) for match in pattern.finditer(target.text)]
         self._units = _unbreakable_units(target, [*found, *others])
         self._words = [target.text[start:end] for start, end in self._units]
-        self._projector = SpanProjector(self._relink(target, links, placeholders), len(self._units))
+        unit_links = self._relink(target, links, placeholders)
+        self._projector = SpanProjector(unit_links, len(self._units))
+        self._variables = VariablePlacer(source, target.text, self._units, unit_links, language)
         self._place_children(segment.root, Place(0, len(target.text), "whole"))
 
     def _span(self, element: Element) -> Span:
@@ -84,16 +90,22 @@ class Placement:
         taken = [words_touching(self._units, place.start, place.end) for place in kept]
         hugs = self._hugs(children)
         wrapped = self._wrap(parent, [*(child for child in children if child.wraps), *hugs], room, taken)
+        for child in wrapped:
+            self._make_room_for_variables(child, room)
         for hug in hugs.keys() & wrapped.keys():
             place = self.places.pop(hug)
             for tag, offset in zip(hugs[hug], (place.start, place.end), strict=True):
-                self.places[tag] = Place(offset, offset, "position")
+                self.places[tag] = Place(offset, offset, "position", is_doubtful=place.is_doubtful)
         for child in children:
             self._cover_kept(child, room)
         gaps = np.zeros(len(self._units) + 1, dtype=bool)
         gaps[units[0] : units[1] + 1] = True
         for start, end in [*wrapped.values(), *taken]:
             gaps[max(start, units[0]) + 1 : min(end, units[1])] = False
+
+        variables = [one for one in children if one not in self.places and is_variable(one, self._segment.text)]
+        if variables:
+            self.places |= self._variables.places(variables, room, gaps)
 
         earliest = room.start
         kept_tags = [child for child in parent.children if child in self._kept_tags]
@@ -105,8 +117,29 @@ class Placement:
                 if parent.start < child.start == child.end < parent.end:
                     offset = beside.get(child.start, offset)
                 start, end = self._span(child)
-                self.places[child] = Place(offset, offset, "guess" if end > start else "position")
+                is_doubtful = not self._is_at_same_break(child, parent, offset, room)
+                self.places[child] = Place(offset, offset, "guess" if end > start else "position", None, is_doubtful)
                 earliest = offset
+
+    def _is_at_same_break(self, child: Element, parent: Element, offset: int, room: Place) -> bool:
+        """Whether a tag is at the same edge on both sides, or after as many of the same punctuation mark."""
+        source, target = self._segment.text, self._text
+        if not source[child.end : parent.end].strip():
+            return not target[offset : room.end].strip()
+        ours, theirs = source[parent.start : child.start].rstrip(), target[room.start : offset].rstrip()
+        mark = ours[-1:]
+        is_same_mark = mark == theirs[-1:] and not mark.isalnum()
+        return is_same_mark and (not mark or ours.count(mark) == theirs.count(mark))
+
+    def _make_room_for_variables(self, element: Element, room: Place) -> None:
+        """If a lost variable is at an element's edge, widen the element over the space that it has left behind."""
+        place, text = self.places[element], self._segment.text
+        for child in element.children:
+            if child in self.places or not is_variable(child, text):
+                continue
+            after, before = self._text[place.end : room.end][:2], self._text[room.start : place.start][-2:]
+            place.end += child.end == element.end and after in ("  ", " .", " ,", " ")
+            place.start -= child.start == element.start and before in ("  ", " ")
 
     def _hugs(self, children: list[Element]) -> dict[Element, tuple[Element, Element]]:
         """Find codes that enclose words as an element would, as in `the <x/>mayor<x/> came`, and join each two."""
@@ -135,7 +168,10 @@ class Placement:
         everything, units = self._span(parent), words_touching(self._units, room.start, room.end)
         if everything in spans and everything[0] < everything[1]:
             child = children[spans.index(everything)]
-            self.places[child] = Place(room.start, room.end, "guess" if room.by == "guess" else "whole", room.score)
+            start, end = room.start, room.end
+            if units[0] < units[1] and any(is_variable(one, self._segment.text) for one in parent.children):
+                start, end = max(start, self._units[units[0]][0]), min(end, self._units[units[1] - 1][1])
+            self.places[child] = Place(start, end, "guess" if room.by == "guess" else "whole", room.score)
             return {child: units}
 
         free = np.zeros(len(self._units), dtype=bool)
@@ -156,7 +192,11 @@ class Placement:
                 offset = self._units[start][0]
                 if not self._projector.continues(span, start):
                     offset += elided_length(self._words[start], self._source_words[slice(*span)])
-                self.places[child] = Place(max(offset, room.start), self._units[end - 1][1], "links", found.score)
+                # An unlinked word at an edge may belong on either side of it.
+                beside = [k for k in (start - 1, end) if units[0] <= k < units[1] and self._words[k].isalnum()]
+                is_doubtful = found.score < _SURE_SCORE or not np.isin(beside, others).all()
+                start, end = max(offset, room.start), self._units[end - 1][1]
+                self.places[child] = Place(start, end, "links", found.score, is_doubtful)
         if not wrapped or not all(child.is_block for child in wrapped):
             return wrapped
         outside = set(range(*everything)).difference(*(range(*self._span(child)) for child in wrapped))

@@ -12,6 +12,7 @@ from ..core.links import Link, Span
 from ..core.sentences import Sentence
 from ..documents.splitting import split_sentences
 from ..io.markup.segment import Element, Segment
+from ..io.markup.syntax import NO_PLACEHOLDERS
 from ..io.markup.tokens import Token
 from ..projection.emphasis import write_markdown
 from ..projection.grafting import Grafting
@@ -47,7 +48,7 @@ class Block:
     def __init__(self, run: Run, text: Text, prefix: str, drafter: Drafter) -> None:
         """`text` is the whole that it is a part of, and `prefix` any task prefix that was typed before that."""
         shown, stand_ins = with_stand_ins(run.tokens, drafter.translator.source_words.unreadable, text.sample_count)
-        self._segment, self._kind = Segment.of(shown, "source", placeholders=False), run.kind
+        self._segment, self._kind = Segment.of(shown, "source", placeholders=NO_PLACEHOLDERS), run.kind
         self._stand_ins = stand_ins
         self.typed = self._segment.markup()
         whole = Source(self._segment.text.replace("\n", " "), tuple(stand_ins), prefix, text.glossary)

@@ -2,16 +2,19 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import regex
 
+from ..core.alignment import Alignment
 from ..core.errors import AlignmentError
 from ..core.languages import iso_code
-from ..core.lemmas import has_lemmas, lemmatizer
+from ..core.lemmas import has_lemmas, is_known_word, lemmatizer
 from ..core.links import Span
 from ..core.sentences import UNSPACED_SCRIPT, Sentence
 from ..projection.edges import elided_length, suffix_length
+from ..projection.projector import words_touching
 
 #: (source, target) pairs, or a dict of them.
 Entries = Iterable[tuple[str, str]] | Mapping[str, str]
@@ -49,6 +52,9 @@ class _Words:
         self.code = iso_code(language or "")
         self.has_lemmas = bool(self.code and has_lemmas(self.code))
         self._lemmatize: Callable[[str], str] = lemmatizer(self.code) if self.code and self.has_lemmas else str
+
+    def knows(self, word: str) -> bool:
+        return bool(self.code and self.has_lemmas and is_known_word(word, self.code))
 
     def lemma(self, word: str) -> str:
         return _key(self._lemmatize(word)) if word.isalpha() else _key(word)
@@ -120,6 +126,39 @@ class Glossary:
             return word
         return self._source.lemma(word) if len(word) > 3 else word
 
+    def places(
+        self, alignment: Alignment, terms: Sequence[Term], trusts_links: bool = True
+    ) -> list[tuple[Term, Span | None]]:
+        """
+        Find each term in the target. A form that is linked to the term's source comes first.
+
+        Another form counts too, unless the links show that it translates another word and the term went elsewhere.
+        """
+        source, target = alignment.pair.source, alignment.pair.translation
+        places: dict[int, Span] = {}
+        for must_be_linked in (True, False):
+            for k, term in enumerate(terms):
+                own = range(*words_touching(source.offsets, term.start, term.end))
+                is_translated = any(i in own for i, _ in alignment.links)
+                for form, may_be_chance in () if k in places else self.forms_in(target, term):
+                    words = range(*words_touching(target.offsets, *form))
+                    linked_to = {i for i, j in alignment.links if j in words}
+                    is_anothers = trusts_links and is_translated and bool(linked_to)
+                    fits = not linked_to.isdisjoint(own) or not (must_be_linked or may_be_chance or is_anothers)
+                    if fits and not overlaps(form, list(places.values())):
+                        places[k] = form
+                        break
+        return [(term, places.get(k)) for k, term in enumerate(terms)]
+
+    def is_split_form(self, words: Sequence[str], term: Term) -> bool:
+        """Whether some words that stand apart are a form of the term, as `melden` and `an` are of `anmelden`."""
+        joined = [last + first for first, last in combinations(words, 2)]
+        for wanted in term.targets:
+            parts = Sentence.from_raw(wanted).words
+            if all(any(self._is_form(word, part) for word in (*words, *joined)) for part in parts):
+                return True
+        return False
+
     def forms_in(self, target: Sentence, term: Term) -> Iterator[Form]:
         """Yield each span of the target that is a form of the term: first those that hold it, then inflected ones."""
         for wanted in term.targets:
@@ -137,12 +176,20 @@ class Glossary:
 
     def _is_form(self, word: str, wanted: str) -> bool:
         word = word[elided_length(word, [wanted]) :]
-        if self._target.has_lemmas:
-            return _key(word) == _key(wanted) or self._target.lemma(word) in (_key(wanted), self._target.lemma(wanted))
+        if _key(word) == _key(wanted):
+            return True
+        if self._target.has_lemmas and self._target.lemma(word) in (_key(wanted), self._target.lemma(wanted)):
+            return True
+        if self._target.knows(word) and self._target.knows(wanted):
+            return False
         # With no dictionary, an ending is what is left after most of the word.
         stem = _key(wanted)[:-1] if len(wanted) > _LEAST_IN_COMPOUND else _key(wanted)
         longest = len(wanted) + _LONGEST_ENDING * (len(wanted) >= _LEAST_IN_COMPOUND)
         return _key(word).startswith(stem) and len(word) <= longest
+
+
+def overlaps(span: Span, others: Sequence[Span]) -> bool:
+    return any(span[0] < end and start < span[1] for start, end in others)
 
 
 def _may_be_chance(wanted: str, found: regex.Match[str]) -> bool:

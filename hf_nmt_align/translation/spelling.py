@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from ..core.alignment import Alignment
-from ..io.markup.placeholders import PLACEHOLDER, is_unnumbered
+from ..io.markup.placeholders import is_unnumbered
 from ..io.markup.segment import Segment
+from ..io.markup.syntax import PLACEHOLDER
 from ..io.markup.tokens import escaped
 from ..projection.projector import SpanProjector, words_touching
 from .drafting import Draft

@@ -66,7 +66,7 @@ def _gains(part: Alignment) -> np.ndarray:
 
 
 def _doubts(part: Alignment) -> Doubts:
-    return part.doubts or Doubts(np.zeros((len(part.pair.source), 2)), np.zeros((len(part.pair.translation), 2)))
+    return part.doubts or Doubts(np.zeros((len(part.pair.source), 3)), np.zeros((len(part.pair.translation), 3)))
 
 
 def with_source_words(alignment: Alignment, source: Sentence) -> Alignment:

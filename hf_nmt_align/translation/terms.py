@@ -10,13 +10,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..core.alignment import Alignment
 from ..core.links import Span
-from ..projection.projector import words_touching
 from .agreement import agreeing
 from .drafting import Draft, Drafter, Source
 from .faults import LOST_A_STAND_IN
-from .glossary import Glossary, Term
+from .glossary import Glossary, Term, overlaps
 from .splicing import spliced
 
 _NO_TERMS = Glossary([], None, None)
@@ -55,7 +53,7 @@ class _Sentence:
         self.is_edited = False
 
     def _missing_in(self, draft: Draft) -> list[Term]:
-        return [term for term, place in _places(draft.alignment, self._terms, self._glossary) if not place]
+        return [term for term, place in self._glossary.places(draft.alignment, self._terms) if not place]
 
     def hinted_source(self) -> Source:
         text = source = self.draft.source.text
@@ -71,14 +69,14 @@ class _Sentence:
     def spliced(self) -> str:
         """Return the target, with each term that is still missing in place of the words that are linked to it."""
         source, target = self.draft.source, self.draft.target.text
-        places = _places(self.draft.alignment, self._terms, self._glossary)
+        places = self._glossary.places(self.draft.alignment, self._terms)
         wanted = [((term.start, term.end), _cased(term, source.text)) for term, place in places if not place]
         stand_ins = [span for one in source.stand_ins for span in one.spans_in(target)]
         return spliced(self.draft.alignment, wanted, [*stand_ins, *(place for _, place in places if place)])
 
     def uses(self) -> list[TermUse]:
         # The model did not write an edited target, so its links may miss a term that was put there.
-        places = _places(self.draft.alignment, self._terms, self._glossary, trusts_links=not self.is_edited)
+        places = self._glossary.places(self.draft.alignment, self._terms, trusts_links=not self.is_edited)
         return [TermUse(term, place, term in self.forced) for term, place in places]
 
 
@@ -102,36 +100,7 @@ def _edit(sentences: Sequence[_Sentence], texts: Sequence[str], drafter: Drafter
 def _terms_of(draft: Draft, glossary: Glossary) -> list[Term]:
     source = draft.alignment.pair.source
     stand_ins = [span for one in draft.source.stand_ins for span in one.spans_in(source.text)]
-    return [term for term in glossary.terms_in(source) if not _overlaps((term.start, term.end), stand_ins)]
-
-
-def _overlaps(span: Span, others: Sequence[Span]) -> bool:
-    return any(span[0] < end and start < span[1] for start, end in others)
-
-
-def _places(
-    alignment: Alignment, terms: Sequence[Term], glossary: Glossary, trusts_links: bool = True
-) -> list[tuple[Term, Span | None]]:
-    """
-    Find each term in the target. A form that is linked to the term's source comes first.
-
-    Another form counts too, unless the links show that it translates another word and the term went elsewhere.
-    """
-    source, target = alignment.pair.source, alignment.pair.translation
-    places: dict[int, Span] = {}
-    for must_be_linked in (True, False):
-        for k, term in enumerate(terms):
-            own = range(*words_touching(source.offsets, term.start, term.end))
-            is_translated = any(i in own for i, _ in alignment.links)
-            for form, may_be_chance in () if k in places else glossary.forms_in(target, term):
-                words = range(*words_touching(target.offsets, *form))
-                linked_to = {i for i, j in alignment.links if j in words}
-                is_anothers = trusts_links and is_translated and bool(linked_to)
-                fits = not linked_to.isdisjoint(own) or not (must_be_linked or may_be_chance or is_anothers)
-                if fits and not _overlaps(form, list(places.values())):
-                    places[k] = form
-                    break
-    return [(term, places.get(k)) for k, term in enumerate(terms)]
+    return [term for term in glossary.terms_in(source) if not overlaps((term.start, term.end), stand_ins)]
 
 
 def _cased(term: Term, source: str) -> str:

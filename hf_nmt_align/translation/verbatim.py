@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from ..io.markup.placeholders import find_placeholders, is_count
+from ..io.markup.placeholders import is_count
+from ..io.markup.syntax import USUAL
 from ..io.markup.tokens import Token
 
 _CODE_ELEMENTS = frozenset(
@@ -52,7 +53,7 @@ def is_kept_whole(tag: Token, kind: str) -> bool:
 
 def kept_spans(text: str) -> Iterator[tuple[int, int, Literal["code", "count"]]]:
     """Yield the spans of a run of text that must not change, in order, and whether each stands for a number."""
-    found = [*_CODE.finditer(text), *find_placeholders(text, text)]
+    found = [*_CODE.finditer(text), *USUAL.find(text, text)]
     done = 0
     for match in sorted(found, key=lambda match: (match.start(), -match.end())):
         if match.end() > done:

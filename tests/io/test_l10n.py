@@ -213,7 +213,7 @@ def test_a_repair_keeps_what_escapes_mean(write, tmp_path, typed, text, written)
     entry = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\nmsgid "<b>door</b> x"\nmsgstr "%s"\n'
     path = write("a.po", entry % f"Tür {typed}")
     assert next(iter(Corpus(path))).target.text == f"Tür {text}"
-    project_file(path, None, tmp_path / "out.po", links=write("links", "0-0\n"))
+    project_file(path, None, tmp_path / "out.po", links=write("links", "0-0 1-1\n"))
     assert (tmp_path / "out.po").read_text("utf-8") == entry % f"<b>Tür</b> {written}"
 
 

@@ -10,7 +10,7 @@ from lxml import etree
 
 from hf_nmt_align import BadPairError, project_markup
 from hf_nmt_align.core.sentences import Sentence
-from hf_nmt_align.io.markup.segment import MAX_DEPTH, parse_pair
+from hf_nmt_align.io.markup.segment import MAX_DEPTH, Conventions, parse_pair
 
 
 def project(source, target, links="", **options):
@@ -79,10 +79,10 @@ def test_with_the_default_aligner(default_aligner, source, target, expected):
         ("<b>{name}</b> a", "x {name}", "1-0 3-2", "x <b>{name}</b>"),
         ("a <b>{name}</b>", "x, {name}!", "0-0", "x, <b>{name}</b>!"),
         ("<b>%s</b> a <i>%s</i>", "%s x %s", "", "<b>%s</b> x <i>%s</i>"),
-        ("a <b>{n}</b> b", "x y", "0-0 4-1", "x <b>{n}</b>y"),
+        ("a <b>{n}</b> b", "x y", "0-0 4-1", "x <b>{n}</b> y"),
         ("<b>%d</b> a", "5%des x %d", "", "5%des x <b>%d</b>"),
         ("<b>%d</b> a", "x %dten", "", "x <b>%dten</b>"),
-        ("%1$s a", "x", "", "%1$sx"),
+        ("%1$s a", "x", "", "%1$s x"),
         ("100% sure, 50%s", "x", "", "x"),
         ("<b>%d</b>%% a", "%%%d x", "", "%%<b>%d</b> x"),
         ("<b>%1</b> a <i>%2</i>", "%2 x %1", "", "<i>%2</i> x <b>%1</b>"),
@@ -104,7 +104,7 @@ def test_overlapping_codes_keep_their_order():
 
 def test_a_tag_without_an_anchor_is_reported():
     result = project("a <b>b</b> c {n}", "x z", "0-0 2-1")
-    assert result["target"] == "x <b></b>z{n}" and result["unanchored"] == ["<b>", "{n}"]
+    assert result["target"] == "x <b></b>z {n}" and result["unanchored"] == ["<b>", "{n}"]
     renamed = project("{a} <b>{language}</b>", "{Sprache} {a}")
     assert renamed["target"] == "<b>{Sprache}</b> {a}" and renamed["unanchored"] == ["{language}"]
     assert project("a {n}", "x", placeholders=False)["target"] == "x"
@@ -196,7 +196,7 @@ def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
     parts = f"{tree}{data.draw(st.sampled_from([' w', '<p @>w</p>']))}".split("@")
     source = "".join(f'{part}n="{k}" t="a&amp;b"' for k, part in enumerate(parts[:-1])) + parts[-1]
     target += " z" + " %s" * source.count("%s")
-    sizes = len(Sentence.from_raw(parse_pair(source, target)[0].text)), len(Sentence.from_raw(target))
+    sizes = len(Sentence.from_raw(parse_pair(source, target, Conventions())[0].text)), len(Sentence.from_raw(target))
     links = data.draw(st.dictionaries(st.tuples(*(st.integers(0, size - 1) for size in sizes)), st.floats(0, 1)))
     row = {"source": source, "target": target, "links": list(links), "scores": list(links.values())}
     tagged = project_markup(row)["target"]

@@ -1,4 +1,4 @@
-"""Rebuild both shipped link heads from NTREX and `links.tsv`. README.md beside this file says more."""
+"""Rebuild both shipped link heads from NTREX, `links.tsv` and Chromium's strings. README.md says more."""
 
 import argparse
 import random
@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from chromium import Chromium
 from corpora import texts
 from corrector_training import train_corrector
 from joint_training import train
+from judge_training import judge_lessons, shown, train_judge
 from lessons import Lesson, Teacher
 from ntrex import LANGUAGES, Linked, Ntrex
 
@@ -26,6 +28,7 @@ TAUGHT_PAIRS = 12_000
 ADAPTER_SHARE = 0.8
 CORRECTOR = {"channels": 32, "blocks": 4}
 CORRECTOR_STEPS = 4000
+CONTRAST = 256
 # From the encoders' model cards.
 LABSE_LANGUAGES = """
     af am ar as az be bg bn bo bs ca ceb co cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha haw he hi hmn
@@ -114,6 +117,15 @@ def tempered(aligner: Aligner) -> Aligner:
     return aligner_of(aligner.model.main, aligner.model.head)
 
 
+def with_taught_judge(aligner: Aligner, lessons: Sequence[Lesson]) -> Aligner:
+    """Return an aligner with the same links, whose judge also finds what reverses the meaning."""
+    own = aligner.model.head
+    head = Head(own.method, {**own.shape, "contrast": CONTRAST})
+    head.network.load_state_dict(own.network.state_dict(), strict=False)
+    train_judge(head.network.judge, list(shown(aligner, lessons)))
+    return aligner_of(aligner.model.main, head)
+
+
 def kept_in(folder: Path, build: Callable[[], Aligner]) -> Aligner:
     """Build an aligner, unless an earlier run has left it in `folder`."""
     if not (folder / "config.json").exists():
@@ -126,6 +138,7 @@ def kept_in(folder: Path, build: Callable[[], Aligner]) -> Aligner:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ntrex", type=Path, help="a folder with eng.txt, spa.txt, zho-CN.txt and so on")
+    parser.add_argument("chromium", type=Path, help="a folder with en-US.pak, de.pak and so on")
     parser.add_argument("--work", type=Path, default=Path("runs/shipped_heads"), help="where finished steps are kept")
     options = parser.parse_args()
     ntrex = Ntrex(options.ntrex)
@@ -133,7 +146,9 @@ if __name__ == "__main__":
     fast = kept_in(options.work / "fast", lambda: fast_aligner(ntrex, default))
     whole = kept_in(options.work / "corrected", lambda: corrected(default, new_corrector(ntrex, default)))
     # The corrector reads only probabilities and counts, so one serves both heads.
-    aligners = map(tempered, [whole, corrected(fast, whole.model.head.network.corrector)])
-    for folder, aligner in zip(SHIPPED_HEADS.values(), aligners, strict=True):
+    linkers = list(map(tempered, [whole, corrected(fast, whole.model.head.network.corrector)]))
+    lessons = judge_lessons(linkers[0], ntrex, Chromium(options.chromium))
+    for folder, linker in zip(SHIPPED_HEADS.values(), linkers, strict=True):
+        aligner = with_taught_judge(linker, lessons)
         # `Aligner.save` would also write a model card into the folder's credits.
         write_head_config(folder, aligner.settings, aligner.model.head.save(folder))

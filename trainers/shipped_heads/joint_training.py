@@ -71,7 +71,7 @@ def _padded(arrays: Sequence[Any], shape: torch.Size) -> Tensor:
     return batch
 
 
-def _loss(logits: Tensor, labels: Sequence[Any]) -> Tensor:
+def summed_loss(logits: Tensor, labels: Sequence[Any]) -> Tensor:
     wanted = _padded(labels, logits.shape).to(logits.device)
     return binary_cross_entropy_with_logits(logits, wanted.nan_to_num(), ~wanted.isnan(), reduction="sum")
 
@@ -97,8 +97,9 @@ def train(aligner: Aligner, lessons: Sequence[Lesson], rate: float, adapter_rate
             features = link_features(Batch.of(encoded.take(indices), model.device), encoder, network.layers, None)
         logits = network(features)
         verdicts = network.judge(features, logits.detach().sigmoid())
-        loss = _loss(logits, [lesson.links.T for lesson in batch])
-        loss += JUDGE_WEIGHT * sum(_loss(verdicts[side], [one.faults[side] for one in batch]) for side in (0, 1))
+        loss = summed_loss(logits, [lesson.links.T for lesson in batch])
+        for side in (0, 1):  # this judge is not yet asked what reverses the meaning
+            loss += JUDGE_WEIGHT * summed_loss(verdicts[side][..., :2], [one.faults[side][:, :2] for one in batch])
         optimizer.zero_grad()
         (loss / BATCH_WORDS).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)

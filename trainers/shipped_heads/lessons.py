@@ -8,42 +8,33 @@ from functools import cache
 
 import numpy as np
 from babel import Locale
-from ntrex import Linked, Ntrex
+from ntrex import Linked, ParallelText
+from opposites import OPPOSITES
 
 from hf_nmt_align.core.decode import links_where
 from hf_nmt_align.core.languages import iso_code
 from hf_nmt_align.tasks.lexicon.phrases import phrase_pairs
 
 SURE, ANY = 0.7, 0.3
-# What the judge should say of a word: that it lacks a counterpart, and that it has a wrong one. NaN is not taught.
-FINE, MISSING, WRONG, DOUBTFUL, UNKNOWN = (0, 0), (1, np.nan), (0, 1), (np.nan, 0), (np.nan, np.nan)
+# What the judge should say of a word: that it lacks a counterpart, that it has a wrong one, and that it reverses the
+# meaning. NaN is not taught.
+FINE = 0, 0, 0
+MISSING = 1, np.nan, 0
+WRONG = 0, 1, 0
+DOUBTFUL = np.nan, 0, 0
+NEGATION = 1, np.nan, 1
+OPPOSITE = 0, 1, 1
+UNKNOWN = np.nan, np.nan, np.nan
 
 _NEGATIONS = {"not", "no", "never", "without", "nicht", "kein", "keine", "nie", "non", "nu", "не", "不", "没有", "ない"}
-_OPPOSITES = """
-    good/bad better/worse best/worst high/low higher/lower highest/lowest big/small large/small larger/smaller
-    biggest/smallest largest/smallest long/short longer/shorter early/late earlier/later before/after first/last
-    more/less most/least many/few old/young older/younger strong/weak increase/decrease increased/decreased
-    increasing/decreasing rise/fall rose/fell rising/falling risen/fallen raise/lower raised/reduced grew/shrank
-    growth/decline up/down above/below over/under inside/outside won/lost win/lose wins/loses winning/losing
-    victory/defeat success/failure open/closed opened/closed north/south east/west northern/southern eastern/western
-    men/women man/woman male/female boy/girl boys/girls father/mother son/daughter brother/sister husband/wife
-    right/wrong true/false always/never start/end started/ended began/ended begin/finish buy/sell bought/sold
-    give/take gave/took come/go came/went arrived/left love/hate loved/hated friend/enemy friends/enemies war/peace
-    life/death alive/dead born/died day/night morning/evening summer/winter today/yesterday tomorrow/yesterday
-    past/future next/previous public/private rich/poor easy/difficult hard/easy fast/slow quickly/slowly hot/cold
-    black/white dark/light full/empty safe/dangerous possible/impossible likely/unlikely legal/illegal able/unable
-    same/different positive/negative accept/reject accepted/rejected support/oppose supported/opposed allow/forbid
-    allowed/banned agree/disagree agreed/refused confirmed/denied add/remove added/removed save/delete
-    include/exclude happy/sad cheap/expensive majority/minority maximum/minimum major/minor with/without
-    everyone/nobody everything/nothing guilty/innocent profit/loss remember/forget
-"""
-OPPOSITES = {a: b for pair in _OPPOSITES.split() for a, b in (pair.split("/"), pair.split("/")[::-1])}
 _CONTRACTED = re.compile(r"(?i)(do|does|did|is|are|was|were|has|have|had|could|would|should)n['’]t")
+
+Label = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """A pair with its links, and with the judge's labels for each side, (words, 2)."""
+    """A pair with its links, and with the judge's labels for each side, (words, 3)."""
 
     languages: tuple[str, ...]
     sides: tuple[list[str], ...]
@@ -59,7 +50,7 @@ class Lesson:
         own = list(words or (self.sides[0][row] for row in rows))
         return Lesson(self.languages, (own, self.sides[1]), self.links[rows], (self.faults[0][rows], self.faults[1]))
 
-    def marked(self, side: int, words: object, label: tuple[float, float]) -> "Lesson":
+    def marked(self, side: int, words: object, label: Label) -> "Lesson":
         faults = [one.copy() for one in self.faults]
         faults[side][words] = label
         return replace(self, faults=tuple(faults))
@@ -76,8 +67,8 @@ def word_classes(language: str) -> list[list[str]]:
 class Teacher:
     """Each method changes a lesson's first side, or returns None if the lesson does not lend itself to that."""
 
-    def __init__(self, ntrex: Ntrex, seed: int) -> None:
-        self.ntrex, self.random = ntrex, random.Random(seed)
+    def __init__(self, text: ParallelText, seed: int) -> None:
+        self.text, self.random = text, random.Random(seed)
 
     def lessons(self, pairs: Sequence[Linked]) -> Iterator[Lesson]:
         """Yield one lesson for each pair, and a few short ones besides."""
@@ -96,10 +87,10 @@ class Teacher:
                 yield (change[0] and change[0](short)) or short
 
     def _content(self, lesson: Lesson, side: int) -> np.ndarray:
-        return np.array([self.ntrex.is_content(lesson.languages[side], word) for word in lesson.sides[side]])
+        return np.array([self.text.is_content(lesson.languages[side], word) for word in lesson.sides[side]])
 
     def as_it_is(self, pair: Linked) -> Lesson:
-        lesson = Lesson(pair.languages, pair.sides, pair.links, tuple(np.zeros((n, 2)) for n in pair.links.shape))
+        lesson = Lesson(pair.languages, pair.sides, pair.links, tuple(np.zeros((n, 3)) for n in pair.links.shape))
         for side in (0, 1):  # a translator too may leave things out
             lesson = lesson.marked(side, self._content(lesson, side) & (pair.links.max(1 - side) < ANY), DOUBTFUL)
         return lesson
@@ -139,12 +130,12 @@ class Teacher:
         changed = lesson.rebuilt(range(len(lesson.links)), list(map(misspelt, lesson.sides[0])))
         return changed.marked(0, ..., UNKNOWN).marked(1, ..., UNKNOWN)
 
-    def _without(self, lesson: Lesson, lost: Sequence[int]) -> tuple[Lesson, np.ndarray]:
+    def _without(self, lesson: Lesson, lost: Sequence[int], label: Label = MISSING) -> tuple[Lesson, np.ndarray]:
         """Return the lesson without these words, and a mask of the other side's words that this leaves alone."""
         rest = lesson.rebuilt([row for row in range(len(lesson.links)) if row not in lost])
         was, now = lesson.links[list(lost)].max(0), rest.links.max(0)
         alone = (was > SURE) & (now < ANY)
-        return rest.marked(1, (was > ANY) & (now < SURE), UNKNOWN).marked(1, alone, MISSING), alone
+        return rest.marked(1, (was > ANY) & (now < SURE), UNKNOWN).marked(1, alone, label), alone
 
     def phrase_lost(self, lesson: Lesson) -> Lesson | None:
         size = len(lesson.links)
@@ -163,17 +154,17 @@ class Teacher:
                 if len(lost) == 1 and (match := _CONTRACTED.fullmatch(words[0])) and word.lower() in _NEGATIONS:
                     positive = [match[1] if row == lost[0] else own for row, own in enumerate(one.sides[0])]
                     links = one.links * (np.arange(len(one.sides[1])) != column)
-                    return replace(one, sides=(positive, one.sides[1]), links=links).marked(1, column, MISSING)
+                    return replace(one, sides=(positive, one.sides[1]), links=links).marked(1, column, NEGATION)
                 is_negation = not _NEGATIONS.isdisjoint(map(str.lower, [word, *words]))
                 if is_negation and 0 < len(lost) < min(3, len(one.links)) and self.random.random() < 0.6:
-                    changed, alone = self._without(one, lost.tolist())
+                    changed, alone = self._without(one, lost.tolist(), NEGATION)
                     if alone.sum() == 1:
                         return changed
         return None
 
     def _other_sentence(self, lesson: Lesson) -> list[str]:
-        lines = self.random.sample(self.ntrex.usable_lines, 3)
-        return min((self.ntrex.words(lesson.languages[0], line) for line in lines), key=len)
+        lines = self.random.sample(self.text.usable_lines, 3)
+        return min((self.text.words(lesson.languages[0], line) for line in lines), key=len)
 
     def _with_added(self, lesson: Lesson, words: list[str], at: int) -> Lesson:
         own, rows = lesson.sides[0], list(range(len(lesson.links)))
@@ -191,7 +182,7 @@ class Teacher:
     def unrelated(self, lesson: Lesson) -> Lesson:
         return self._replaced_by(lesson, self._other_sentence(lesson))
 
-    def _swapped(self, lesson: Lesson, row: int, word: str) -> Lesson | None:
+    def _swapped(self, lesson: Lesson, row: int, word: str, label: Label = WRONG) -> Lesson | None:
         """Put `word` in the place of all that translates the partners of this word. It keeps their links."""
         partners = lesson.links[row] > SURE
         group = np.flatnonzero((lesson.links[:, partners] > SURE).any(1))
@@ -202,7 +193,7 @@ class Teacher:
         rows = [k for k in range(len(lesson.links)) if k == row or k not in group]
         changed = lesson.rebuilt(rows, [word if k == row else lesson.sides[0][k] for k in rows])
         changed = changed.marked(1, (lesson.links[group] > ANY).any(0), UNKNOWN)
-        return changed.marked(0, rows.index(row), WRONG).marked(1, partners & self._content(lesson, 1), WRONG)
+        return changed.marked(0, rows.index(row), label).marked(1, partners & self._content(lesson, 1), label)
 
     def word_swapped(self, lesson: Lesson) -> Lesson | None:
         if not (rows := np.flatnonzero(self._content(lesson, 0) & (lesson.links.max(1) > SURE)).tolist()):
@@ -211,7 +202,7 @@ class Teacher:
 
     def _other_word(self, lesson: Lesson, old: str) -> str:
         """One with the same ending is more often of the same kind, so that grammar does not give the fault away."""
-        words = self.random.choices(self.ntrex.content_words(lesson.languages[0]), k=self.random.choice([1, 30]))
+        words = self.random.choices(self.text.content_words(lesson.languages[0]), k=self.random.choice([1, 30]))
         return max(
             words,
             key=lambda new: (
@@ -234,12 +225,13 @@ class Teacher:
             rows := [k for k, word in enumerate(english.sides[0]) if word in OPPOSITES]
         ):
             return None
-        return self._swapped(english, row := self.random.choice(rows), OPPOSITES[english.sides[0][row]])
+        row = self.random.choice(rows)
+        return self._swapped(english, row, self.random.choice(OPPOSITES[english.sides[0][row]]), OPPOSITE)
 
     def near_miss(self, lesson: Lesson) -> Lesson | None:
         for row, word in enumerate(lesson.sides[0]):
             for members in word_classes(lesson.languages[0]):
-                if word.lower() in members and self.ntrex.is_content(lesson.languages[0], word):
+                if word.lower() in members and self.text.is_content(lesson.languages[0], word):
                     return self._swapped(lesson, row, self.random.choice(members))
         return None
 

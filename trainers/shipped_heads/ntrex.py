@@ -71,10 +71,11 @@ def reserved_lines() -> list[int]:
     return sorted(set(range(1, LINES + 1)) - {int(row["line"]) for row in labelled_rows()})[-500:]
 
 
-class Ntrex:
-    def __init__(self, folder: Path) -> None:
-        self.lines = {language: list(TextFile(folder / f"{language}.txt")) for language in LANGUAGES}
-        self.usable_lines = sorted(set(range(1, LINES + 1)).difference(reserved_lines()))
+class ParallelText:
+    """The same lines in many languages."""
+
+    def __init__(self, lines: dict[str, list[str]], usable_lines: list[int]) -> None:
+        self.lines, self.usable_lines = lines, usable_lines
         self.words, self.function_words, self.content_words = map(cache, (self._words, self._common, self._content))
 
     def _words(self, language: str, line: int) -> list[str]:
@@ -97,6 +98,12 @@ class Ntrex:
         is_long = len(word) >= (2 if language in ("jpn", "kor", "zho-CN") else 3)
         is_ending = language == "jpn" and re.fullmatch("[ぁ-ん]+", word)
         return is_long and word[0].isalpha() and not is_ending and word.lower() not in self.function_words(language)
+
+
+class Ntrex(ParallelText):
+    def __init__(self, folder: Path) -> None:
+        lines = {language: list(TextFile(folder / f"{language}.txt")) for language in LANGUAGES}
+        super().__init__(lines, sorted(set(range(1, LINES + 1)).difference(reserved_lines())))
 
     def for_heads(self) -> list[Linked]:
         return [pair for pair in self.labelled() if not pair.is_for_corrector]

@@ -3,23 +3,28 @@
 import codecs
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, groupby
 from operator import itemgetter
-from typing import Any, BinaryIO, ClassVar
+from typing import Any, BinaryIO, ClassVar, NamedTuple
 
 from ...core.bad_pairs import caught
-from ...core.errors import AlignmentError, BadPairError
+from ...core.errors import AlignmentError, BadPairError, NoPairsError
 from ...core.languages import same_language
 from ...core.links import Span
+from ...core.sentences import is_key
 from ..columns import Columns
 from ..lines import Rows
-from ..markup.segment import Segment
+from ..markup.segment import Conventions, Segment
 from ..text_file import TextFile
+from .xml_units import forbidden_character
 
 _BOMS = {"utf-32-le": b"\xff\xfe\0\0", "utf-16-le": b"\xff\xfe", "utf-16-be": b"\xfe\xff", "utf-8": codecs.BOM_UTF8}
 _MARKUP = re.compile(r"[<&{\\]")
+_MOST_KEYS = 0.6  # as a share of the units
+_ICU_MESSAGE = re.compile(rb"\{\s*(?!VAR_)\w+\s*,\s*(?:plural|select|selectordinal)\s*,")
 
 #: A span of the file, and the text to put in its place.
 Edit = tuple[Span, str]
@@ -34,8 +39,10 @@ class Unit:
         target: Empty if there is no translation.
         target_span: What to replace to change the target.
         span: What to remove to drop the unit. Segments and plural forms that can only go together share it.
-        may_lack: The codes that the target need not have.
-        placeholders: False if the file says that `%s` and `{name}` are ordinary text here.
+        context: What sets it apart from other units with the same source, so that it may be translated otherwise.
+        whole_span: That of the whole unit, if it has other languages, which stay when this one is dropped.
+        is_approved: Whether the file says that someone has reviewed the target.
+        review_marks: Returns the edits that ask for a review. Several segments may share one.
     """
 
     line: int
@@ -46,8 +53,24 @@ class Unit:
     span: Span
     languages: tuple[str | None, str | None] | None = None  # if they are not the file's
     plural_form: int | None = None
-    may_lack: Set[str] = frozenset()
-    placeholders: bool = True
+    context: str | None = None
+    conventions: Conventions = field(default_factory=Conventions)
+    whole_span: Span | None = None
+    is_approved: bool = False
+    review_marks: Callable[[], Sequence[Edit]] = tuple
+
+
+class Repair(NamedTuple):
+    target: str
+    needs_review: bool
+
+
+class Markup(NamedTuple):
+    """Both sides of a pair as they were typed."""
+
+    source: str
+    target: str
+    conventions: Conventions
 
 
 @dataclass(frozen=True)
@@ -83,6 +106,8 @@ class BilingualFile(ABC):
 
     dialect: ClassVar[str]
     declaration: ClassVar[re.Pattern[bytes]]  # finds the name of the encoding
+    header: ClassVar[str] = "its XML declaration"  # where that stands, for messages
+    sources: ClassVar[str] = "sources"  # what the format calls them
     encoding_errors: ClassVar[str] = "xmlcharrefreplace"  # what becomes of a character that the encoding lacks
 
     def __init__(self, file: TextFile, columns: Columns) -> None:
@@ -91,6 +116,7 @@ class BilingualFile(ABC):
         self.encoding = next((name for name, mark in _BOMS.items() if head.startswith(mark)), "") or self._declared(
             head
         )
+        self._require_true_declaration()
         self.languages = self._languages(columns.src_lang, columns.tgt_lang)
 
     @abstractmethod
@@ -119,6 +145,24 @@ class BilingualFile(ABC):
         except (LookupError, UnicodeError):
             raise AlignmentError(f"{self.file.name} declares the unknown encoding {name!r}.") from None
 
+    def _require_true_declaration(self) -> None:
+        """Editors convert a file to UTF-8 and leave its declaration. Read as Latin-1, it would raise no error."""
+        if codecs.lookup(self.encoding).name.startswith("utf") or all(map(bytes.isascii, self.file.chunks())):
+            return
+        try:
+            for _ in codecs.iterdecode(self.file.chunks(), "utf-8"):
+                pass
+        except UnicodeError:
+            return
+        raise AlignmentError(
+            f"{self.file.name} is UTF-8 text, but {self.header} says {self.encoding}. Change that to UTF-8."
+        )
+
+    @cached_property
+    def _usual_formats(self) -> tuple[str, ...]:
+        """The placeholders' formats that hold for the whole file. If one message is ICU's, so are the others."""
+        return ("icu",) * any(map(_ICU_MESSAGE.search, self._chunks()))
+
     def _chunks(self) -> Iterator[bytes]:
         """Yield the content as UTF-8, with any byte-order mark."""
         try:
@@ -146,16 +190,22 @@ class BilingualFile(ABC):
 
     def translated(self) -> Iterator[Unit]:
         """Yield the units that have words on both sides, and count the others."""
-        skipped = total = 0
+        skipped = total = keys = 0
         for unit in self.units():
             total += 1
             if all(isinstance(text := caught(self._text, side), BadPairError) or text for side in _sides(unit)):
+                keys += is_key(unit.source) and not is_key(unit.target)
                 yield unit
             else:
                 skipped += 1
         if skipped == total:
-            raise AlignmentError(
+            raise NoPairsError(
                 f"{self.file.name} has {f'{total} units, but none is translated' if total else 'no unit'}."
+            )
+        if keys > _MOST_KEYS * (total - skipped):
+            raise NoPairsError(
+                f"In {self.file.name}, the {self.sources} are keys and not text, so there is nothing to compare the "
+                "translations with. Export the file with the source language's text."
             )
         if skipped:
             self.file.warn_once("Skipped %d of the %d units in %s as untranslated.", skipped, total, self.file.name)
@@ -170,19 +220,37 @@ class BilingualFile(ABC):
     def _record(self, unit: Unit) -> dict[str, Any]:
         step, record = -1 if self.is_reversed else 1, dict[str, Any]()
         for side, markup in zip(("source", "target")[::step], _sides(unit), strict=True):
+            if self.dialect != "gettext" and (control := forbidden_character(markup)):
+                name = f" of unit {unit.id!r:.40}" if unit.id else f" {markup!r:.40}"
+                raise BadPairError(f"the {side}{name} has the character U+{ord(control):04X}, which XML forbids")
             record[side] = markup = markup.replace("\r\n", "\n")
             if _MARKUP.search(markup):
                 sentence = Segment.parse(markup, self.dialect, side).sentence()
                 record |= {side: sentence.words, f"raw_{side}": sentence.text}
         languages = unit.languages[::step] if unit.languages and not self._is_overruled else self.languages
         about = {"id": unit.id, "plural_form": unit.plural_form, "src_lang": languages[0], "tgt_lang": languages[1]}
-        typed = tuple(_sides(unit))[::step], self.dialect, unit.placeholders, unit.may_lack
-        return record | {"unit": about, "unit_markup": typed}
+        source, target = _sides(unit)[::step]
+        conventions = replace(unit.conventions, language=languages[1])
+        return record | {
+            "unit": about,
+            "unit_markup": Markup(source, target, conventions),
+            "unit_context": unit.context,
+        }
 
-    def write_targets(self, targets: Iterable[str | None], stream: BinaryIO) -> None:
-        """Write the file with a new target for each translated unit. None leaves one as it is."""
-        pairs = zip(self.translated(), targets, strict=True)
-        self._write(((unit.target_span, self._typed(unit, new)) for unit, new in pairs if new is not None), stream)
+    def write_targets(self, repairs: Iterable[Repair | None], stream: BinaryIO) -> None:
+        """Write the file with a repair for each translated unit. None leaves one as it is."""
+        pairs = zip(self.translated(), repairs, strict=True)
+        parts_by_unit = groupby(pairs, lambda pair: pair[0].span)
+        self._write((edit for _, parts in parts_by_unit for edit in self._edits(parts)), stream)
+
+    def _edits(self, parts: Iterable[tuple[Unit, Repair | None]]) -> list[Edit]:
+        edits: set[Edit] = set()
+        for unit, repair in parts:
+            if repair and repair.target != unit.target:
+                edits.add((unit.target_span, self._typed(unit, repair.target)))
+            if repair and repair.needs_review:
+                edits.update(unit.review_marks())
+        return sorted(edits)
 
     def write_filled(self, targets: Iterable[str | None], stream: BinaryIO) -> None:
         """Write the file with a translation for each vacancy. None leaves one empty."""
@@ -202,7 +270,8 @@ class BilingualFile(ABC):
         dropped = (span for span, parts in groupby(spans, itemgetter(0)) if not all(keep for _, keep in parts))
         if is_rest:
             wanted = set(dropped)
-            dropped = (span for span, _ in groupby(unit.span for unit in self.units()) if span not in wanted)
+            others = (unit.whole_span or unit.span for unit in self.units() if unit.span not in wanted)
+            dropped = (span for span, _ in groupby(others))
         self._write(((span, "") for span in dropped), stream)
 
     def _write(self, edits: Iterable[Edit], stream: BinaryIO) -> None:

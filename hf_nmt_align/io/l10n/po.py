@@ -16,7 +16,9 @@ import polib
 
 from ...core.errors import AlignmentError
 from ...core.links import Span
-from ..markup.placeholders import PLACEHOLDER, is_count
+from ..markup.placeholders import has_hole, is_count, is_unnumbered
+from ..markup.segment import Conventions
+from ..markup.syntax import Syntax, declared
 from .bilingual import BilingualFile, Edit, Unit, Vacancy
 
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[[0-9]{1,2}\])?)?\s*"(?:[^"\\]|\\.)*+"')
@@ -30,16 +32,18 @@ MACHINE_TRANSLATION = "Machine translation"
 
 @dataclass
 class _Lines:
-    """Where an entry starts, with its comments, and the span of each `msgstr`."""
+    """Where an entry starts, with its comments, the line of its `msgid`, and the span of each `msgstr`."""
 
     line: int
     start: int
     end: int = 0
+    msgid_line: int = 0
     targets: dict[str, Span] = field(default_factory=dict)
 
 
 class PoFile(BilingualFile):
     dialect, declaration = "gettext", re.compile(rb'(?m)^"Content-Type:[^"]*charset=(?!CHARSET)([\w.:-]{1,40})')
+    header, sources = "the charset in its Content-Type header", "msgids"
     encoding_errors = "strict"
 
     @cached_property
@@ -58,6 +62,8 @@ class PoFile(BilingualFile):
                 follows_target, keyword = keyword.startswith("msgstr"), found[1] if found else ""
                 if follows_target and not keyword.startswith("msgstr"):
                     entries.append(_Lines(number, offset))
+            if found and found[1] == "msgid":
+                entries[-1].msgid_line = number
             if line and keyword.startswith("msgstr"):
                 start, _ = entries[-1].targets.get(keyword, (offset, 0))
                 entries[-1].targets[keyword] = start, offset + len(raw.rstrip(b"\r\n"))
@@ -94,11 +100,11 @@ class PoFile(BilingualFile):
 
     @cached_property
     def _numbers(self) -> dict[int, list[int]]:
-        """The numbers up to 120 that each plural form serves."""
-        forms = [int(number != 1) for number in range(121)]
+        """The numbers up to 1,000 that each plural form serves."""
+        forms = [int(number != 1) for number in range(1001)]
         if rule := re.search(r"\bplural\s*=([^;]+)", self._catalogue.metadata.get("Plural-Forms", "")):
             with suppress(ValueError, ArithmeticError, SyntaxError):  # a template's rule is not filled in yet
-                forms = list(map(gettext.c2py(rule[1].strip()), range(121)))
+                forms = list(map(gettext.c2py(rule[1].strip()), range(1001)))
         return {form: [number for number, other in enumerate(forms) if other == form] for form in set(forms)}
 
     def _live_entries(self) -> Iterator[tuple[Any, _Lines, str]]:
@@ -109,44 +115,72 @@ class PoFile(BilingualFile):
                 lines = self._entries[max(bisect_right(starts, entry.linenum) - 1, 0)]
                 yield entry, lines, f"{entry.msgctxt}|{entry.msgid}" if entry.msgctxt else entry.msgid
 
+    @cached_property
+    def _usual_formats(self) -> tuple[str, ...]:
+        header = self._catalogue.metadata
+        if "X-Qt-Contexts" in header:
+            return ("qt",)
+        return ("icu",) if "lingui" in header.get("X-Generator", "") else super()._usual_formats
+
     def units(self) -> Iterator[Unit]:
         for entry, lines, id_ in self._live_entries():
-            has_placeholders = not any(re.fullmatch("no-.*-format", flag) for flag in entry.flags)
+            syntax = declared(entry.flags, self._usual_formats)
             for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
-                source, may_lack = self._source_of(entry, form)
+                source, may_lack = self._source_of(entry, form, syntax, target)
                 span = lines.targets.get(_keyword(form))
-                target = target if span and not entry.fuzzy else ""  # gettext does not use a fuzzy one either
-                spans = span or (0, 0), (lines.start, lines.end)
-                yield Unit(lines.line, id_, source, target, *spans, None, form, may_lack, has_placeholders)
+                yield Unit(
+                    lines.msgid_line,
+                    id_,
+                    source,
+                    target if span and not entry.fuzzy else "",  # gettext does not use a fuzzy one either
+                    span or (0, 0),
+                    (lines.start, lines.end),
+                    plural_form=form,
+                    context=entry.msgctxt,
+                    conventions=Conventions(self.dialect, syntax, may_lack, self.languages[1], checks_line_ends=True),
+                    review_marks=partial(self._marks, lines, entry.fuzzy),
+                )
 
     def vacancies(self) -> Iterator[Vacancy]:
         for entry, lines, id_ in self._live_entries():
             for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
                 if not target and (span := lines.targets.get(_keyword(form))):
-                    source, marks = self._source_of(entry, form)[0], self._marks(lines, entry.fuzzy)
+                    source, _ = self._source_of(entry, form, declared(entry.flags, self._usual_formats))
+                    marks = self._marks(lines, entry.fuzzy, MACHINE_TRANSLATION)
                     count = next((number for number in self._numbers.get(form, ()) if number), None)
-                    yield Vacancy(lines.line, id_, source, span, partial(_msgstr, form), marks, form, count)
+                    yield Vacancy(lines.msgid_line, id_, source, span, partial(_msgstr, form), marks, form, count)
 
-    def _marks(self, lines: _Lines, is_fuzzy: bool) -> list[Edit]:
-        """Add a comment, and the flag that keeps gettext from using the entry until someone has read it."""
+    def _marks(self, lines: _Lines, is_fuzzy: bool, comment: str = "") -> list[Edit]:
+        """Add any comment, and the flag that keeps gettext from using the entry until someone has read it."""
         entry = self._content[lines.start : lines.end]
         line_end = "\r\n" if b"\r\n" in entry else "\n"
         start = lines.start + len(entry) - len(entry.lstrip(codecs.BOM_UTF8))
-        marks = {start: f"# {MACHINE_TRANSLATION}{line_end}" * (MACHINE_TRANSLATION.encode() not in entry)}
+        marks = {start: f"# {comment}{line_end}" * (comment.encode() not in entry)}
         if not is_fuzzy and (place := _PLACE_FOR_FLAGS.search(entry)):
             has_flags = place[1] == b"#,"
             offset = lines.start + (place.end(1) if has_flags else place.start(1))
             marks[offset] = marks.get(offset, "") + (" fuzzy," if has_flags else f"#, fuzzy{line_end}")
         return [((offset, offset), text) for offset, text in marks.items()]
 
-    def _source_of(self, entry: Any, form: int | None) -> tuple[str, set[str]]:
-        """Return the source of a plural form. One that serves a single number may spell it out, as in "a file"."""
+    def _source_of(self, entry: Any, form: int | None, syntax: Syntax, target: str = "") -> tuple[str, set[str]]:
+        """
+        Return the source of a plural form, and the counts that either side may lack.
+
+        A form that serves a single number may spell it out, as in "a file". One that also serves 21 may not.
+        """
         if form is None:
             return entry.msgid, set()
-        numbers = self._numbers.get(form, [])
-        source = entry.msgid if 1 in numbers and 2 not in numbers else entry.msgid_plural or entry.msgid
-        found = PLACEHOLDER.findall(source) if len(numbers) <= 2 else []
-        return source, {one for one in found if is_count(one) or len(found) == 1}
+        numbers, sources = self._numbers.get(form, []), (entry.msgid, entry.msgid_plural or entry.msgid)
+        of_singular, of_plural = ([match[0] for match in syntax.find(one, one)] for one in sources)
+        counts = {one for one in of_plural if is_count(one) or len(of_plural) == 1 or one not in of_singular}
+        if syntax.formats and any(map(is_unnumbered, of_plural)):
+            # The values after it would shift. And Python takes no fewer than it is given.
+            counts &= set() if "python" in syntax.formats else set(of_plural[-1:]) - set(of_plural[:-1])
+        is_for_millions = not numbers  # as the Romance languages' `many` is
+        if len(numbers) > 2 or has_hole(target, sources[1]) or (is_for_millions and "mil" not in target.lower()):
+            counts = set()
+        is_singular = 1 in numbers and 2 not in numbers and set(of_singular) ^ set(of_plural) <= counts
+        return sources[not is_singular], counts
 
     def _typed(self, unit: Unit, target: str) -> str:
         return _msgstr(unit.plural_form, target)

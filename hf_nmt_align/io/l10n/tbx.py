@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...core.errors import AlignmentError, MissingLanguagesError
+from ...core.errors import MissingLanguagesError, MissingTermsError
 from ...core.languages import find_language
 from .bilingual import BilingualFile, Unit
 from .xml_units import XML_DECLARATION, Node, read_units
@@ -41,7 +41,9 @@ class TbxFile(BilingualFile):
                     yield Unit(entry.line, entry.attributes.get("id"), ours.content, theirs.content, (0, 0), entry.span)
         if is_empty:
             wanted = " and ".join(filter(None, self.languages))
-            raise AlignmentError(f"{self.file.name} has no entry in {wanted}. It has: {', '.join(sorted(seen)):.300}.")
+            raise MissingTermsError(
+                f"{self.file.name} has no entry in {wanted}. It has: {', '.join(sorted(seen)):.300}."
+            )
 
 
 def _only(codes: list[str]) -> str | None:

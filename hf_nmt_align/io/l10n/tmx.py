@@ -1,11 +1,16 @@
 """Read TMX. A unit may hold any number of languages, and two of them make the pair."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...core.errors import AlignmentError, MissingLanguagesError
 from ...core.languages import find_language, same_language
-from .bilingual import BilingualFile, Unit
+from ..markup.segment import Conventions
+from ..markup.syntax import declared
+from .bilingual import BilingualFile, Edit, Unit
 from .xml_units import XML_DECLARATION, Node, read_units
+
+_NEEDS_REVIEW = '<prop type="x-state">needs-review</prop>'
 
 
 class TmxFile(BilingualFile):
@@ -13,9 +18,9 @@ class TmxFile(BilingualFile):
 
     def _languages(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
         found: dict[str, str] = {}
-        declared = ""
+        source_in_header = ""
         for node in read_units(self._chunks(), self.file.name, ("tmx",), ("header", "tu")):
-            declared = declared or node.attributes.get("srclang", "")
+            source_in_header = source_in_header or node.attributes.get("srclang", "")
             for variant in _variants(node).values():
                 found.setdefault(_language(variant).lower(), _language(variant))
         known = list(found.values())
@@ -24,7 +29,7 @@ class TmxFile(BilingualFile):
             if code and known and not find_language(code, known):
                 raise AlignmentError(f"{has}, but not {code}.")
         source, target = (code and find_language(code, known) for code in (source, target))
-        if not source and (named := find_language(declared, known)) != target:
+        if not source and (named := find_language(source_in_header, known)) != target:
             source = named
         source = source or next((code for code in known if code != target), None)
         others = [code for code in known if code != source]
@@ -36,17 +41,36 @@ class TmxFile(BilingualFile):
         return source, target or next(iter(others), None)
 
     def units(self) -> Iterator[Unit]:
+        source_code, target_code = (code or "" for code in self.languages)
+        conventions = Conventions(self.dialect, declared((), self._usual_formats), language=self.languages[1])
         for node in read_units(self._chunks(), self.file.name, ("tmx",), ("tu",)):
             variants, id_ = _variants(node), node.attributes.get("tuid")
-            exact = [variants.pop((code or "").lower(), None) for code in self.languages]
+            exact = [variants.pop(code.lower(), None) for code in (source_code, target_code)]
             source, target = (
                 one or _take_loosely(variants, code) for one, code in zip(exact, self.languages, strict=True)
             )
+            if not source and not same_language(source_code, target_code):  # a merged memory has en-US and en-GB
+                source = next((variants.pop(code) for code in list(variants) if same_language(code, source_code)), None)
             if source and target and (ours := source.child("seg")) and (theirs := target.child("seg")):
-                span = target.span if variants else node.span  # its other translations were not judged
-                yield Unit(node.line, id_, ours.content, theirs.content, theirs.inner, span)
+                yield Unit(
+                    node.line,
+                    id_,
+                    ours.content,
+                    theirs.content,
+                    theirs.inner,
+                    target.span if variants else node.span,  # its other translations were not judged
+                    conventions=conventions,
+                    whole_span=node.span,
+                    review_marks=partial(_review_marks, target),
+                )
             else:
                 yield Unit(node.line, id_, "", "", (0, 0), node.span)
+
+
+def _review_marks(variant: Node) -> list[Edit]:
+    """TMX has no states, so a property says it."""
+    start = variant.inner[0]
+    return [] if _NEEDS_REVIEW in variant.content else [((start, start), _NEEDS_REVIEW)]
 
 
 def _language(variant: Node) -> str:

@@ -1,10 +1,26 @@
 """Read XLIFF 1.x and 2.x. Each segment of a unit is a pair."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 
-from .bilingual import BilingualFile, Unit, Vacancy
-from .xliff_vacancies import NOT_STARTED, holders_of, marked_segments, vacancies_in
+from ...core.plurals import serves_one_number
+from ..markup.placeholders import has_hole, is_count
+from ..markup.segment import Conventions
+from ..markup.syntax import Syntax, declared
+from .bilingual import BilingualFile, Edit, Unit, Vacancy
+from .xliff_vacancies import NOT_STARTED, holders_of, marked_segments, retagged, vacancies_in
 from .xml_units import XML_DECLARATION, Node, read_units
+
+_APPROVED = ("final", "signed-off", "reviewed")
+# A tool leaves its mark in the name of the file that it extracted from.
+_FORMAT_OF_ORIGINAL = {
+    "apple": re.compile(r"\.(?:strings|stringsdict|xcstrings|storyboard|xib)$"),
+    "qt": re.compile(r"\.(?:ui|qml|cpp)$"),
+    "icu": re.compile(r"\+intl-icu|\.arb$"),
+}
+# Xcode, Android and i18next have a unit for each plural form, and name it in the id.
+_PLURAL_FORM = re.compile(r"[./\[_:#](zero|one|two|few|many)(?::dict/:string|\]|)$")
 
 
 class XliffFile(BilingualFile):
@@ -35,12 +51,71 @@ class XliffFile(BilingualFile):
                 if not target or is_copy or source.inherited("translate") == "no":
                     yield Unit(source.line, id_, source.content, "", (0, 0), node.span)
                 else:
-                    sides = source.content, target.content
-                    yield Unit(source.line, id_, *sides, target.inner, node.span, languages, may_lack=codes)
+                    is_approved = state in _APPROVED or node.attributes.get("approved") == "yes"
+                    syntax, language = self._syntax_of(node), (languages or self.languages)[1]
+                    form = found[1] if (found := _PLURAL_FORM.search(id_ or "")) else None
+                    may_lack = (
+                        codes
+                        | _spelt_out(form, source, target, syntax, language)
+                        | _deleted(source, target, is_approved)
+                    )
+                    yield Unit(
+                        source.line,
+                        id_,
+                        source.content,
+                        target.content,
+                        target.inner,
+                        node.span,
+                        languages,
+                        context=form,
+                        conventions=Conventions(self.dialect, syntax, may_lack, language),
+                        is_approved=is_approved,
+                        review_marks=partial(_review_marks, node, target),
+                    )
+
+    def _syntax_of(self, unit: Node) -> Syntax:
+        original = unit.inherited("original") or ""
+        formats = [name for name, ending in _FORMAT_OF_ORIGINAL.items() if ending.search(original)]
+        return declared((), formats or self._usual_formats)
 
     def vacancies(self) -> Iterator[Vacancy]:
         for node in self._nodes():
             yield from vacancies_in(node, self.languages[1])
+
+
+def _spelt_out(form: str | None, source: Node, target: Node, syntax: Syntax, language: str | None) -> set[str]:
+    """Return the counts that the unit may spell out, if it is a plural form such as "one photo"."""
+    if not (form and serves_one_number(form, language)) or has_hole(target.content, source.content):
+        return set()
+    found = [match[0] for match in syntax.find(source.content, source.content)]
+    return {one for one in found if is_count(one) or len(found) == 1}
+
+
+def _deleted(source: Node, target: Node, is_approved: bool) -> set[str]:
+    """
+    Return the codes of XLIFF 2 that a translator may have deleted on purpose.
+
+    Any code may be deleted unless it says otherwise. But that is believed only of an approved target that has other
+    codes, and of a code that does not say what it stands for.
+    """
+    is_believed = (
+        is_approved and target.parent is not None and target.parent.name == "segment" and bool(target.children)
+    )
+    codes = set()
+    for node in source.descendants():
+        is_bare = not any(name.startswith(("equiv", "disp")) for name in node.attributes)
+        if node.attributes.get("canDelete", "yes" if is_believed and is_bare else "no") == "yes":
+            codes.add(_code(node))
+    return codes
+
+
+def _review_marks(unit: Node, target: Node) -> list[Edit]:
+    while target.name != "target" and target.parent:  # it may be one sentence of the target
+        target = target.parent
+    if unit.name != "trans-unit" and target.parent:  # XLIFF 2, in which any other state says that the work is done
+        return [retagged(target.parent, {"state": "initial", "subState": "nmt-align:needs-review"})]
+    withdrawn = [retagged(unit, {"approved": "no"})] * (unit.attributes.get("approved") == "yes")
+    return [*withdrawn, retagged(target, {"state": "needs-review-translation"})]
 
 
 def _is_own(parent: Node) -> bool:

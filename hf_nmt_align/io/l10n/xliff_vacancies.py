@@ -39,7 +39,7 @@ def vacancies_in(unit: Node, language: str | None) -> Iterator[Vacancy]:
             continue
         marks = _naming_the_language(unit, language)
         if not is_version_1:
-            marks.append(_retagged(holder, _MARKS_OF_SEGMENT))
+            marks.append(retagged(holder, _MARKS_OF_SEGMENT))
         copies = (source.content, (holder.child("source") or source).content) if state in NOT_STARTED else ()
         if not target or not target.content.strip() or target.content in copies:
             yield _vacancy(unit, source, target, _MARKS_OF_TARGET if is_version_1 else {}, marks)
@@ -47,7 +47,7 @@ def vacancies_in(unit: Node, language: str | None) -> Iterator[Vacancy]:
         sentences = marked_segments(source)
         for mid, sentence in marked_segments(target).items():
             if mid in sentences and sentences[mid].content.strip() and not sentence.content.strip():
-                yield _vacancy(unit, sentences[mid], sentence, {}, [*marks, _retagged(target, _MARKS_OF_TARGET)])
+                yield _vacancy(unit, sentences[mid], sentence, {}, [*marks, retagged(target, _MARKS_OF_TARGET)])
 
 
 def _vacancy(
@@ -80,7 +80,7 @@ def _with_attributes(start_tag: str, attributes: Mapping[str, str]) -> str:
     return kept.removesuffix(">").removesuffix("/").rstrip() + added + ">"
 
 
-def _retagged(node: Node, attributes: Mapping[str, str]) -> Edit:
+def retagged(node: Node, attributes: Mapping[str, str]) -> Edit:
     return (node.span[0], node.inner[0]), _with_attributes(node.start_tag, attributes)
 
 

@@ -18,6 +18,12 @@ XML_DECLARATION = re.compile(rb"""\A\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]{1
 MAX_DEPTH = 500
 MAX_UNIT_BYTES = 10_000_000
 
+# Tools write control characters, which XML forbids even as references. One should cost only its own unit.
+_FORBIDDEN = (
+    r"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#(?:x0{0,3}([1-8bcefBCEF]|1[0-9a-fA-F])|0{0,3}([1-8]|1[124-9]|2[0-9]|3[01]));"
+)
+_FORBIDDEN_TEXT, _FORBIDDEN_BYTES = re.compile(_FORBIDDEN), re.compile(_FORBIDDEN.encode())
+_UNFINISHED_REFERENCE = re.compile(rb"&#?\w{0,6}\Z")
 _TAG = re.compile(rb"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 
 
@@ -65,6 +71,23 @@ class Node:
         return found if node else None
 
 
+def forbidden_character(markup: str) -> str | None:
+    found = _FORBIDDEN_TEXT.search(markup)
+    if found and (found[1] or found[2]):
+        return chr(int(found[1], 16) if found[1] else int(found[2]))
+    return found[0] if found else None
+
+
+def _with_whole_references(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for chunk in chunks:
+        chunk = rest + chunk
+        unfinished = _UNFINISHED_REFERENCE.search(chunk, max(len(chunk) - 8, 0))
+        rest = unfinished[0] if unfinished else b""
+        yield chunk[: len(chunk) - len(rest)]
+    yield rest
+
+
 def read_units(chunks: Iterable[bytes], name: str, roots: tuple[str, ...], units: tuple[str, ...]) -> Iterator[Node]:
     """Yield the elements that are named in `units`, from the UTF-8 `chunks` of the file `name`."""
     parser, buffer, dropped = expat.ParserCreate("utf-8"), bytearray(), 0
@@ -110,13 +133,13 @@ def read_units(chunks: Iterable[bytes], name: str, roots: tuple[str, ...], units
 
     parser.StartElementHandler, parser.EndElementHandler, parser.EntityDeclHandler = start, end, declare
     try:
-        for chunk in chunks:
+        for chunk in _with_whole_references(chunks):
             del buffer[: passed - dropped]
             buffer += chunk
             if len(buffer) > MAX_UNIT_BYTES + len(chunk) and unit:
                 raise refuse(f"a unit has over {MAX_UNIT_BYTES:,} bytes, which is the limit")
             dropped = passed
-            parser.Parse(chunk, False)
+            parser.Parse(_FORBIDDEN_BYTES.sub(lambda found: b"?" * len(found[0]), chunk), False)
             yield from done
             done.clear()
         parser.Parse(b"", True)

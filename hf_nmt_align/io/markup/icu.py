@@ -6,10 +6,13 @@ is given the target's branches, because languages differ in their plural forms.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from icu4py.messageformat import MessageFormat
+
 from ...core.errors import BadPairError
+from ...core.plurals import CATEGORIES, serves_one_number
 from .tokens import Token, plain_text
 
 MAX_BRANCHES = 200
@@ -18,8 +21,13 @@ _BRANCH = r"\s*(?P<key>=?[^\s{}]{1,80})\s*\{"
 _ARGUMENT = re.compile(
     r"\{\s*(?P<variable>[\w.-]{1,80})\s*,\s*(?P<type>plural|selectordinal|select)\s*,(?:\s*offset:\s*[0-9]+)?"
 )
-_MARK = re.compile(rf"'[{{}}#]+'|{_ARGUMENT.pattern}|[{{}}#]")  # the first is a quoted brace
+_MARK = re.compile(rf"''?|{_ARGUMENT.pattern}|[{{}}#]")
 _NEXT = re.compile(rf"\s*\}}|{_BRANCH}")
+_REST_OF_QUOTE = re.compile(r"(?:[^']|'')*+(')?")
+_TAG_OR_APOSTROPHES = re.compile(r"</?[A-Za-z][^<>]*>|('|&apos;|&#0?39;){1,2}")
+
+#: The syntax that leads to a branch, which holds no words.
+SYNTAX = re.compile(rf"(?:{_ARGUMENT.pattern}|\}}){_BRANCH}")
 
 
 @dataclass
@@ -36,56 +44,127 @@ class Argument:
     def id(self) -> str:
         return f"{self.variable} {self.type}"
 
-    def branch(self, key: str) -> "Message":
+    def branch(self, key: str, language: str | None = None) -> "Message":
+        """Return the branch that says what a translation's branch `key` should."""
         by_key = {name: parts for name, _, parts in self.branches}
+        if self.type == "plural" and key in CATEGORIES and language and not serves_one_number(key, language):
+            key = "other"  # "a file" is no model for a form that also serves 21
         return by_key.get(key, by_key.get("other", self.branches[-1][2]))
 
 
 Message = list[Token | Argument]
 
 
-def read_message(tokens: Iterable[Token], side: str) -> Message:
-    """Group the tokens into arguments and branches. A segment that has none comes back as it is."""
-    message: Message = []
-    path: list[Argument] = []
-    depths = [0]  # of the braces that are open in each branch, as in `{name}`
-    branches = 0
+def has_branches(text: str) -> bool:
+    return bool(_ARGUMENT.search(text))
 
-    def add(part: Token | Argument) -> None:
-        if isinstance(part, Argument) or part.text or part.kind != "text":
-            (path[-1].branches[-1][2] if path else message).append(part)
 
+def is_angulars(text: str) -> bool:
+    """Angular has messages of the same form, but reads them by its own rules, in which nothing is quoted."""
+    return "{VAR_" in text
+
+
+def refusal(text: str) -> str | None:
+    """Return why ICU itself would refuse a message, if it would."""
+    try:
+        MessageFormat(text, "en")
+    except ValueError as error:
+        return str(error).rpartition(": ")[2]
+    return None
+
+
+def with_apostrophes_doubled(markup: str) -> str:
+    """Make each lone apostrophe one that is printed, and that quotes nothing."""
+    return _TAG_OR_APOSTROPHES.sub(lambda found: found[0] * (1 + (found[0] == found[1])), markup)
+
+
+def read_message(tokens: Sequence[Token], side: str, quoting: str = "") -> Message:
+    """
+    Group the tokens into arguments and branches. A segment that has none comes back as it is.
+
+    `quoting` is that of a `Syntax`. A message with branches has ICU's in any case.
+    """
+    if not (quoting or any(has_branches(token.text) for token in tokens)):
+        return list(tokens)
+    reader = _Reader(side, "" if any(is_angulars(token.text) for token in tokens) else quoting or "icu")
     for token in tokens:
-        done = position = 0
-        while token.kind == "text" and not token.role and (mark := _MARK.search(token.text, position)):
-            position = mark.end()
-            if mark[0] == "#" and any(argument.type != "select" for argument in path) and not depths[-1]:
-                add(token[done : mark.start()])
-                add(replace(token[mark.start() : position], role="count"))
+        reader.read(token)
+    if reader.path:
+        raise BadPairError(f"in the {side}, the ICU argument `{reader.path[-1].variable}` is never closed")
+    return reader.message
+
+
+class _Reader:
+    def __init__(self, side: str, quoting: str) -> None:
+        self.message: Message = []
+        self.path: list[Argument] = []  # those that are open, outermost first
+        self._side, self._quoting = side, quoting
+        self._depths = [0]  # of the braces that are open in each branch, as in `{name}`
+        self._branches = 0
+        self._is_quoted = False  # a quote may go on past a tag
+
+    def read(self, token: Token) -> None:
+        if token.kind != "text" or token.role:
+            self._add(token)
+            return
+        done = position = self._quote(token, 0, 0) if self._is_quoted else 0
+        while mark := _MARK.search(token.text, position):
+            start, position = mark.span()
+            if mark[0] == "'" and self._starts_quote(token.text[position : position + 1]):
+                self._add(token[done:start])
+                done = position = self._quote(token, start, position)
+            elif mark[0] == "#" and self._has_count:
+                self._add(token[done:start])
+                self._add(replace(token[start:position], role="count"))
                 done = position
-            elif mark["variable"] or (mark[0] == "}" and path and not depths[-1]):
-                add(token[done : mark.start()])
-                following = _NEXT.match(token.text, position)
-                if not following or (mark["variable"] and not following["key"]):
-                    raise BadPairError(f"the {side}'s ICU message has no branch at {token.text[position:]!r:.40}")
-                syntax = replace(token[mark.start() : following.end()], role="syntax")
-                if mark["variable"]:
-                    add(argument := Argument(mark["variable"], mark["type"], syntax))
-                    path, depths, syntax = [*path, argument], [*depths, 0], syntax[:0]
-                if following["key"]:
-                    path[-1].branches.append((following["key"], syntax, []))
-                else:
-                    path.pop().end, depths = syntax, depths[:-1]
-                branches += bool(following["key"])
-                if branches > MAX_BRANCHES:
-                    raise BadPairError(f"the {side}'s ICU message has over {MAX_BRANCHES} branches, which is the limit")
-                done = position = following.end()
+            elif mark["variable"] or (mark[0] == "}" and self.path and not self._depths[-1]):
+                self._add(token[done:start])
+                done = position = self._branch(token, mark)
             else:
-                depths[-1] = max(0, depths[-1] + (mark[0] == "{") - (mark[0] == "}"))
-        add(token[done:] if done else token)
-    if path:
-        raise BadPairError(f"in the {side}, the ICU argument `{path[-1].variable}` is never closed")
-    return message
+                self._depths[-1] = max(0, self._depths[-1] + (mark[0] == "{") - (mark[0] == "}"))
+        self._add(token[done:] if done else token)
+
+    def _add(self, part: Token | Argument) -> None:
+        if isinstance(part, Argument) or part.text or part.kind != "text":
+            (self.path[-1].branches[-1][2] if self.path else self.message).append(part)
+
+    @property
+    def _has_count(self) -> bool:
+        """Whether `#` stands for a number here."""
+        return any(argument.type != "select" for argument in self.path) and not self._depths[-1]
+
+    def _starts_quote(self, following: str) -> bool:
+        is_special = following in ("{", "}") or (following == "#" and self._has_count)
+        return self._quoting == "java" or (self._quoting == "icu" and is_special)
+
+    def _quote(self, token: Token, start: int, inside: int) -> int:
+        """Add a quote, which runs to the next lone apostrophe. Return where it ends."""
+        rest = _REST_OF_QUOTE.match(token.text, inside)
+        end, self._is_quoted = (rest.end(), not rest[1]) if rest else (inside, True)
+        self._add(replace(token[start:end], is_quoted=True))
+        return end
+
+    def _branch(self, token: Token, mark: re.Match[str]) -> int:
+        """Open an argument or close a branch, and read on into the next branch, if any. Return where that starts."""
+        following = _NEXT.match(token.text, mark.end())
+        if not following or (mark["variable"] and not following["key"]):
+            raise BadPairError(f"the {self._side}'s ICU message has no branch at {token.text[mark.end() :]!r:.40}")
+        syntax = replace(token[mark.start() : following.end()], role="syntax")
+        if mark["variable"]:
+            argument = Argument(mark["variable"], mark["type"], syntax)
+            self._add(argument)
+            self.path.append(argument)
+            self._depths.append(0)
+            syntax = syntax[:0]
+        if following["key"]:
+            self.path[-1].branches.append((following["key"], syntax, []))
+            self._branches += 1
+        else:
+            self.path.pop().end = syntax
+            self._depths.pop()
+        if self._branches > MAX_BRANCHES:
+            raise BadPairError(f"the {self._side}'s ICU message has over {MAX_BRANCHES} branches, which is the limit")
+        return following.end()
 
 
 def arguments_of(message: Message) -> set[str]:
@@ -96,7 +175,7 @@ def arguments_of(message: Message) -> set[str]:
     )
 
 
-def mirrored(source: Message, target: Message) -> Message:
+def mirrored(source: Message, target: Message, language: str | None) -> Message:
     """Give the source the target's branches. An argument that the target lacks is replaced by its `other` branch."""
     spare = [part for part in target if isinstance(part, Argument)]
 
@@ -106,7 +185,10 @@ def mirrored(source: Message, target: Message) -> Message:
                 yield count if count and part.role == "count" else part
             elif twin := next((one for one in spare if one.id == part.id), None):
                 spare.remove(twin)
-                branches = [(key, syntax, mirrored(part.branch(key), theirs)) for key, syntax, theirs in twin.branches]
+                branches = [
+                    (key, syntax, mirrored(part.branch(key, language), theirs, language))
+                    for key, syntax, theirs in twin.branches
+                ]
                 yield replace(twin, branches=branches)
             else:
                 own = count if part.type == "select" else plain_text(f"{{{part.variable}}}")

@@ -6,7 +6,7 @@ Emphasis, links and code spans become elements that are named as in HTML, so `*a
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cache
 from html import unescape
@@ -24,7 +24,7 @@ EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
 
 _PREFIX = re.compile(r"(?:[ \t]*(?:>[ ]?|(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})[ \t]+(?:\[[ xX]\] )?)){1,20}")
 _SPECIAL = re.compile(r"(&#?\w{1,32};|\\[!-/:-@\[-`{-~])")
-_REFERENCE = re.compile(r"(?<![\w\]])\[[^\[\]]{1,999}\]\[([^\[\]]{1,999})\]")
+_REFERENCE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,999})\]\[([^\[\]]{0,999})\]")
 _ATTRIBUTES = re.compile(r"\{:? ?(?:[.#]|\w+=)[^{}\n]{0,200}\}")  # `{.internal-link}`, as in MkDocs and Pandoc
 
 
@@ -54,11 +54,19 @@ def blocks_of(lines: Sequence[str]) -> list[Span]:
     return sorted({(part.map[0], part.map[1]) for part in parts if part.type == "inline" and part.map and part.content})
 
 
-def read_markdown(paragraph: str) -> list[Token]:
+def labels_in(document: str) -> frozenset[str]:
+    """Return the labels for which a document defines an address."""
+    found: dict[str, dict[str, object]] = {}
+    MarkdownIt("commonmark").disable("inline").parse(document, found)
+    return frozenset(found.get("references", ()))
+
+
+def read_markdown(paragraph: str, labels: Set[str] = frozenset()) -> list[Token]:
+    """`[text]` is a link only if the document's `labels` have it."""
     prefix = _PREFIX.match(paragraph)
     tokens = [Token("lone", prefix[0], name="block prefix")] if prefix else []
     text, done = paragraph[prefix.end() if prefix else 0 :], 0
-    for start, tag in _marks(text):
+    for start, tag in _marks(text, labels):
         run = text[done:start]
         if tag.kind == "close" and tag.role == "code":
             tokens.append(replace(plain_text(run, str), role="code"))
@@ -69,9 +77,10 @@ def read_markdown(paragraph: str) -> list[Token]:
     return list(with_code_hidden(tokens[:-1], "markdown"))
 
 
-def _marks(text: str) -> Iterator[tuple[int, Token]]:
+def _marks(text: str, labels: Set[str]) -> Iterator[tuple[int, Token]]:
     """Yield each tag after its offset, and lastly an empty one at the end."""
-    references = {normalizeReference(label): {"href": label, "title": ""} for label in _REFERENCE.findall(text)}
+    used = {normalizeReference(label or own) for own, label in _REFERENCE.findall(text)}
+    references = {label: {"href": label, "title": ""} for label in (*used, *labels)}
     found: list[Parsed] = parser().inline.parse(text, parser(), {"references": references}, [])
     position, parts = 0, iter(found)
     for part in parts:

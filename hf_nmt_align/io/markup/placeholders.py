@@ -1,82 +1,116 @@
-"""Find format-string placeholders, which a translation must keep unchanged."""
+"""Tell which value a placeholder takes, and find a message's placeholders again in its translation."""
 
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...core.links import Span
+from .syntax import Syntax
 
-PLACEHOLDER = re.compile(
-    r"""
-    \{\{\ ?[\w.-]{1,80}\ ?\}\}                              # {{name}}
-    | [$%]?\{\$?[\w.-]{0,80}(?:![rsa]|,-?[0-9]+)?(?::[^{}\s]{0,20})?\}  # {name}, {0:.2f}, ${name}, %{name}
-    | \{\w{1,80},\ ?(?:number|date|time)(?:,[^{}]{1,40})?\}  # {0,number,integer}
-    | (?:(?<![0-9%])|(?<=[^%]%%)|(?<=^%%))                  # not "50%s" or "%%s", but "%%%d"
-      %(?:[0-9]{1,2}\$|\(\w{1,80}\))?                       # %s, %1$s, %(name)s, %.2f
-      [-+#,]?[0-9]{0,3}(?:\.[0-9]{1,2})?(?:ll?|z)?(?:[sdiufxXc@](?![A-Za-z]{2})|[gr](?!\w))
-    """,
-    re.VERBOSE,
+_COUNT = re.compile(r"%.*[diu]$|%L?n$|(?i:.*((?<!ac)(?<!dis)count(?!ry)|num|\bn\b))")
+_PRINTF = re.compile(
+    r"%(?:(?P<number>[0-9]+)\$|\((?P<name>.*)\)|\[(?P<index>[0-9]+)\])?(?P<size>[-+ #',.*$0-9]*)"
+    r"(?P<length>hh|ll|[hlLqjzZt])?(?P<conversion>[A-Za-z@]|<PRI\w+>|@\w+@)"
 )
-ESCAPE = re.compile(r"""\\u[0-9A-Fa-f]{4}|\\[nrtu"'\\]|%%""")  # as in Android, Java and gettext strings
-# Qt's %1 is also how Turkish writes 1%, so it counts only if both sides have it.
-_OR_NUMBERED = re.compile(PLACEHOLDER.pattern + r"| (?P<numbered>%L?[1-9][0-9]?(?![0-9A-Za-z]))", re.VERBOSE)
-_DATE_FORMAT = re.compile(r"%[-_]?[YyHMmBb](?![A-Za-z0-9])")  # as in `%d %B %Y`, whose fields each language chooses
-_COUNT = re.compile(r"%.*[diu]$|(?i:.*((?<!ac)(?<!dis)count(?!ry)|num|\bn\b))")
-_UNNUMBERED = re.compile(r"%[^$({]*|\{[!:}].*")
+_FIELD = re.compile(r"\{(?P<name>[\w.-]*)(?P<format>[!:,].*)?\}")
+_HOLE = re.compile(r"^ |  | [.,]| $")
+_ALIKE = {letter: group[0] for group in ("di", "uoxX", "feEFgGaA", "sr") for letter in group}
 
 
-def find_placeholders(text: str, translation: str) -> Iterator[re.Match[str]]:
-    """Yield the placeholders in `text`. One in Qt's style, such as `%1`, counts only if `translation` has it too."""
-    is_date = bool(_DATE_FORMAT.search(text))
-    for match in _OR_NUMBERED.finditer(text):
-        if is_date and len(match[0].replace("-", "")) == 2 and match[0][0] == "%":
-            continue
-        if not match["numbered"] or match[0] in _numbered_in(translation):
-            yield match
+class Slot(NamedTuple):
+    """The value that a placeholder takes, by its name or number, and the type that the value must have."""
+
+    key: str
+    type: str = ""
 
 
-@lru_cache(maxsize=1)  # called with the same translation for each numbered placeholder of a segment
-def _numbered_in(text: str) -> frozenset[str]:
-    return frozenset(_OR_NUMBERED.findall(text))
+class Found(NamedTuple):
+    span: Span
+    is_same: bool  # otherwise it only stands in the place of the placeholder that was looked for
 
 
-def find_again(placeholders: Sequence[str], target: str) -> list[Span | None]:
-    """
-    Return the span of each placeholder in `target`, or None for one that is not there.
-
-    Equal placeholders are matched in order, as a format string fills them. A missing one is matched with its numbered
-    form, such as `%2$s` for the second `%s`. Failing that, it takes any placeholder that is left over, since
-    translators turn `{language}` into `{Sprache}`.
-    """
-    wanted, found = Counter(placeholders), defaultdict[str, deque[Span]](deque)
-    for match in _OR_NUMBERED.finditer(target):
-        if not match["numbered"] or match[0] in wanted:
-            found[match[0]].append(match.span())
-    # `%s` may have gained neighbours that hide it from the pattern, as in "%sten".
-    if hidden := [text for text in sorted(wanted, key=len, reverse=True) if len(found[text]) < wanted[text]]:
-        rest = _OR_NUMBERED.sub(lambda match: "\0" * len(match[0]), target)
-        for match in re.finditer("|".join(map(re.escape, hidden)), rest):
-            found[match[0]].append(match.span())
-        found.update({text: deque(sorted(found[text])) for text in hidden})
-
-    def take(text: str) -> Span | None:
-        return found[text].popleft() if found[text] else None
-
-    places = list(map(take, placeholders))
-    unnumbered = [k for k, text in enumerate(placeholders) if is_unnumbered(text)]
-    for number, k in enumerate(unnumbered):
-        mark, rest = placeholders[k][0], placeholders[k][1:]
-        places[k] = places[k] or take(f"%{number + 1}${rest}" if mark == "%" else f"{{{number}{rest}")
-    renamed = iter(sorted(span for text in found.keys() - wanted for span in found[text]))
-    return [place or next(renamed, None) for place in places]
+def _slot(placeholder: str) -> Slot:
+    """An unnumbered placeholder's key is only its mark."""
+    if (printf := _PRINTF.fullmatch(placeholder)) and placeholder not in ("%n", "%Ln"):
+        key = printf["number"] or printf["name"] or printf["index"] or ""
+        conversion = _ALIKE.get(printf["conversion"], printf["conversion"])
+        return Slot(f"%{key}", "*" * printf["size"].count("*") + (printf["length"] or "") + conversion)
+    compact = placeholder.replace(" ", "")
+    if field := _FIELD.fullmatch(compact):
+        return Slot("{" + field["name"], field["format"] or "")
+    return Slot("$" + compact.strip("${}") if compact.startswith("$") else f"={compact}")
 
 
 def is_unnumbered(placeholder: str) -> bool:
     """Whether it takes the next value in turn, as `%s` does, and so cannot be moved past another."""
-    return bool(_UNNUMBERED.fullmatch(placeholder))
+    return _slot(placeholder).key in ("%", "{")
+
+
+def slots_of(placeholders: Sequence[str]) -> list[Slot]:
+    """Return what each placeholder of a message takes. The second `%s` takes what `%2$s` does."""
+    slots, next_number = [], {"%": 1, "{": 0}
+    for key, type in map(_slot, placeholders):
+        if key in next_number:
+            next_number[key] += type.count("*")  # a star takes a value too
+            slots.append(Slot(f"{key}{next_number[key]}", type))
+            next_number[key] += 1
+        else:
+            slots.append(Slot(key, type))
+    return slots
+
+
+def mixes_numbering(placeholders: Sequence[str]) -> bool:
+    """Whether some placeholders have a number and others of their sort have none, which no formatter takes."""
+    keys = {_slot(one).key for one in placeholders}
+    return any(key[1:].isdigit() and key[0] in keys for key in keys)
+
+
+def numbered(placeholder: str, slot: Slot) -> str:
+    """Write an unnumbered placeholder with the number of its `slot`."""
+    return slot.key + "$" * (placeholder[0] == "%") + placeholder[1:]
 
 
 def is_count(placeholder: str) -> bool:
     """Whether it seems to stand for a whole number, as `%d` and `{count}` do."""
     return bool(_COUNT.match(placeholder))
+
+
+def has_hole(target: str, source: str) -> bool:
+    """Whether the target has a space too many, as if a placeholder had been cut out."""
+    return bool(_HOLE.search(target)) and not _HOLE.search(source)
+
+
+def find_again(placeholders: Sequence[str], target: str, syntax: Syntax) -> list[Found | None]:
+    """
+    Return where each placeholder is in `target`, or None for one that is not there.
+
+    One with a name or a number is matched by that, and others in order, as a format string fills them. Failing that, it
+    takes any placeholder that is left over, since translators turn `{language}` into `{Sprache}`.
+    """
+    spare = defaultdict[Slot, deque[Span]](deque)
+    for start, end in _spans_in(target, placeholders, syntax):
+        spare[_slot(target[start:end])].append((start, end))
+
+    slots = slots_of(placeholders)
+    places = [spare[slot].popleft() if spare[slot] else None for slot in slots]
+    for k, slot in enumerate(slots):
+        unnumbered = spare[Slot(slot.key[0], slot.type)]
+        if not places[k] and slot.key[1:].isdigit() and unnumbered:
+            places[k] = unnumbered.popleft()
+
+    left_over = deque(sorted(span for slot, spans in spare.items() if slot not in slots for span in spans))
+    renamed = [Found(left_over.popleft(), False) if left_over and not place else None for place in places]
+    return [Found(place, True) if place else other for place, other in zip(places, renamed, strict=True)]
+
+
+def _spans_in(target: str, wanted: Sequence[str], syntax: Syntax) -> list[Span]:
+    spans = [match.span() for match in syntax.find(target, " ".join(wanted))]
+    if "%" not in syntax.guessed:
+        return spans
+    # `%s` may have gained neighbours that hide it from the usual pattern, as in "%sten".
+    seen = [target[start:end] for start, end in spans]
+    if hidden := sorted({text for text in set(wanted) if seen.count(text) < wanted.count(text)}, key=len, reverse=True):
+        rest = syntax.pattern.sub(lambda match: "\0" * len(match[0]), target)
+        spans += [match.span() for match in re.finditer("|".join(map(re.escape, hidden)), rest)]
+    return sorted(spans)

@@ -13,8 +13,8 @@ from itertools import accumulate
 from typing import Literal
 
 from ...core.errors import BadPairError
-from .placeholders import PLACEHOLDER
-from .tokens import Token, plain_text, typed_text
+from .syntax import PLACEHOLDER
+from .tokens import XML_DIALECTS, Token, plain_text, typed_text
 
 READINGS = frozenset({"rt", "rp", "rtc"})  # what ruby sets above its base text
 
@@ -28,7 +28,8 @@ _CODE = re.compile(r"[<>{}\[\]&\\$%#@_=]|^\s*(?:[A-Z0-9]{2,}|[a-z]{2,}[A-Z]\w*|:
 _NUMBERED_TAG = re.compile(r"(</?)([0-9]{1,4})( ?/?>)")  # as in Lingui and react-i18next
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}  # XLIFF's two-part codes
 _ANGULAR_ID = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
-_TAG = re.compile(r"(</?[A-Za-z0-9][^<>]{0,2000}>)")
+_TAG = re.compile(r"((?<!%)<(?!PRI)/?[A-Za-z0-9][^<>]{0,2000}>|(?<=%)</[A-Za-z0-9]+>)")  # not as in `%<PRIu64>`
+_SURELY_A_TAG = re.compile(r"</.*|.*/>|<(?:[abipu]|br|em|hr|li|span|strong|[a-z]+[0-9]+)>|<\w+ \s*[\w-]+=.*", re.DOTALL)
 _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
 
 
@@ -68,8 +69,29 @@ class _Tokeniser(HTMLParser):
 
 def read_tags(segment: str, dialect: str | None = None, translation: str = "") -> list[Token]:
     """Split a segment into tokens. Its plain `translation` helps to tell whether a `<ph>` holds code or text."""
-    tokens = _tokenise_loosely(segment) if dialect == "gettext" else _tokenise(segment, dialect in ("xliff", "tmx"))
+    tokens = _tokenise_loosely(segment) if dialect == "gettext" else _tokenise(segment, dialect in XML_DIALECTS)
     return list(map(_as_two_part_code, with_code_hidden(tokens, dialect, translation)))
+
+
+def with_escaped_tags(tokens: list[Token]) -> Iterator[Token]:
+    """Find the tags that XML holds as text, such as `&lt;b&gt;`. Each keeps its spelling, and needs no partner."""
+    closed = set(re.findall(r"</(\w+)>", "".join(token.text for token in tokens)))
+    for token in tokens:
+        done = 0
+        for found in _TAG.finditer(token.text):
+            name = re.split(r"[\s/>]", found[0].lstrip("</"))[0]
+            tag = tag_or_text(found[0].replace(name, "n", 1))
+            if tag.name and (name in closed or _SURELY_A_TAG.fullmatch(found[0])):
+                yield from [token[done : found.start()]] * (done < found.start())
+                markup = "".join(token.spelling[found.start() : found.end()])
+                yield replace(tag, markup=markup, name=name.lower(), pair=f"escaped {name}", needs_partner=False)
+                done = found.end()
+        yield from [token[done:] if done else token] * (done < len(token.text) or not done)
+
+
+def is_deleted(tag: Token) -> bool:
+    """Whether it holds the text that a tracked change has deleted, as Trados and memoQ mark that."""
+    return tag.attributes.get("mtype") == "x-sdl-deleted" or tag.attributes.get("mq:tctype") == "del"
 
 
 def tag_or_text(markup: str) -> Token:
@@ -155,6 +177,8 @@ def with_code_hidden(tokens: list[Token], dialect: str | None, translation: str 
 
 
 def _holds_code(tag: Token, content: str, dialect: str | None, translation: str) -> bool:
+    if is_deleted(tag):
+        return True
     if tag.name != "ph":
         return tag.name in _CODE_HOLDERS | READINGS or (tag.name == "it" and "pos" in tag.attributes)
     # A `<ph>` is code in XLIFF and TMX, but a phrase in DITA.

@@ -9,6 +9,8 @@ from typing import Literal
 from ...core.errors import BadPairError
 
 DIALECTS = ("dita", "xliff", "tmx", "gettext", "markdown")
+XML_DIALECTS = ("xliff", "tmx")
+FILE_DIALECTS = (*XML_DIALECTS, "gettext")
 FORGIVING = ("gettext", "markdown")  # their text is not escaped, so a `<` that starts no element is text
 
 _REFERENCE = re.compile(r"(&#?\w{1,32};)")
@@ -28,6 +30,7 @@ class Token:
         pair: What joins the halves of a two-part code, such as `<bx id="1"/>` and `<ex id="1"/>`.
         role: `argument` and `branch` are the elements of an ICU message, `syntax` is the text that delimits them, and
             `count` is its `#`. `code` is a Markdown code span or autolink, and its text.
+        is_quoted: Whether apostrophes make this text of an ICU message literal, so that it holds no placeholder.
     """
 
     kind: Literal["text", "open", "close", "lone"]
@@ -39,6 +42,7 @@ class Token:
     needs_partner: bool = True
     pair: str = ""
     role: Literal["", "argument", "branch", "syntax", "count", "code"] = ""
+    is_quoted: bool = False
 
     @property
     def id(self) -> str:

@@ -35,6 +35,7 @@ class LinkHead(nn.Module):
         rank: That of an adapter for each linear layer of the encoder, or 0 for none.
         inner_width: The width of the encoder's feed-forward layers, for the adapters.
         languages: Those whose words its `WordJudge` can judge. With none it has no judge.
+        contrast: The size of the judge's `Contrast`. With 0 it cannot tell what reverses the meaning.
         corrector: The arguments of its `Corrector`. Without one it cannot learn from a corpus.
     """
 
@@ -49,6 +50,7 @@ class LinkHead(nn.Module):
         rank: int = 0,
         inner_width: int = 0,
         languages: Sequence[str] = (),
+        contrast: int = 0,
         corrector: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__()
@@ -66,7 +68,7 @@ class LinkHead(nn.Module):
             self.views = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, _VIEWS * _VIEW_WIDTH, bias=False))
         block_shapes = [(width, width)] * 4 + [(width, inner_width), (inner_width, width)]
         self.adapters = nn.ModuleList(Adapter(*shape, rank) for shape in (block_shapes * max(layers) if rank else ()))
-        self.judge = WordJudge(len(layers), width) if languages else None
+        self.judge = WordJudge(len(layers), width, contrast) if languages else None
         self.corrector = Corrector(**corrector) if corrector else None
 
     @property

@@ -1,67 +1,91 @@
-"""Find the placeholders and tags that a translation has lost, added, renamed or put out of order."""
+"""Report the placeholders and tags that a translation has lost, broken or put in each other's place."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...core.bad_pairs import caught
 from ...core.errors import BadPairError
 from ...core.findings import SIDES, Finding
 from ...core.sentences import Sentence, SentencePair
-from ...io.markup.placeholders import PLACEHOLDER, is_unnumbered
-from ...io.markup.segment import Segment, parse_pair
+from ...io.l10n.bilingual import Markup
+from ...io.markup import icu
+from ...io.markup.segment import Conventions, parse_pair
+from ...io.markup.syntax import PLACEHOLDER, Syntax
+from ...projection.faults import code_faults
 from ...projection.matching import Matching
+from ...projection.variables import is_variable
+from .places import LinkedPlaces
 
-_CODE = re.compile(rf"{PLACEHOLDER.pattern}| </?[A-Za-z][^<>]*> | &\#?\w+; | \bhttps?://\S+", re.VERBOSE)
-_MAY_HAVE_CODES = re.compile(r"[<{%]")
+_OTHER_CODE = re.compile(
+    rf"""
+    {PLACEHOLDER.pattern} | </?[A-Za-z][^<>]*> | &\#?\w+; | \bhttps?://\S+ | \x1b\[[0-9;]*m
+    | (?<![0-9])%[-_]?[A-Za-z](?![a-z])                                         # a field of a date
+    | (?<![\w'’])(?=\S*(?:yy|YY|MM|dd|DD|HH|hh))[yYMdDEHhmsSa./:-]{{2,}}(?!\w)  # the same in ICU's letters
+    """,
+    re.VERBOSE,
+)
+_ELIDED_BEFORE_BRACE = re.compile(r"(?<=[^\W\d_])'(?=\{\w+\}(?!'))")
 
 
-def without_codes(sentence: Sentence) -> Sentence:
+def markup_of(pair: SentencePair, language: str | None) -> Markup:
+    """A pair that is from no localisation file has its codes in its text."""
+    own = Markup(pair.source.text, pair.translation.text, Conventions("gettext", language=language))
+    return pair.record.get("unit_markup") or own
+
+
+def without_codes(sentence: Sentence, syntax: Syntax) -> Sentence:
     """Blank out the placeholders, tags and addresses, and keep every offset."""
-    return replace(sentence, text=_CODE.sub(lambda code: " " * len(code[0]), sentence.text))
+    text = sentence.text
+    for pattern in (*[icu.SYNTAX] * icu.has_branches(text), *[syntax.pattern] * bool(syntax.formats), _OTHER_CODE):
+        text = pattern.sub(lambda code: " " * len(code[0]), text)
+    return replace(sentence, text=text)
 
 
-def code_findings(pair: SentencePair) -> list[Finding]:
-    """Compare the codes. A localisation file's tags are not in the pair's text, so their findings have no width."""
+def code_findings(pair: SentencePair, markup: Markup, places: LinkedPlaces | None) -> list[Finding]:
+    """A localisation file's tags are not in the pair's text, so their findings have no width."""
     texts = pair.source.text, pair.translation.text
-    markup, dialect, placeholders, may_lack = pair.record.get("unit_markup") or (texts, "gettext", True, frozenset())
-    if markup[0] == markup[1] or not _MAY_HAVE_CODES.search("".join(markup)):
-        return []
 
-    def finding(side: int, code: str, offset: int) -> Finding:
+    def finding(side: int, code: str, offset: int, detail: str, severity: str) -> Finding:
+        code = code or texts[side]
         start = texts[side].find(code, offset)
+        start = texts[side].rfind(code) if start < 0 else start
         start, width = (start, len(code)) if start >= 0 else (min(offset, len(texts[side])), 0)
-        return Finding("placeholder", SIDES[side], start, start + width, code)
+        return Finding("placeholder", SIDES[side], start, start + width, code, 1.0, severity, detail)
 
-    findings = []
-    for side in (0, 1):  # what the source lacks, the target has added
-        try:
-            own, other, lacking = parse_pair(markup[side], markup[1 - side], dialect, placeholders)
-        except BadPairError as error:
-            is_broken = "source" not in error.cause  # otherwise there is nothing sound to compare with
-            return [Finding("placeholder", SIDES[1], 0, len(texts[1]), texts[1])] * (is_broken and not side)
-        matching = Matching(own, other, dialect, may_lack)
-        renamed = [one for one, place in matching.places().items() if place.by == "renamed"]
-        faulty = [one for one in matching.lost + renamed if one.opening and one.opening not in may_lack]
-        if not side:
-            kept = {one: other.text[place.start : place.end] for one, place in matching.placeholders.items()}
-            faulty = [one for one in faulty if not (is_unnumbered(one.placeholder) and "$" in kept.get(one, ""))]
-            findings += [finding(1, *code) for code in _out_of_order(own, other) if not faulty]
-        elif any(map(is_unnumbered, _placeholders(other))):  # giving them numbers is how one reorders them
-            faulty = [one for one in faulty if "$" not in one.placeholder]
-        findings += [finding(side, one.opening, one.start) for one in faulty]
-        findings += [finding(side, argument.split()[0], 0) for argument in sorted(lacking) if not side]
-    return list(dict.fromkeys(findings))
+    findings = [finding(*fault) for fault in code_faults(*markup)]
+    if not findings and places:
+        findings += [finding(1, *swap, "major") for swap in _swaps(pair, markup, places)]
+    if not findings and "{" in markup.conventions.syntax.guessed and not icu.has_branches(texts[0]):
+        detail = "if this is an ICU message, the apostrophe quotes it"
+        findings += [
+            finding(1, "'{", found.start(), detail, "minor") for found in _ELIDED_BEFORE_BRACE.finditer(texts[1])
+        ]
+    return findings
 
 
-def _placeholders(segment: Segment) -> list[str]:
-    return [one.placeholder for one in segment.root.descendants() if one.placeholder]
-
-
-def _out_of_order(source: Segment, target: Segment) -> Iterator[tuple[str, int]]:
-    """Yield the target's placeholders, such as `%d`, that would be filled with another's value."""
-    ours, theirs = (
-        [one for one in side.root.descendants() if is_unnumbered(one.placeholder)] for side in (source, target)
-    )
-    if len(ours) == len(theirs):
-        pairs = zip(ours, theirs, strict=True)
-        yield from ((other.placeholder, other.start) for one, other in pairs if one.placeholder != other.placeholder)
+def _swaps(pair: SentencePair, markup: Markup, places: LinkedPlaces) -> Iterator[tuple[str, int, str]]:
+    """Yield each variable of the target that stands where the words are another's, with its offset and the reason."""
+    if len(re.findall(r"[%{$]|<[xp]", markup.target)) < 2 or icu.has_branches(markup.source):
+        return
+    parsed = caught(parse_pair, *markup)
+    if isinstance(parsed, BadPairError):
+        return
+    ours, theirs, _ = parsed
+    # In plain text the tags are still there, so each offset counts more than the words.
+    offsets = [
+        range(len(text) + 1) if segment.text == text else None
+        for segment, text in ((ours, pair.source.text), (theirs, pair.translation.text))
+    ]
+    if not all(offsets):
+        return
+    kept = Matching(ours, theirs, markup.conventions).places()
+    variables = [
+        one for one in ours.root.descendants() if one in kept and not one.wraps and is_variable(one, ours.text)
+    ]
+    twins = [((one.start, one.end), (kept[one].start, kept[one].end)) for one in variables]
+    for swap in places.swaps(twins):
+        for own, other in (swap, swap[::-1]):
+            start, end = twins[own][1]
+            detail = f"the words around it go with the source's {variables[other].opening:.60}"
+            yield theirs.text[start:end] or variables[own].opening, start, detail

@@ -1,6 +1,6 @@
 """Find text that was not translated or is in the wrong language, and languages that the model does not know."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from ...core.findings import SIDES, Finding
@@ -35,6 +35,11 @@ def _likelihoods(text: str) -> dict[str, float]:
     return {_group(code): score for code, score in reversed(ranked) if code != "zxx"}
 
 
+def likeliest_language(text: str) -> str:
+    scores = _likelihoods(text[:1000])
+    return max(scores, key=scores.__getitem__)
+
+
 def other_language(text: str, expected: Collection[str]) -> str | None:
     """Return the language of `text` if it is clearly none of the `expected` ones."""
     scores = _likelihoods(text[:1000])
@@ -55,10 +60,13 @@ def is_copy(source: Sentence, target: Sentence) -> bool:
     )
 
 
-def language_findings(sides: list[Sentence], texts: list[str], languages: list[str | None]) -> list[Finding]:
+def language_findings(sides: list[Sentence], texts: list[str], languages: Sequence[str | None]) -> list[Finding]:
     """`sides` have their codes blanked out, and `texts` are whole."""
     if is_copy(*sides) and not (languages[0] and languages[1] and _group(languages[0]) == _group(languages[1])):
-        return [Finding("copy", SIDES[1], 0, len(texts[1]), texts[1])]
+        # A source that is already in the target's language needs no translation.
+        found = languages[0] and other_language(sides[0].text, [languages[0]])
+        is_as_wanted = languages[1] and found == _group(languages[1])
+        return [Finding("copy", SIDES[1], 0, len(texts[1]), texts[1], 1.0, "minor" if is_as_wanted else "major")]
     return [
         Finding("language", SIDES[k], 0, len(texts[k]), texts[k])
         for k, language in enumerate(languages)
@@ -67,7 +75,7 @@ def language_findings(sides: list[Sentence], texts: list[str], languages: list[s
 
 
 def why_unjudged(
-    sides: list[Sentence], languages: list[str | None], known: Collection[str], unknown: int
+    sides: list[Sentence], languages: Sequence[str | None], known: Collection[str], unknown: int
 ) -> str | None:
     """Say why the model cannot judge the words, if it cannot. It knows the languages in `known`, if that has any."""
     for k, language in enumerate(languages if known else ()):

@@ -1,94 +1,49 @@
-"""Find omitted, invented and mistranslated words."""
+"""Find omitted, invented and mistranslated words, and say how serious each is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...core.alignment import Alignment
-from ...core.decode import best_link_scores
-from ...core.findings import Doubts, Finding
+from ...core.findings import SIDES, Finding
 from ...core.sentences import Sentence
+from .probabilities import doubts_of, unaccounted
 
-# Chosen on two directions of HalOmi and on NTREX; see docs/check.md.
-SURE_MISSING = 0.65
-SURE_WRONG = 0.85
-FEW_WORDS = 3
-_RUN = 3
-_STRETCH = 100  # words
+# All were chosen on development data, which docs/results.md names.
 _LIKELY = 0.4  # a finding spreads over the neighbours that are above this
-_SHORT_WORD = 4  # in bytes, so that one ideograph is short too
+_SURE_MISSING = 0.6
+_SURE_WRONG = 0.85
+_RUN = 3
+# A longer sentence has more words to be wrong about, so there the judge must be surer. These are log odds.
+_PER_LOG_WORD = 1.6
+_LONG = 30  # words
+_REVERSED = {"critical": -2.2, "minor": -4.0}
+_WRONG_MAJOR = 0.5
+_LEAST_CRITICAL = 1.5
+_NEGATION = 1.0  # what it gains, as it has no partner to bear it out
+_LONE_OPINION = 2.0  # what an opposite loses if only one of its two words is doubted
+# What a side lacks is major if it comes to so many words, and if that times its share of the side comes to so much.
+_MAJOR_WORDS, _MAJOR_WEIGHT = 1.6, 0.35
+_ALL_WRONG = 0.8
+
+_KIND_OF_MISSING = "omitted", "invented"
 
 
-def doubts_of(alignment: Alignment) -> Doubts:
-    """Return the judge's probabilities or, for an aligner that has no judge, an estimate from its links."""
-    if alignment.doubts:
-        return alignment.doubts
-    sides = []
-    best_scores = best_link_scores(alignment.links, alignment.scores)
-    for words, best in zip((alignment.source_words, alignment.target_words), best_scores, strict=True):
-        is_short = np.array([len(word.encode()) <= _SHORT_WORD for word in words])  # and so may need no counterpart
-        missing = np.array([(1 - best[k]) / 3 if k in best else 0.9 for k in range(len(words))]) * (1 - is_short / 2)
-        sides.append(np.stack([missing, 0 * missing], 1))
-    sides[0][: alignment.prefix_words] = 0
-    return Doubts(*sides)
+def word_findings(alignment: Alignment, sides: Sequence[Sentence]) -> list[Finding]:
+    """`sides` have their codes blanked out. Those are for the rules, and their words are in no doubt."""
+    source = alignment.pair.source
+    if not len(alignment.pair.translation):  # a model's own translation may be empty
+        return [Finding("omitted", "source", 0, len(source.text), source.text, 1.0, "critical")]
+    words = _Words(alignment, sides)
+    reversals = list(words.reversals()) if alignment.doubts else []
+    missing = [list(words.missing(side)) for side in (0, 1)]
+    others = [*missing[0], *missing[1], *apart_from(missing[1], list(words.wrong()))]
+    # A "not" among many lost words reverses nothing.
+    reversals = apart_from([one for one in others if len(one.text.split()) > _RUN], reversals)
+    return reversals + apart_from(reversals, others)
 
 
-def unaccounted(doubts: np.ndarray) -> np.ndarray:
-    """Return each word's probability that its meaning is not on the other side, whether or not its slot is filled."""
-    return 1 - (1 - doubts.astype(float)).prod(1)
-
-
-def word_probabilities(alignment: Alignment, doubts: Doubts) -> list[np.ndarray]:
-    """
-    Return `unaccounted` for each side, raised a little for words that are weakly linked.
-
-    The judge passes an unlinked article. But beside a missing noun, that article is missing too.
-    """
-    sides, best_scores = [], best_link_scores(alignment.links, alignment.scores)
-    for axis, (own, best) in enumerate(zip(doubts, best_scores, strict=True)):
-        weak = 1 - np.array([best.get(k, 0) for k in range(len(own))])
-        if alignment.doubts and alignment.matrix is not None:
-            weak = 1 - np.nan_to_num(alignment.matrix).max(axis)
-        fine = (1 - unaccounted(own)) * (1 - 0.1 * weak)
-        beside = np.convolve(np.pad(1 - fine, 1), [0.5, 0, 0.5], "valid")[: len(own)]
-        sides.append(1 - fine * (1 - 0.5 * beside * weak))
-    return sides
-
-
-def of_whole_side(probabilities: np.ndarray) -> float:
-    """Return the probability that a side has a fault. It rises with its worst word, and with its worst stretch."""
-    if not (size := min(len(probabilities), _STRETCH)):
-        return 0.0
-    evidence = probabilities.max() * np.convolve(probabilities, np.ones(size) / size, "valid").max()
-    return float(evidence / (evidence + 0.02))
-
-
-def word_findings(alignment: Alignment, doubts: Doubts) -> list[Finding]:
-    source, target = alignment.pair.source, alignment.pair.translation
-    if not len(target):  # a model's own translation may be empty
-        return [Finding("omitted", "source", 0, len(source.text), source.text)]
-    totals, ends = list(map(unaccounted, doubts)), np.array(alignment.links, dtype=int).reshape(-1, 2).T
-    missing = []
-    for own, total, linked in zip(doubts, totals, ends, strict=True):
-        # A word that has no link, or stands among doubtful ones, is not just the wrong word for its slot.
-        in_run = np.convolve(total > _LIKELY, np.ones(_RUN), "full") >= _RUN
-        in_run = np.convolve(in_run, np.ones(_RUN), "valid") > 0
-        missing.append(np.where(in_run | ~np.isin(np.arange(len(total)), linked), total, own[:, 0]))
-    omitted = _spans("omitted", "source", source, missing[0], SURE_MISSING)
-    invented = list(_spans("invented", "target", target, missing[1], SURE_MISSING))
-    # Both words of a wrong translation are in doubt, and two opinions are steadier than one.
-    partners = np.zeros(len(target))
-    np.maximum.at(partners, ends[1], totals[0][ends[0]])
-    wrong = _spans("mistranslated", "target", target, (totals[1] + partners) / 2, SURE_WRONG)
-    return [*omitted, *invented, *apart_from(invented, list(wrong))]
-
-
-def is_too_short(doubts: Doubts) -> bool:
-    """Whether a term or a heading is in some doubt. With no context, related words pass for translations."""
-    return max(map(len, doubts)) <= FEW_WORDS and max(unaccounted(side).max(initial=0) for side in doubts) > 0.1
-
-
-def apart_from(others: list[Finding], findings: list[Finding]) -> list[Finding]:
+def apart_from(others: Sequence[Finding], findings: Sequence[Finding]) -> list[Finding]:
     """Return the findings that lie within none of the `others`."""
     return [
         one
@@ -97,11 +52,103 @@ def apart_from(others: list[Finding], findings: list[Finding]) -> list[Finding]:
     ]
 
 
-def _spans(kind: str, side: str, sentence: Sentence, probabilities: np.ndarray, sure: float) -> Iterator[Finding]:
-    """Yield each run of likely words that holds a sure one. Punctuation neither starts a run nor ends it."""
-    words = [k for k, word in enumerate(sentence.words) if any(map(str.isalnum, word))]
-    likely = np.r_[False, probabilities[words] > _LIKELY, False]
-    for first, last in np.flatnonzero(likely[1:] != likely[:-1]).reshape(-1, 2):
-        if (score := float(probabilities[words[first:last]].max())) > sure:
-            start, end = sentence.offsets[words[first]][0], sentence.offsets[words[last - 1]][1]
-            yield Finding(kind, side, start, end, sentence.text[start:end], score)
+class _Words:
+    """Each list has the source's, and then the target's. Each array has a value for each word."""
+
+    def __init__(self, alignment: Alignment, sides: Sequence[Sentence]) -> None:
+        self._sentences = alignment.pair.source, alignment.pair.translation
+        self._has_judge = alignment.doubts is not None
+        self._is_word = [np.array([any(map(str.isalnum, word)) for word in side.words], bool) for side in sides]
+        self._doubts = [
+            own * is_word[:, None] for own, is_word in zip(doubts_of(alignment), self._is_word, strict=True)
+        ]
+        self._totals = list(map(unaccounted, self._doubts))
+        self._ends = np.array(alignment.links, dtype=int).reshape(-1, 2).T
+        self._groups = [
+            np.zeros(len(side), int) for side in sides
+        ]  # a document is judged a group of sentences at a time
+        for number, group in enumerate(alignment.groups):
+            for own, words in zip(self._groups, group, strict=True):
+                own[words.start : words.stop] = number
+        count = max(len(alignment.groups), 1)
+        self._sizes = [np.bincount(*own, count) for own in zip(self._groups, self._is_word, strict=True)]
+
+    def _evidence(self, side: int, log_odds: np.ndarray) -> np.ndarray:
+        """Take the length of each word's sentence into account."""
+        lengths = ((self._sizes[0] + self._sizes[1]) / 2).clip(2, _LONG)
+        return log_odds - _PER_LOG_WORD * np.log(lengths[self._groups[side]])
+
+    def _of_partners(self, side: int, values: np.ndarray) -> np.ndarray:
+        """Return for each word the highest of the other side's `values` that it is linked to, or 0."""
+        best = np.zeros(len(self._sentences[side]))
+        np.maximum.at(best, self._ends[side], values[self._ends[1 - side]])
+        return best
+
+    def _finding(self, kind: str, side: int, words: Sequence[int], score: float, severity: str) -> Finding:
+        sentence = self._sentences[side]
+        start, end = sentence.offsets[words[0]][0], sentence.offsets[words[-1]][1]
+        return Finding(kind, SIDES[side], start, end, sentence.text[start:end], float(score), severity)
+
+    def reversals(self) -> Iterator[Finding]:
+        """Yield the negations that only one side has, and the words that are translated by their opposites."""
+        reversed_ = [own[:, 2] for own in self._doubts]
+        is_reported = np.zeros(len(reversed_[0]))
+        for side in (1, 0):  # an opposite is reported in the target, if it has a word there
+            own, partners = _log_odds(reversed_[side]), _log_odds(self._of_partners(side, reversed_[1 - side]))
+            is_negation = self._doubts[side][:, 0] > 0.5
+            log_odds = np.where(is_negation, own + _NEGATION, np.maximum((own + partners) / 2, own - _LONE_OPINION))
+            evidence = self._evidence(side, log_odds)
+            is_found = (evidence > _REVERSED["minor"]) & (log_odds > 0)
+            is_critical = (evidence > _REVERSED["critical"]) & (log_odds > _LEAST_CRITICAL)
+            if side:
+                is_reported = self._of_partners(0, is_found * 1.0 + is_critical)
+            for word in np.flatnonzero(is_found * 1.0 + is_critical > (0 if side else is_reported)).tolist():
+                kind = _KIND_OF_MISSING[side] if is_negation[word] else "mistranslated"
+                severity = "critical" if is_critical[word] else "minor"
+                finding = self._finding(kind, side, [word], reversed_[side][word], severity)
+                yield finding._replace(detail=f"this {'reverses' if is_critical[word] else 'may reverse'} the meaning")
+
+    def _lack(self, side: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return for each group how many of its words lack a counterpart, and their share of it."""
+        totals = self._totals[side]
+        words = np.bincount(self._groups[side], totals * (totals > _LIKELY), len(self._sizes[side]))
+        return words, words / np.maximum(self._sizes[side], 1)
+
+    def _is_much(self, side: int) -> np.ndarray:
+        """Whether much of each word's group lacks a counterpart, or nearly all of both its sides does."""
+        (words, shares), (_, other_shares) = self._lack(side), self._lack(1 - side)
+        caution = 1 if self._has_judge else 3  # without a judge, any unlinked word is in doubt
+        is_much = (words > caution * _MAJOR_WORDS) & (words * shares > caution**2 * _MAJOR_WEIGHT)
+        return (is_much | (np.minimum(shares, other_shares) > _ALL_WRONG))[self._groups[side]]
+
+    def missing(self, side: int) -> Iterator[Finding]:
+        totals, is_much = self._totals[side], self._is_much(side)
+        # A word that has no link, or stands among doubtful ones, is not just the wrong word for its slot.
+        in_run = np.convolve(totals > _LIKELY, np.ones(_RUN), "full") >= _RUN
+        in_run = np.convolve(in_run, np.ones(_RUN), "valid") > 0
+        is_unlinked = ~np.isin(np.arange(len(totals)), self._ends[side])
+        probabilities = np.where(in_run | is_unlinked, totals, self._doubts[side][:, 0])
+        for words in self._runs(side, probabilities, _SURE_MISSING):
+            severity = "major" if is_much[words].any() else "minor"
+            yield self._finding(_KIND_OF_MISSING[side], side, words, probabilities[words].max(), severity)
+
+    def wrong(self) -> Iterator[Finding]:
+        # Both words of a wrong translation are in doubt, and two opinions are steadier than one.
+        probabilities = (self._totals[1] + self._of_partners(1, self._totals[0])) / 2
+        is_major = (self._evidence(1, _log_odds(probabilities)) > _WRONG_MAJOR) | self._is_much(1)
+        for words in self._runs(1, probabilities, _SURE_WRONG):
+            severity = "major" if is_major[words].any() else "minor"
+            yield self._finding("mistranslated", 1, words, probabilities[words].max(), severity)
+
+    def _runs(self, side: int, probabilities: np.ndarray, sure: float) -> Iterator[list[int]]:
+        """Yield each run of likely words that holds a sure one. Punctuation neither starts a run nor ends it."""
+        words = np.flatnonzero(self._is_word[side])
+        likely = np.r_[False, probabilities[words] > _LIKELY, False]
+        for first, last in np.flatnonzero(likely[1:] != likely[:-1]).reshape(-1, 2):
+            if probabilities[words[first:last]].max() > sure:
+                yield words[first:last].tolist()
+
+
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    clipped = probabilities.astype(float).clip(1e-7, 1 - 1e-7)
+    return np.log(clipped / (1 - clipped))

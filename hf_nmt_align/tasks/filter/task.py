@@ -14,7 +14,7 @@ from ...aligner import Aligner
 from ...core.alignment import Alignment
 from ...core.decode import best_link_scores
 from ...core.errors import AlignmentError, BadPairError
-from ...core.findings import KINDS, Finding, kinds_as_text, parse_kinds
+from ...core.findings import KINDS, Finding, is_at_least, kinds_as_text, parse_kinds
 from ...core.progress import Progress
 from ...core.sentences import Item
 from ...io.corpus import Corpus
@@ -22,7 +22,6 @@ from ...io.json_lines import json_line
 from ...io.output_names import refuse_misleading_name
 from ...io.text_file import StrPath
 from ..check.checker import EXAMPLES, Checker
-from ..check.words import FEW_WORDS
 from ..in_memory import run_on_pairs
 from ..linking import Align
 from ..running import run_on_file
@@ -34,7 +33,6 @@ logger = logging.getLogger(__name__)
 # Each keeps about 98% of true development pairs: the default aligner's for EVWA, and t5-small's attention for Hansards.
 _MIN_SCORE = 0.5
 _MIN_SHARE = 0.3
-_BY_RULE = "number,placeholder,copy,language"
 
 
 class _Copyable(NamedTuple):
@@ -48,7 +46,7 @@ class Verdicts(Task):
 
     min_score: Annotated[float | None, "The lowest mean link score of a side. [default: 0.5 or 0.3, by method]"] = None
     min_coverage: Annotated[float, "The lowest share of linked words, on either side."] = 0.0
-    drop: Annotated[str | None, f"The findings of `check` that drop a pair, or all or none. [default: {_BY_RULE}]"] = (
+    drop: Annotated[str | None, "The kinds of finding that drop a pair, or all or none. [default: any major one]"] = (
         None
     )
 
@@ -67,8 +65,9 @@ class Verdicts(Task):
         self._least_score = usual_score if self.min_score is None else self.min_score
         usual_kinds = "none"  # ready-made links are filtered by their scores alone
         if isinstance(self.linker, Aligner):
-            self.linker, usual_kinds = self.linker.judging, _BY_RULE
+            self.linker, usual_kinds = self.linker.judging, "all"
         self._fatal_kinds = parse_kinds(self.drop or usual_kinds)
+        self._least_severity = "minor" if self.drop else "major"
 
     @cached_property
     def _checker(self) -> Checker:
@@ -83,7 +82,7 @@ class Verdicts(Task):
         coverages = [len(best) / max(size, 1) for best, size in sides]
         findings, unjudged = self._checker.findings(alignment) if self._fatal_kinds else ([], None)
 
-        reasons = [str(finding) for finding in findings if self._is_fatal(finding, alignment)]
+        reasons = [str(finding) for finding in findings if self._is_fatal(finding)]
         if score < self._least_score:
             reasons.append(f"the score {score:.2f} is below {self._least_score}")
         if min(coverages) < self.min_coverage:
@@ -98,10 +97,8 @@ class Verdicts(Task):
             "cannot_judge": unjudged,
         }
 
-    def _is_fatal(self, finding: Finding, alignment: Alignment) -> bool:
-        # A term or a heading has too few words for its score to show a wrong one, so by default any finding drops it.
-        is_short = max(len(alignment.pair.source), len(alignment.pair.translation)) <= FEW_WORDS
-        return finding.kind in self._fatal_kinds or (is_short and self.drop is None and alignment.doubts is not None)
+    def _is_fatal(self, finding: Finding) -> bool:
+        return finding.kind in self._fatal_kinds and is_at_least(finding.severity, self._least_severity)
 
     def blank(self) -> Result:
         scores = dict.fromkeys(("score", "source_coverage", "target_coverage"), 0.0)
@@ -208,8 +205,8 @@ def filter_pairs(
         min_score: Keep a pair only if, on each side, the words' best link scores average at least this. The default
             is 0.5, or 0.3 for the methods whose scores are lower, such as `attention`.
         min_coverage: Keep a pair only if, on each side, at least this share of the words is linked.
-        drop: The kinds of finding that drop a pair, as docs/check.md lists them, or `all` or `none`. With an aligner
-            the default is `number`, `placeholder`, `copy` and `language`. Without one it is `none`.
+        drop: The kinds of finding that drop a pair, however slight, or `all` or `none`. With an aligner the default is
+            any major or critical finding. Without one it is `none`.
         strict: Raise a bad pair, such as one with an empty side. If False, warn, give it a score of 0 and an `error`.
 
     Returns:

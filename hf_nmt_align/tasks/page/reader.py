@@ -16,7 +16,7 @@ import numpy as np
 
 from ...aligner import Aligner
 from ...core.contribution import CFS, CFT, UNDECIDED
-from ...core.findings import KINDS, SIDES
+from ...core.findings import KINDS, SIDES, Finding
 from ...core.links import Link, LinkSet
 from .html import render
 
@@ -28,6 +28,9 @@ _MODULE_SYNTAX = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
 _FINDING_NAMES = {
     "number": "a wrong number",
     "placeholder": "a broken placeholder",
+    "term": "not the glossary's term",
+    "punctuation": "another final mark",
+    "encoding": "garbled",
     "copy": "untranslated",
     "language": "in the wrong language",
 }
@@ -96,7 +99,7 @@ def _pair(result: _Result, position: int) -> dict[str, Any]:
         "links": links,
         "score": result.get("score"),
         "errors": result.get("errors", {}),
-        "marks": labels + [_finding(result, **finding) for finding in result.get("findings") or ()],
+        "marks": labels + [_finding(result, Finding.of(finding)) for finding in result.get("findings") or ()],
         "unjudged": result.get("cannot_judge"),
         "matrix": _matrix(result.get("matrix")),
     }
@@ -128,10 +131,12 @@ def _mark(result: _Result, index: int, label: str) -> dict[str, Any]:
     return {"kind": label, "side": 1, "words": [index], "note": note}
 
 
-def _finding(result: _Result, kind: str, side: str, start: int, end: int, text: str, score: float) -> dict[str, Any]:
-    words = [k for k, (first, last) in enumerate(result[f"{side}_offsets"]) if first < end and start < last]
-    note = f"Its score is {score:.2f}." * (score < 1)
-    return {"kind": kind, "side": SIDES.index(side), "words": words, "note": note, "text": text}
+def _finding(result: _Result, finding: Finding) -> dict[str, Any]:
+    offsets = result[f"{finding.side}_offsets"]
+    words = [k for k, (first, last) in enumerate(offsets) if first < finding.end and finding.start < last]
+    note = f"It is {finding.severity}" + f": {finding.detail}" * bool(finding.detail) + "."
+    note += f" Its score is {finding.score:.2f}." * (finding.score < 1)
+    return {"kind": finding.kind, "side": SIDES.index(finding.side), "words": words, "note": note, "text": finding.text}
 
 
 def _matrix(matrix: Any) -> list[list[float | None]] | None:

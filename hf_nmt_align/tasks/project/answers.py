@@ -16,6 +16,8 @@ from .squad import ANSWER_KEYS, Question, answers_of, questions_in, shaped_like
 _TIME_UNIT = re.compile(r" ?(?:年代|[年月日秒])")
 _GLOSS = re.compile(r" ?[(（]([^()（）]{1,100})[)）]")
 
+NO_PLACE = "no answer has a place in the target"
+
 Group = list[tuple[Question, Question]]  # each question beside its translation
 
 
@@ -95,7 +97,11 @@ def answers_projection(group: Group) -> AnswersProjection | BadPairError:
 
 
 def fill_in(groups: Iterable[Group], results: Iterable[Mapping[str, Any] | None]) -> None:
-    """Give each translated question its answers, in place. Those of a bad context, whose result is None, get none."""
+    """
+    Give each translated question its answers, in place.
+
+    One that has lost them all would pass for unanswerable, so it gets an `error`. A bad context's result is None.
+    """
     for group, result in zip(groups, results, strict=True):
         for k, (source, target) in enumerate(group):
             spans = [span for span in (result or {}).get("spans", ()) if span["question"] == k]
@@ -105,5 +111,8 @@ def fill_in(groups: Iterable[Group], results: Iterable[Mapping[str, Any] | None]
                 target.record[key] = shaped_like(source.record.get(key) if model is None else model, answers)
             if result and "error" in result:
                 target.record["error"] = result["error"]
+            has_lost_all = caught(answers_of, source, "answers") and not any(one["key"] == "answers" for one in spans)
+            if has_lost_all and not target.record.get("error"):
+                target.record["error"] = NO_PLACE
             if "is_impossible" in source.record:
                 target.record["is_impossible"] = source.record["is_impossible"]

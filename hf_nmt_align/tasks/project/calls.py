@@ -26,7 +26,7 @@ from ..task import Result, Task
 from .answers import answers_projection, fill_in, question_groups
 from .columns import answer_columns, bio_columns, markup_columns, spans_columns, tag_column
 from .labels import BioProjection, SpansProjection
-from .markup import MarkupProjection
+from .markup import MarkupProjection, conventions_of
 from .projection import Projection, field_of, project_all, warn_if_unsegmented
 
 logger = logging.getLogger(__name__)
@@ -118,7 +118,7 @@ def project_markup(
     pairs = source if target is None else combine_sides(source, target)
 
     def parse(row: _Row, features: _Row) -> Projection:
-        return MarkupProjection(field_of(row, "source"), field_of(row, "target"), placeholders, dialect)
+        return MarkupProjection(field_of(row, "source"), field_of(row, "target"), conventions_of(placeholders, dialect))
 
     return run_on_pairs(_RowsTask(parse, _NO_MARKUP, markup_columns), pairs, align, strict)
 

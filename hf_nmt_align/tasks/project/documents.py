@@ -2,19 +2,22 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 from ...core.errors import AlignmentError, BadPairError
-from ...core.links import Span
+from ...core.links import Link, Span
 from ...io.json_file import load_json
 from ...io.json_lines import json_line
-from ...io.l10n.bilingual import BilingualFile, Unit
+from ...io.l10n.bilingual import BilingualFile, Repair, Unit
 from ...io.lines import json_record
-from ...io.markup.markdown import blocks_of
+from ...io.markup.markdown import blocks_of, labels_in
+from ...io.markup.segment import Conventions
+from ...io.markup.syntax import NO_PLACEHOLDERS
 from ...io.text_file import TextFile
 from .answers import AnswersProjection, Group, fill_in, origin_of, question_groups
 from .kinds import ProjectionFiles, Result
-from .markup import MarkupProjection
+from .markup import NOT_REPAIRED, MarkupProjection, conventions_of
 from .projection import Projection
 
 
@@ -33,6 +36,22 @@ class Document(ProjectionFiles):
         raise NotImplementedError
 
 
+class UnitProjection(MarkupProjection):
+    """Its result also says whether the unit `needs_review`: if it is still broken, or has changed in a doubtful way."""
+
+    def __init__(self, unit: Unit, conventions: Conventions) -> None:
+        super().__init__(unit.source, unit.target, conventions)
+        self._unit = unit
+
+    def result(self, links: Mapping[Link, float]) -> dict[str, Any]:
+        result = super().result(links)
+        warnings, is_changed = result["warnings"], result["target"] != self._unit.target
+        if self._unit.is_approved and is_changed and not warnings:
+            warnings.append("the target had been approved, and has now changed")
+        is_broken = any(NOT_REPAIRED in warning for warning in warnings)
+        return result | {"needs_review": is_broken or (is_changed and bool(warnings))}
+
+
 class UnitFiles(Document):
     """One XLIFF, TMX or PO file."""
 
@@ -49,17 +68,18 @@ class UnitFiles(Document):
             yield f"line {unit.line}" + (f" (unit {unit.id!r:.40})" if unit.id else ""), unit, unit
 
     def projection(self, source: Unit, target: Unit, given: Mapping[str, Any]) -> Projection:
-        placeholders = self._placeholders and source.placeholders
-        return MarkupProjection(source.source, source.target, placeholders, self._bilingual.dialect, source.may_lack)
+        conventions = source.conventions if self._placeholders else replace(source.conventions, syntax=NO_PLACEHOLDERS)
+        return UnitProjection(source, conventions)
 
     def text(self, target: Unit, result: Result | None) -> str:
-        return super().text(target, result if result and result["target"] != target.target else None)
+        is_changed = result and (result["target"] != target.target or result["needs_review"])
+        return json_line(Repair(result["target"], result["needs_review"]) if result and is_changed else None) + "\n"
 
     def about(self, target: Unit) -> dict[str, Any]:
         return {"id": target.id} | ({} if target.plural_form is None else {"plural_form": target.plural_form})
 
     def assemble(self, values: Iterator[Any], stream: BinaryIO) -> None:
-        self._bilingual.write_targets(values, stream)
+        self._bilingual.write_targets((value and Repair(*value) for value in values), stream)
 
 
 class MarkdownFiles(Document):
@@ -69,7 +89,9 @@ class MarkdownFiles(Document):
 
     def __init__(self, source: TextFile, target: TextFile, placeholders: bool) -> None:
         super().__init__(source, target)
-        self._placeholders, self._lines = placeholders, (list(source), list(target))
+        self._lines = list(source), list(target)
+        labels = labels_in("\n".join(self._lines[0]))
+        self._conventions = replace(conventions_of(placeholders, "markdown"), labels=labels)
         ours, theirs = map(blocks_of, self._lines)
         blanks = [[not line.strip() for line in "\n".join(lines).rstrip().split("\n")] for lines in self._lines]
         if blanks[0] == blanks[1]:  # a target that has lost its `#` and `-` would be cut differently
@@ -87,7 +109,7 @@ class MarkdownFiles(Document):
             yield f"line {spans[0][0] + 1}", source, target
 
     def projection(self, source: str, target: str, given: Mapping[str, Any]) -> Projection:
-        return MarkupProjection(source, target, self._placeholders, "markdown")
+        return MarkupProjection(source, target, self._conventions)
 
     def assemble(self, values: Iterator[Any], stream: BinaryIO) -> None:
         lines = list(self._lines[1])
@@ -101,7 +123,7 @@ class SquadFiles(Document):
     """Two SQuAD files, each nested JSON, an array of rows, or a row a line."""
 
     holds = "jsonl"  # whose endings include that of JSON
-    outcome = "got no answers"
+    outcome = "got no answers, and an `error`"
 
     def __init__(self, source: TextFile, target: TextFile) -> None:
         super().__init__(source, target)

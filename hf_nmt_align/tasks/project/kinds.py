@@ -15,7 +15,7 @@ from ...io.text_file import TextFile
 from ..task import EMPTY_LINE
 from .conll import ConllFile, ConllSentence, SentenceLines
 from .labels import BioProjection, SpansProjection, span_columns
-from .markup import MarkupProjection
+from .markup import MarkupProjection, conventions_of
 from .projection import Projection, field_of
 
 logger = logging.getLogger(__name__)
@@ -56,17 +56,17 @@ class MarkupFiles(ProjectionFiles):
 
     def __init__(self, source: TextFile, target: TextFile, placeholders: bool, dialect: str | None) -> None:
         super().__init__(source, target)
-        self._options = placeholders, dialect
+        self._conventions = conventions_of(placeholders, dialect)
         if dialect == "markdown" and self.holds == "markup":
             self.holds = "markdown"
 
     @cached_property
     def _line_end(self) -> str:
         """Markdown is a document, which is written back as it came. Other lines are results, and end as all do."""
-        return self.target.line_end() if self._options[1] == "markdown" else "\n"
+        return self.target.line_end() if self._conventions.dialect == "markdown" else "\n"
 
     def projection(self, source: Any, target: Any, given: Mapping[str, Any]) -> Projection:
-        return MarkupProjection(source, target, *self._options)
+        return MarkupProjection(source, target, self._conventions)
 
     def text(self, target: Any, result: Result | None) -> str:
         return (result["target"] if result else "") + self._line_end

@@ -1,17 +1,19 @@
 """Put the tags and placeholders of a source segment into its translation, where that has lost them."""
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from ...core.errors import BadPairError
 from ...core.links import Link
-from ...io.markup.placeholders import PLACEHOLDER
-from ...io.markup.segment import Element, parse_pair
-from ...io.markup.tokens import FORGIVING
+from ...io.markup.segment import Conventions, Element, parse_pair
+from ...io.markup.syntax import NO_PLACEHOLDERS, PLACEHOLDER, USUAL
+from ...io.markup.tokens import FILE_DIALECTS, FORGIVING
+from ...projection import mending
 from ...projection.emphasis import write_markdown
+from ...projection.faults import code_faults
 from ...projection.grafting import Grafting
 from ...projection.matching import Matching, Place
 from ...projection.placement import Placement
@@ -25,28 +27,28 @@ _OTHER_MARKUP = {
     ),
     "a subtitle or BBCode tag, which is not carried": re.compile(r"\{\\\w[^{}]{0,200}\}|\[/[A-Za-z]{1,10}\]"),
 }
+NOT_REPAIRED = "could not be repaired"
 _ENTITY = re.compile(r"&[A-Za-z][\w.-]*;")
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 
 
-class MarkupProjection(Projection):
-    """`may_lack` names the codes that this target need not have, such as those that another segment has."""
+def conventions_of(placeholders: bool, dialect: str | None) -> Conventions:
+    """Return what the user's options say."""
+    return Conventions(dialect, USUAL if placeholders else NO_PLACEHOLDERS)
 
-    def __init__(
-        self,
-        source: Any,
-        target: Any,
-        placeholders: bool = True,
-        dialect: str | None = None,
-        may_lack: Set[str] = frozenset(),
-    ) -> None:
+
+class MarkupProjection(Projection):
+    def __init__(self, source: Any, target: Any, conventions: Conventions) -> None:
         if not isinstance(source, str) or not isinstance(target, str):
             raise BadPairError("markup is raw text, so the source and the target must be strings")
-        self._given, self._dialect = (source, target), dialect
-        self._ours, self._theirs, self._lacking = parse_pair(source, target, dialect, placeholders)
+        dialect = conventions.dialect
+        self._given, self._conventions, self._dialect = (source, target), conventions, dialect
+        self._is_repair = dialect in FILE_DIALECTS
+        self._target = mending.unquoted(source, target, conventions) if self._is_repair else target
+        self._ours, self._theirs, self._lacking = parse_pair(source, self._target, conventions)
         # A segment may be nothing but tags and placeholders, and then its translation is rightly empty.
         only_tags = bool(self._ours.root.children) and not PLACEHOLDER.sub("", self._ours.text).strip()
-        self._matching = Matching(self._ours, self._theirs, dialect, may_lack)
+        self._matching = Matching(self._ours, self._theirs, conventions)
         self._is_plain, self._lost = dialect in (None, "dita"), self._matching.lost
         for tag in (tag for one in self._lost for tag in (one.opening, one.closing) if dialect in FORGIVING):
             if tag.startswith("<") and tag in self._theirs.text and tag not in self._ours.text:
@@ -70,21 +72,50 @@ class MarkupProjection(Projection):
         self._matching.settle(lambda element: self._expected_offset(element, links))
         places = self._matching.places()
         if self._lost:
-            places = Placement(self._ours, self.source, self.target, links, places).places
-        grafts = Grafting(self._ours.root, self._matching.twins, places).grafts
-        if self._dialect == "markdown":
-            tagged = write_markdown(self._theirs, grafts, self._ours.text)
-        else:  # CDATA is not written back as it was typed
-            tagged = self._theirs.markup() if grafts or self._is_plain else self._given[1]
+            places = Placement(self._ours, self.source, self.target, links, places, self._conventions.language).places
+        tagged = self._written(places)
         shown = [element for element in self._ours.root.descendants() if element.opening]
         elements = [self._described(element, places[element]) for element in shown]
+        warnings = list(self._warnings(elements))
+        if self._is_repair:
+            warnings += self._reasons_to_review(shown, places, tagged)
         return {
             "source": self._given[0],
             "target": tagged,
             "elements": elements,
             "unanchored": [element["tag"] for element in elements if element["placed_by"] in _PROBLEMS],
-            "warnings": list(self._warnings(elements)),
+            "warnings": warnings,
         }
+
+    def _written(self, places: Mapping[Element, Place]) -> str:
+        """Return the target with all that it had lost."""
+        source, conventions = self._given[0], self._conventions
+        unchanged = self._theirs.markup()
+        grafts = Grafting(self._ours.root, self._matching.twins, places).grafts
+        if self._is_repair:
+            mending.mend_placeholders(self._ours, self._theirs, grafts, places, conventions)
+        if self._dialect == "tmx":
+            mending.renumber_pairs(self._theirs, grafts)
+        # Only a localisation file's tags are known to stand for words.
+        spaced = {one: graft for one, graft in grafts.items() if self._is_repair or _holds_placeholder(one)}
+        mending.add_spaces(spaced, places)
+        if self._dialect == "markdown":
+            return write_markdown(self._theirs, grafts, self._ours.text)
+        tagged = self._theirs.markup()
+        if not self._is_repair:
+            return tagged
+        # What has not changed stays as it was typed.
+        tagged = self._target if tagged == unchanged else mending.escaped_like(self._target, tagged)
+        tagged = mending.unquoted(source, tagged, conventions)
+        return mending.with_line_ends_of(source, tagged) if conventions.checks_line_ends else tagged
+
+    def _reasons_to_review(self, shown: list[Element], places: Mapping[Element, Place], tagged: str) -> Iterator[str]:
+        for element in shown:
+            if places[element].is_doubtful and places[element].by not in _PROBLEMS:
+                yield f"{element.opening:.60} may not be in the right place"
+        for fault in code_faults(self._given[0], tagged, self._conventions):
+            if fault.severity == "critical":
+                yield f"{fault.code or 'the message'!r:.60} {NOT_REPAIRED}: {fault.cause}"
 
     def _expected_offset(self, element: Element, links: Mapping[Link, float]) -> float:
         """Return the middle of the target words that translate an element, or the words beside a lone tag."""
@@ -123,6 +154,10 @@ class MarkupProjection(Projection):
 
     def problems(self, result: Mapping[str, Any]) -> list[str]:
         return result["warnings"]
+
+
+def _holds_placeholder(element: Element) -> bool:
+    return any(one.placeholder for one in (element, *element.descendants()))
 
 
 def _unread_markup(markup: str, source: str, target: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.alignment import Alignment
 from ...core.contribution import LABELS
 from ...core.errors import BadPairError
-from ...core.findings import KINDS, SIDES, Finding
+from ...core.findings import KINDS, SEVERITIES, SIDES, Finding
 from ...core.sentences import SentencePair
 from ...linker import is_stored_result
 from ..task import Result
@@ -41,8 +41,8 @@ def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:
 
 
 def _is_finding(value: Any) -> bool:
-    types = dict(zip(Finding._fields, (str, str, int, int, str, int | float), strict=True))
-    fits = (
-        isinstance(value, dict) and value.keys() == types.keys() and all(isinstance(value[k], types[k]) for k in types)
-    )
-    return fits and value["kind"] in KINDS and value["side"] in SIDES
+    types = {"kind": str, "side": str, "start": int, "end": int, "text": str, "score": int | float}
+    if not (isinstance(value, dict) and all(isinstance(value.get(name), kind) for name, kind in types.items())):
+        return False
+    finding = Finding.of(value)
+    return finding.kind in KINDS and finding.side in SIDES and finding.severity in SEVERITIES
