@@ -13,6 +13,8 @@ from common import parser, print_table, timed
 from sacrebleu.tokenizers.tokenizer_zh import TokenizerZh
 from transformers import pipeline
 
+from hf_nmt_align.core.findings import KINDS, WORD_KINDS
+
 sys.path.append(str(Path(__file__).parents[1] / "trainers/shipped_heads"))
 from lessons import word_classes
 from ntrex import Ntrex, reserved_lines
@@ -20,7 +22,8 @@ from opposites import OPPOSITES
 
 TUNED_ON = ("eng-spa", "rus-eng")
 OTHERS = ("spa-eng", "eng-rus", "eng-arb", "arb-eng", "eng-zho", "zho-eng")
-LANGUAGES = ("deu", "spa", "rus", "arb", "zho-CN")
+LANGUAGES = ("deu", "spa", "rus", "arb", "zho-CN", "fin", "hin", "kor", "tha")
+SWAPPED_IN = LANGUAGES[:5]
 FAULTS = {"invented": ("target", "hallucinated_spans"), "omitted": ("source", "omitted_spans")}
 PARTS = ("halomi", "true", "planted", "terms", "time")
 
@@ -56,8 +59,10 @@ def halomi(check: Any, data: Path, directions: tuple[str, ...]) -> list[str]:
         invention, omission = (np.array([one[name] for one in results]) for name in ("invention", "omission"))
         areas.append([*words, auc(classes[:, 0], invention), auc(classes[is_sober, 1], omission[is_sober])])
         is_flagged = np.array([any(one["kind"] in FAULTS for one in result["findings"]) for result in results])
-        clean, bad = [*clean, *is_flagged[classes.max(1) == 1]], [*bad, *is_flagged[classes.max(1) >= 3]]
-    return [*(f"{area:.3f}" for area in np.mean(areas, 0)), f"{100 * np.mean(clean):.1f}", f"{100 * np.mean(bad):.1f}"]
+        verdicts = np.stack([is_flagged, [result["rank"] >= 2 for result in results]], 1)
+        clean, bad = [*clean, *verdicts[classes.max(1) == 1]], [*bad, *verdicts[classes.max(1) >= 3]]
+    shares = [f"{100 * share:.1f}" for own in (clean, bad) for share in np.mean(own, 0)]
+    return [*(f"{area:.3f}" for area in np.mean(areas, 0)), *shares]
 
 
 def true_pairs(ntrex: Ntrex, language: str) -> list[tuple[str, str]]:
@@ -65,12 +70,9 @@ def true_pairs(ntrex: Ntrex, language: str) -> list[tuple[str, str]]:
 
 
 def false_alarms(results: list[Any]) -> list[str]:
-    kinds = [{one["kind"] for one in result["findings"]} for result in results]
-    groups = [{"mistranslated"}, {"number"}, {"placeholder", "copy", "language"}]
-    return [
-        f"{100 * mean(bool(found & group) for found in kinds):.1f}"
-        for group in (*groups, set().union(*groups), set(FAULTS))
-    ]
+    serious = [{one["kind"] for one in result["findings"] if one["severity"] != "minor"} for result in results]
+    shares = [mean(bool(found & set(kinds)) for found in serious) for kinds in (KINDS, WORD_KINDS, ["number"])]
+    return [f"{100 * share:.1f}" for share in (*shares, mean(bool(result["findings"]) for result in results))]
 
 
 def planted(check: Any, ntrex: Ntrex, true: list[Any], language: str, sort: str, most: int = 60) -> list[bool]:
@@ -88,7 +90,7 @@ def planted(check: Any, ntrex: Ntrex, true: list[Any], language: str, sort: str,
         "weekday, month or country": lambda word: [
             one.title() for own in word_classes("eng")[:3] if word.istitle() and word.lower() in own for one in own
         ],
-        "opposite": lambda word: [OPPOSITES[word]] if word in OPPOSITES else [],
+        "opposite": lambda word: OPPOSITES.get(word, []),
     }
     for result in true:
         sure = sorted({i for (i, _), score in zip(result["links"], result["scores"], strict=True) if score > 0.9 and i})
@@ -129,17 +131,27 @@ if __name__ == "__main__":
     options = arguments.parse_args()
     check, ntrex = pipeline("translation-check"), Ntrex(options.data / "ntrex")
     if "halomi" in options.only:
-        header = ["Invented words", "Omitted words", "Invention", "Omission", "Clean flagged, %", "Bad flagged, %"]
+        header = [
+            "Invented words",
+            "Omitted words",
+            "Invention",
+            "Omission",
+            "Clean flagged, %",
+            "Failed",
+            "Bad",
+            "Failed",
+        ]
         sets = {"Tuned on": TUNED_ON, "The other six": OTHERS}
         print_table(["HalOmi", *header], ([name, *halomi(check, options.data, own)] for name, own in sets.items()))
     if {"true", "planted"} & set(options.only):
         true = {code: check(true_pairs(ntrex, code), src_lang="en", tgt_lang=code) for code in LANGUAGES}
-        header = ["mistranslated", "number", "placeholder, copy, language", "Any of those", "omitted, invented"]
+        header = ["Major or critical", "Of words", "Of numbers", "Any finding"]
         print_table(["True pairs flagged, %", *header], ([code, *false_alarms(true[code])] for code in LANGUAGES))
     if "planted" in options.only:
         sorts = "unrelated", "name", "weekday, month or country", "opposite"
         found = {
-            sort: [one for code in LANGUAGES for one in planted(check, ntrex, true[code], code, sort)] for sort in sorts
+            sort: [one for code in SWAPPED_IN for one in planted(check, ntrex, true[code], code, sort)]
+            for sort in sorts
         }
         print_table(
             ["Swap", "Pairs", "Found, %"], ([sort, len(own), f"{100 * mean(own):.0f}"] for sort, own in found.items())

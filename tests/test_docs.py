@@ -69,7 +69,7 @@ def run_line(line, cli, monkeypatch):
             assert program == "nmt-align", line
             monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(printed.encode())))
             run = cli(*arguments)
-            assert run.code == int("have findings" in run.err), (line, run.err)
+            assert run.code == int("of them fail the check" in run.err), (line, run.err)
             printed = run.out
     return printed.splitlines()
 

@@ -64,6 +64,10 @@ class NoPairsError(AlignmentError):
     """A sound localisation file has no text beside its translation. A template is such a file."""
 
 
+class NoValidPairError(AlignmentError):
+    """Every pair of a corpus is bad, or it is empty."""
+
+
 class MissingTermsError(AlignmentError):
     """A sound glossary has no terms in the languages that were asked for."""
 

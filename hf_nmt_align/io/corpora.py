@@ -4,11 +4,12 @@ import copy
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import AlignmentError, NoPairsError
+from ..core.errors import AlignmentError, NoPairsError, NoValidPairError
 from ..core.sentences import Item
 from .cache import digest
 from .corpus import Corpus, Inspect
@@ -51,11 +52,12 @@ class Corpora(Corpus):
         readable = []
         for part in self.parts:
             try:
-                part.check(strict, inspect)
+                with suppress(NoValidPairError):  # its bad pairs are reported like any others
+                    part.check(strict, inspect)
                 readable.append(part)
             except NoPairsError as error:
                 logger.warning("%s It was skipped.", error)
-        if not readable:
+        if not any(part.total for part in readable):
             raise NoPairsError("None of the files has a translation beside its source.")
         self.parts, self.total = readable, sum(part.total for part in readable)
 

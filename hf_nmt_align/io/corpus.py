@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.bad_pairs import SAMPLE_SIZE, caught, check_items
-from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError, require_choice
+from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError, NoValidPairError, require_choice
 from ..core.languages import english_name
 from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
@@ -294,7 +294,7 @@ class Corpus:
             has_columns = self.format and FORMATS[self.format].has_columns
             advice = " To choose the columns of a table, use --source-column and --target-column." * bool(has_columns)
             cause = f". {first_fault}.{advice}" if first_fault else ": it is empty."
-            raise AlignmentError(f"No valid pair in {self.name}{cause}")
+            raise NoValidPairError(f"No valid pair in {self.name}{cause}")
         for side in () if self.raw else ("source", "target"):
             if looks_unsegmented(sentence for pair in sample if (sentence := getattr(pair, side))):
                 logger.warning(

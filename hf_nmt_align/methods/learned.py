@@ -57,7 +57,7 @@ class Learned(Scorer):
         if self._learnt:
             measured["matrix"] = self._corrected(batch, self._learnt, as_levels(logits, features.linkable))
         if self.network.judge and links.numel():
-            source, target = self.network.judge(features, links)  # it was trained on the head's own links
+            source, target = self.network.verdicts(features, links)  # it was trained on the head's own links
             measured |= {"source doubts": source.sigmoid(), "target doubts": target.sigmoid()}
         return measured
 

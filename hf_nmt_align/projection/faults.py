@@ -1,16 +1,20 @@
 """Find the placeholders and tags that a translation has lost, added, renamed or broken."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from html import unescape
 from typing import NamedTuple
 
 from ..core.errors import BadPairError
+from ..core.plurals import CATEGORIES
 from ..io.markup import icu
 from ..io.markup.placeholders import is_unnumbered, mixes_numbering, slots_of
 from ..io.markup.segment import Conventions, Element, Segment, parse_pair
 from .matching import Matching
 from .variables import is_variable
 
+_REAL_TAG = re.compile("<[^<>]*>")
 _MAY_HAVE_CODES = re.compile(r"[<{}%$~]|&lt;")
 
 
@@ -42,22 +46,57 @@ def code_faults(source: str, target: str, conventions: Conventions) -> list[Code
     if refusal := _refusal_by_icu(source, theirs.text, conventions):
         return [CodeFault(1, "", 0, f"ICU refuses the message ({refusal})")]
 
-    found = [CodeFault(0, argument.split()[0], 0, "the target lacks this argument") for argument in sorted(lacking)]
+    faults += [CodeFault(0, argument.split()[0], 0, "the target lacks this argument") for argument in sorted(lacking)]
+    if icu.has_branches(source):
+        faults += _misnamed_branches(Segment.parse(source, conventions.dialect), theirs)
+    formatted = (source, target) if conventions.dialect == "gettext" else _as_formatted(ours, theirs)
     cause = "an apostrophe in the target quotes it" if theirs.quoted else "the target lacks it"
-    found += [fault for _, fault in _unmatched(0, ours, theirs, conventions, cause)]
-    try:  # what the source lacks, the target has added
+    faults += [fault for _, fault in _unmatched(0, ours, theirs, conventions, cause)]
+    faults += _added(source, target, conventions)
+    if not icu.has_branches(source + target) and not any(fault.severity == "critical" for fault in faults):
+        faults += _misfits(formatted[0], formatted[1], conventions)
+    return list(dict.fromkeys(faults))
+
+
+def _added(source: str, target: str, conventions: Conventions) -> Iterator[CodeFault]:
+    try:
         theirs, ours, _ = parse_pair(target, source, conventions)
     except BadPairError:
-        return faults + found
+        return
+    # Any branch may show a value that the message has, and so may a target whose source quotes it.
+    known = f"{source}#" if ours.quoted or icu.has_branches(source) else ""
     for element, fault in _unmatched(1, theirs, ours, conventions, "the source lacks it"):
-        # Any branch may show a value that the message has.
-        is_known = icu.has_branches(source) and element.placeholder and element.placeholder in f"{source}#"
-        found += [] if is_known else [fault]
-    if all(fault.severity != "critical" for fault in found) and not icu.has_branches(source):
-        # A program formats a message with its tags, whose attributes may hold placeholders too.
-        texts = (source, target) if conventions.dialect == "gettext" else (ours.text, theirs.text)
-        found += _misfits(*texts, conventions)
-    return list(dict.fromkeys(faults + found))
+        if not (element.placeholder and element.placeholder in known):
+            yield fault
+
+
+def _as_formatted(*sides: Segment) -> tuple[str, ...]:
+    """Return what a program will format: the text, and the placeholders in escaped tags and in codes."""
+    codes = [[one for one in side.root.descendants() if one.tag.name == "ph" and not one.wraps] for side in sides]
+    has_content = all(one.opening.endswith("</ph>") for own in codes for one in own) and len(set(map(len, codes))) == 1
+    texts = []
+    for side, own in zip(sides, codes, strict=True):
+        parts, done = [], 0
+        for element in side.root.descendants():
+            if element.tag.pair.startswith("escaped") or (has_content and element in own):
+                parts += [side.text[done : element.start], unescape(_REAL_TAG.sub(" ", element.opening))]
+                done = element.start
+        texts.append("".join(parts) + side.text[done:])
+    return tuple(texts)
+
+
+def _misnamed_branches(source: Segment, target: Segment) -> Iterator[CodeFault]:
+    """Yield the keys that were translated, so that their branches are never chosen."""
+    known = defaultdict[str, set[str]](set)
+    for argument in (one for one in source.root.descendants() if one.tag.role == "argument"):
+        known[argument.tag.id].update(branch.tag.id for branch in argument.children)
+    for argument in (one for one in target.root.descendants() if one.tag.role == "argument"):
+        keys = [branch.tag.id for branch in argument.children]
+        if argument.tag.id.endswith(" select"):  # a language may add a gender of its own
+            odd = set(keys) - known[argument.tag.id] if known[argument.tag.id] - set(keys) else set()
+        else:
+            odd = {key for key in keys if key not in (*CATEGORIES, "other") and not key.startswith("=")}
+        yield from (CodeFault(1, key, argument.start, "no value chooses this branch") for key in sorted(odd))
 
 
 def _unmatched(
@@ -77,7 +116,7 @@ def _unmatched(
 
 
 def _refusal_by_icu(source: str, target: str, conventions: Conventions) -> str | None:
-    is_icu = conventions.syntax.quoting == "icu" or icu.has_branches(source)
+    is_icu = conventions.syntax.quoting or icu.has_branches(source + target)
     if not is_icu or conventions.syntax.is_empty or icu.is_angulars(source):
         return None
     refusal = icu.refusal(target)
@@ -92,8 +131,9 @@ def _misfits(source: str, target: str, conventions: Conventions) -> Iterator[Cod
         cause = "others have numbers, so it needs one too"
         yield from (CodeFault(1, match[0], match.start(), cause) for match in found[1] if is_unnumbered(match[0]))
         return
-    if conventions.syntax.quoting or (len(typed[1]) < len(typed[0]) and not conventions.syntax.formats):
-        return  # some are quoted, or are hidden from the usual pattern
+    is_hidden = any(target.count(one) > typed[1].count(one) for one in typed[0]) and not conventions.syntax.is_strict
+    if conventions.syntax.quoting or is_hidden:
+        return  # some are quoted, or have neighbours that hide them from the usual pattern
     slots = list(map(slots_of, typed))
     for side, cause in ((1, "it would be filled with another value"), (0, "the target lacks it")):
         odd = [match for match, slot in zip(found[side], slots[side], strict=True) if slot not in slots[1 - side]]

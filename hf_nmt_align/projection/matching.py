@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..core.links import Span
 from ..core.plurals import serves_one_number
-from ..io.markup.placeholders import Slot, find_again, slots_of
+from ..io.markup.placeholders import Slot, find_again, has_hole, slots_of
 from ..io.markup.segment import Conventions, Element, Segment
 from ..io.markup.tokens import FILE_DIALECTS, XML_DIALECTS
 
@@ -103,6 +103,7 @@ class Matching:
         self._match_tags([one for one in own if not one.placeholder], [one for one in theirs if not one.placeholder])
         arguments = [one for one in theirs if one.tag.role == "argument"]
         spared = self._match_placeholders([one for one in own if one.placeholder], other, arguments, counts or {})
+        spared |= self._shown_by_plurals(own, other, arguments, counts or {})
         elsewhere = around | {one.opening for argument in arguments for one in argument.descendants()}
         for one in own:
             if one.tag.role == "argument":
@@ -150,10 +151,23 @@ class Matching:
             spared.update(numbers[len(found) :] if found or serves_one_number(key, self._conventions.language) else ())
             text, own = count.sub(lambda match: "\0" * len(match[0]), text), [one for one in own if one not in numbers]
         typed = [one.placeholder for one in own]
-        for one, again in zip(own, find_again(typed, text, self._conventions.syntax), strict=True):
+        for one, again in zip(own, find_again(typed, self._source.text, text, self._conventions.syntax), strict=True):
             if again:
                 self.placeholders[one] = Place(*again.span, "kept" if again.is_same else "renamed")
         return spared | self._sort_out_equals(own, slots_of(typed))
+
+    def _shown_by_plurals(
+        self, own: list[Element], scope: Element, arguments: list[Element], counts: Mapping[str, str]
+    ) -> set[Element]:
+        """Return the lost codes for which the target has a plural of its own, or that Angular's "one" may spell out."""
+        lost = [one for one in own if one not in self.twins and one not in self.placeholders]
+        variables = {"{" + argument.tag.id.split()[0] for argument in arguments}
+        spared = {one for one in lost if one.placeholder and slots_of([one.placeholder])[0].key in variables}
+        values = [one for one in own if one.tag.id.startswith("INTERPOLATION")]
+        is_for_one = any(serves_one_number(key, self._conventions.language) for key in counts.values())
+        if is_for_one and len(values) == 1 and not has_hole(self._text[scope.start : scope.end], ""):
+            spared.update(one for one in values if one in lost)
+        return spared
 
     def _sort_out_equals(self, own: list[Element], slots: list[Slot]) -> set[Element]:
         """Note the lookalikes among placeholders. Return the lost ones whose value the target shows in any case."""

@@ -79,7 +79,11 @@ def renumber_pairs(target: Segment, grafts: Mapping[Element, Element]) -> None:
 def unquoted(source: str, target: str, conventions: Conventions) -> str:
     """In ICU, the apostrophe of `d'{name}` starts a quote. Unless the source too quotes something, double it."""
     is_icu = conventions.syntax.quoting or icu.has_branches(source)
-    doubled = icu.with_apostrophes_doubled(target) if is_icu and not icu.is_angulars(source) else target
+    doubled = (
+        icu.with_apostrophes_doubled(target, conventions.syntax.quoting)
+        if is_icu and not icu.is_angulars(source)
+        else target
+    )
     if doubled == target:
         return target
     as_it_is, mended = (caught(parse_pair, source, text, conventions) for text in (target, doubled))

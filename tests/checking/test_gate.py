@@ -8,7 +8,7 @@ from junitparser import Error, Failure, JUnitXml
 
 from hf_nmt_align import Aligner, check_file
 
-from ..io.test_l10n import xliff
+from ..io.test_l10n import tmx, xliff
 from .helpers import po
 
 LOST = "the {door}", "die Tür"
@@ -130,6 +130,18 @@ def test_an_update_keeps_what_it_did_not_check_and_drops_what_was_mended(check, 
     everything = [("a.po", "punctuation"), ("a.po", "placeholder"), ("b.po", "placeholder")]
     assert update(*files) == everything == update("a.po", "--kinds", "punctuation")
     assert update(write("a.po", po(FINE))) == everything[2:]
+
+
+def test_an_update_keeps_the_other_languages_of_a_memory(check, write):
+    write("a.tmx", tmx((*LOST, "la porte")))
+    for language in ("de", "fr"):
+        check("a.tmx", "--tgt-lang", language, "--baseline", "ok.json", "--update-baseline")
+    assert check("a.tmx", "--tgt-lang", "de", "--baseline", "ok.json").code == 0
+
+
+def test_a_file_with_only_bad_pairs_does_not_stop_the_others(check, write):
+    run = check(write("a.xlf", xliff(("a&#x1E;", "x"))), write("b.po", po(LOST)))
+    assert run.code == 1 and "U+001E" in run.err and "{door}" in run.out
 
 
 def test_a_stored_baseline_of_version_1(check, write):

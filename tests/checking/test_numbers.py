@@ -67,6 +67,17 @@ def test_equal_numbers_need_no_language(source, target, language):
         ("2020-03-04", "04.03.2020", "de"),
         ("1,500.5", "1’500.5", "de-CH"),
         ("1,500", "1,500", "es-MX"),
+        ("Use -1 here", "Nimm „-1“ hier", "de"),
+        ("Use -1 for 3-5 days", "使用-1表示3天-5天", "zh"),
+        ("version 1.104", "Version 1.104", "de"),
+        ("from 9 to 5", "von 9 bis 17 Uhr", "de"),
+        ("$0.99", "99 Cent", "de"),
+        ("5 m2", "5 m²", "de"),
+        ("Last 7 days", "Letzte Woche", "de"),
+        ("1/2 cup", "½ Tasse", "de"),
+        ("page 1/2", "Seite 1 von 2", "de"),
+        ("5 MiB", "5 Mo", "fr"),
+        ("March 5, 2020", "05.03.2020", "de"),
         ("minus 5 degrees", "-5 Grad", "de"),
         ("5 mg now and 5 mg later", "je 5 mg jetzt und später", "de"),
     ],
@@ -98,6 +109,10 @@ def test_a_right_conversion_is_no_finding(source, target, language):
         ("8 am", "20 Uhr", "de", ["8", "20"]),
         ("6 p.m.", "6 heures du matin", "fr", ["6", "6"]),
         ("3 pm", "上午3点", "zh", ["3", "3"]),
+        ("[-5, 6]", "[5, 6]", "de", ["-5", "5"]),
+        ("10:15", "15:10", "de", ["10", "15", "15", "10"]),
+        ("5 mW", "5 MW", "de", ["5", "5"]),
+        ("100 Mbps", "100 Gbps", "de", ["100", "100"]),
         ("5", "neun", "de", ["5", "neun"]),
         ("five", "девять", "ru", ["five", "девять"]),
     ],
@@ -111,6 +126,7 @@ def test_a_date_is_read_in_its_locales_order():
     assert by_rule("03/04/2020", "04.03.2020", "number", ("en-US", "de")) == []
     assert by_rule("03/04/2020", "03.04.2020", "number", ("en-GB", "de")) == []
     assert texts(by_rule("03/04/2020", "03.04.2020", "number", ("en-US", "de"))) == ["03/04/2020", "03.04.2020"]
+    assert "03" in texts(by_rule("March 5, 2020", "03.05.2020", "number", links="0-0 1-0 3-0"))
 
 
 @pytest.mark.parametrize(("source", "target"), [("$90", "82 €"), ("1,234,567 people", "1,2 Millionen Menschen")])

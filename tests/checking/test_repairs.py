@@ -129,6 +129,7 @@ def test_two_pairs_of_a_tmx_segment_never_share_a_number():
 def test_escaped_tags_come_back_as_they_came(repaired):
     text = repaired("a.xlf", (FILES / "cdata.xlf").read_bytes(), *["0-0 1-1 2-2 3-3"] * 2)
     assert "<![CDATA[Öffne die <b>Tür</b>.]]>" in text and "Öffne die &lt;b&gt;Tür&lt;/b&gt;." in text
+    assert project("&lt;a-b&gt;c&lt;/a-b&gt;", "x", dialect="xliff")["target"] == "&lt;a-b&gt;x&lt;/a-b&gt;"
 
 
 def test_xcodes_plural_forms_stay(repaired):
@@ -170,6 +171,49 @@ def test_msgfmt_accepts_the_repaired_samples_even_with_their_guesses(repaired, m
     assert msgfmt(FILES / "formats.po")
     text = repaired("a.po", (FILES / "formats.po").read_bytes(), *[""] * 9)
     assert msgfmt(tmp_path / "new.a.po", "--use-fuzzy") == "" and '"%2$d Dinge hat %1$s"' in text
+
+
+PLURAL = '#, {}-format\nmsgid "{}"\nmsgid_plural "{}"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\n'
+RULE = '"Plural-Forms: nplurals=2; plural=n != 1;\\n"\n\n'
+
+
+def test_what_msgfmt_accepts_is_left_alone(repaired, msgfmt, write):
+    entries = [
+        ("%m/%d/%Y", "%d.%m.%Y", "python-format"),
+        ("%d files", "%Id Dateien", "c-format"),
+        ("on {0:MM/dd}", "am {0:dd.MM}", "csharp-format"),
+        ('<a href=\\"/en\\">a</a>', '<a href=\\"/de\\">x</a>'),
+    ]
+    plural = PLURAL.format("php", "%1$s note on %2$s", "%1$s notes on %2$s", "Eine zu %2$s", "%1$s zu %2$s")
+    content = po(*entries).replace("\n\n", f"\n{RULE}{plural}\n", 1)
+    assert msgfmt(write("valid.po", content)) == "" and repaired("a.po", content, *[""] * 6) == content
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        '#, c-format\nmsgid "Open <b>%s</b>"\nmsgstr "Öffne <b>jetzt"\n',
+        '#, no-wrap\n#, c-format\nmsgid "a"\nmsgstr "x %s"\n',
+        'msgid "Path\\n"\nmsgstr " "\n',
+        PLURAL.format("c", "%d file", "%d files", "%d Datei", ""),
+        '#, java-format\nmsgid "a {0}"\nmsgstr "x {0} {"\n',
+        '#, sh-format\nmsgid "a $b"\nmsgstr "x $b $1"\n',
+        '#, python-brace-format\nmsgid "a {b}"\nmsgstr "x { b }"\n',
+    ],
+)
+def test_what_cannot_be_repaired_is_marked(write, msgfmt, tmp_path, entry):
+    path = write("a.po", f'{HEADER % "de"}{RULE}{entry}\nmsgid "b"\nmsgstr "y"\n')
+    project_file(path, output=tmp_path / "b.po", links=write("links", "\n" * Corpus(path).total), strict=False)
+    assert msgfmt(path) and msgfmt(tmp_path / "b.po") == ""
+
+
+def test_a_message_is_taken_for_icus_only_with_a_mark(repaired):
+    plural = "{n, plural, other {a}}", "{n, plural, other {x}}"
+    kept = ("of {{name}}", "d'{{name}}"), ("Delete '{name}'?", "Supprimer {name} ?")
+    assert repaired("a.po", po(plural, *kept), *[""] * 3) == po(plural, *kept)
+    assert repaired("b.po", po(plural, ("of {a}", "c'est d'{a}")), "", "") == po(
+        plural, ("of {a}", "c'est d''{a}", "fuzzy")
+    )
 
 
 PLACEHOLDERS = {

@@ -38,6 +38,12 @@ FILE = "{n, plural, one {# file} other {# files}}"
         ("{ count } left", "übrig", ["{ count }"]),
         ("{ count } left", "{count} übrig", []),
         ("the {n, ordinal} day of {n, spellout}", "der Tag von", ["{n, ordinal}", "{n, spellout}"]),
+        ("{0:MM/dd} {d, date, short}", "{0:dd.MM} {d, date, medium}", []),
+        ("%A %d", "%A %e", []),
+        ("%s at %H:%M", "um %H:%M", ["%s"]),
+        ("{n} files", FILE, []),
+        ("{g, select, male {a} other {b}}", "{g, select, homme {x} other {y}}", ["homme"]),
+        (FILE, "{n, plural, ein {# Datei} other {# Dateien}}", ["ein"]),
         (FILE, "{n, plural, other {# berkas}}", []),
         (FILE, "{n, plural, one {# Datei}}", ["{n, plural, one {# Datei}}"]),
         (
@@ -108,6 +114,25 @@ def test_the_codes_of_each_tool(name, found):
     assert faults_in(Corpus(FILES / name)) == found
 
 
+ANGULAR = '{VAR_PLURAL, plural, one {<x id="INTERPOLATION"/> item} other {item #2}}'
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "original", "found"),
+    [
+        ("%@ items for %d days", "%@ssä kohteita %dTage", "a.strings", []),
+        ("%1 by %s", "von", "main.cpp", ["%1", "%s"]),
+        (ANGULAR, "{VAR_PLURAL, plural, one {ein Ding} other {Ding Nr. 2}}", "a", []),
+        ('&lt;a href="%1$s"&gt;a&lt;/a&gt;', '&lt;a href=""&gt;x&lt;/a&gt;', "a", ["%1$s"]),
+        ('a <ph id="1">%1$s</ph>', 'x <ph id="1">%2$d</ph>', "a", ["%2$d"]),
+        ('a <ph id="1">%1$s</ph>', 'x <ph id="1"/>', "a", []),
+    ],
+)
+def test_the_codes_of_an_xliff_unit(write, source, target, original, found):
+    content = xliff((source, target)).replace("<file ", f'<file original="{original}" ')
+    assert faults_in(Corpus(write("a.xlf", content))) == [found]
+
+
 def test_deleted_text_is_no_part_of_the_translation():
     first, second = (pair.target.text for pair in list(Corpus(FILES / "track.sdlxliff"))[:2])
     assert (first, second) == ("Ziehen Sie die Schraube mit 15 Nm an.", "Öffnen Sie die Abdeckung.")
@@ -154,6 +179,7 @@ def test_a_memory_with_several_regions_or_a_control_character(write):
         ("the invoice", "der Rechner", "de", "1-1", ["invoice"]),
         ("invoice and order", "Faktura und Rechnung", "de", "0-0 1-1 2-2", ["invoice"]),
         ("{invoice} sent", "{invoice} gesendet", "de", "1-1", []),
+        ("the invoice", "die Rech&nung", "de", "1-1", []),
         ("sign in now", "melden Sie sich an", "de", "0-0 1-3", []),
         ("your account", "вашей учётной записи", "ru", "1-1 1-2", []),
         ("your account", "вашего аккаунта", "ru", "1-1", ["account"]),
@@ -231,6 +257,8 @@ def test_lost_letters_and_false_friends(target, found):
         ("OK", False),
         ("Ludwig van Beethoven", False),
         ("%s {name}", False),
+        ("%d h %d min", False),
+        ("h:mm a", False),
     ],
 )
 def test_copies(text, is_copy):

@@ -52,7 +52,8 @@ def test_doubtful_words_merge_into_spans_around_a_sure_one():
         ("omitted", "source", 2, 6, "b, c", 0.9),
         ("mistranslated", "target", 2, 3, "y", pytest.approx((0.9 + 0.91) / 2)),
     ]
-    assert report["invented"] == pytest.approx([1 - 0.9 * (1 - 0.9 / 4), 0.9])  # x has no link, and stands beside y
+    # x has no link, and stands beside y. Both take half of their side's mean, which is 0.45.
+    assert report["invented"] == pytest.approx([1 - 0.9 * (1 - 0.5 * 0.45) * (1 - 0.225), 1 - 0.1 * (1 - 0.225)])
 
 
 @pytest.mark.parametrize(

@@ -117,12 +117,13 @@ def tempered(aligner: Aligner) -> Aligner:
     return aligner_of(aligner.model.main, aligner.model.head)
 
 
-def with_taught_judge(aligner: Aligner, lessons: Sequence[Lesson]) -> Aligner:
-    """Return an aligner with the same links, whose judge also finds what reverses the meaning."""
+def with_second_judge(aligner: Aligner, lessons: Sequence[Lesson]) -> Aligner:
+    """Return an aligner with the same links, and a copy of its judge that has been taught further."""
     own = aligner.model.head
     head = Head(own.method, {**own.shape, "contrast": CONTRAST})
     head.network.load_state_dict(own.network.state_dict(), strict=False)
-    train_judge(head.network.judge, list(shown(aligner, lessons)))
+    head.network.second_judge.load_state_dict(own.network.judge.state_dict(), strict=False)
+    train_judge(head.network.second_judge, list(shown(aligner, lessons)))
     return aligner_of(aligner.model.main, head)
 
 
@@ -149,6 +150,6 @@ if __name__ == "__main__":
     linkers = list(map(tempered, [whole, corrected(fast, whole.model.head.network.corrector)]))
     lessons = judge_lessons(linkers[0], ntrex, Chromium(options.chromium))
     for folder, linker in zip(SHIPPED_HEADS.values(), linkers, strict=True):
-        aligner = with_taught_judge(linker, lessons)
+        aligner = with_second_judge(linker, lessons)
         # `Aligner.save` would also write a model card into the folder's credits.
         write_head_config(folder, aligner.settings, aligner.model.head.save(folder))

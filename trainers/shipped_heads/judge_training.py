@@ -1,4 +1,4 @@
-"""Teach a finished head's judge more, while the links stay as they are."""
+"""Teach a finished head's second judge, while the links stay as they are."""
 
 import random
 import sys
@@ -76,6 +76,7 @@ def judge_lessons(aligner: Aligner, ntrex: Ntrex, chromium: Chromium) -> list[Le
         *Teacher(ntrex, 1).lessons(2 * labelled),
         *ReversalTeacher(ntrex, vocabulary, 2).reversals(sentences),
         *ReversalTeacher(chromium, vocabulary, 3).reversals(strings),
+        *ReversalTeacher(chromium, vocabulary, 4).harder(strings),
     ]
     random.Random(0).shuffle(lessons)
     return lessons

@@ -7,9 +7,11 @@ import numpy as np
 from lessons import ANY, FINE, NEGATION, OPPOSITE, SURE, UNKNOWN, Label, Lesson, Teacher
 from ntrex import Linked, ParallelText
 from opposites import OPPOSITES, PARTICLES, TAKES_PARTICLE
+from scipy.linalg import block_diag
 from vocabulary import ENGLISH_NEGATION, Vocabulary
 
 NEAR_MISS = 0, 1, np.nan
+REVERSED = np.nan, np.nan, 1
 
 _AUXILIARY = re.compile("is|are|was|were|will|would|can|could|must|should|may|has|have|had")
 _IRREGULAR = {"can't": "can", "cannot": "can", "won't": "will", "without": "with", "never": "always"}
@@ -18,6 +20,15 @@ _NEGATIVE = 0.7  # a word of that negativity is a negation
 
 def _cased_like(model: str, word: str) -> str:
     return word[0].upper() + word[1:] if model[0].isupper() else word
+
+
+def _joined(first: Lesson, second: Lesson) -> Lesson:
+    """Make one text of two."""
+    stop = Lesson(first.languages, (["."], ["."]), np.ones((1, 1)), (np.zeros((1, 3)),) * 2)
+    parts = [first, second] if first.sides[0][-1] in ".!?" else [first, stop, second]
+    sides = tuple([word for part in parts for word in part.sides[side]] for side in (0, 1))
+    faults = tuple(np.concatenate([part.faults[side] for part in parts]) for side in (0, 1))
+    return Lesson(first.languages, sides, block_diag(*(part.links for part in parts)), faults)
 
 
 class ReversalTeacher(Teacher):
@@ -39,6 +50,37 @@ class ReversalTeacher(Teacher):
             lesson = self.as_it_is(pair)
             changed = [change(lesson) for change, chance in chances.items() if self.random.random() < chance]
             yield from (lesson, *[one for one in changed if one][:2])
+
+    def harder(self, pairs: Sequence[Linked]) -> Iterator[Lesson]:
+        """Yield negations that a count of them would not find, each beside its true pair."""
+        negated: dict[str, Lesson] = {}  # the latest pair of each language that has one
+        for pair in pairs:
+            lesson, language = self.as_it_is(pair), pair.languages[1]
+            has_negation = any(map(ENGLISH_NEGATION.fullmatch, lesson.sides[0]))
+            if has_negation != (self._negations(lesson).max() > _NEGATIVE):  # one side says it in another way
+                yield from filter(None, [lesson, self.paraphrase_affirmed(lesson)])
+            elif has_negation and self.random.random() < 0.3:
+                yield from filter(None, [self.negation_removed(lesson)])
+            if language in negated and self.random.random() < (0.35 if has_negation else 0.06):
+                changed = self.negation_removed(lesson) if has_negation else self.negation_added(lesson)
+                parts = [changed if changed and self.random.random() < 0.65 else lesson, negated[language]]
+                yield _joined(*self.random.sample(parts, 2))
+            if has_negation:
+                negated[language] = lesson
+
+    def paraphrase_affirmed(self, lesson: Lesson) -> Lesson | None:
+        """Take the negation from a translation such as `no menos de`, whose English has none."""
+        words = lesson.sides[1]
+        columns = [k for k in np.flatnonzero(self._negations(lesson) > _NEGATIVE) if len(words[k]) < 6]
+        if len(columns) != 1 or len(words) < 2:
+            return None
+        (column,) = columns
+        links = lesson.links[:, column : column + 2].max(1)  # of the negation, and of the word that it negates
+        if links.max() < SURE:
+            return None
+        rest = [k for k in range(len(words)) if k != column]
+        changed = lesson.marked(0, links > ANY, UNKNOWN).marked(0, links.argmax(), REVERSED)
+        return changed.marked(1, lesson.links[links.argmax()] > SURE, REVERSED).flipped().rebuilt(rest)
 
     def phrase_added(self, lesson: Lesson) -> Lesson | None:
         return self.phrase_lost(lesson.flipped())
@@ -69,11 +111,11 @@ class ReversalTeacher(Teacher):
             changed = lesson.marked(1, is_partner, UNKNOWN).flipped().rebuilt(rest).flipped()
             if is_word and self.random.random() < 0.2:
                 return self._affirmed(changed, row)
-            return changed.marked(0, row, NEGATION if is_word else (np.nan, np.nan, 1))
+            return changed.marked(0, row, NEGATION if is_word else REVERSED)
         if not is_word:
             return None
         column = (is_partner * (negativity + 0.1 * lesson.links[row])).argmax()
-        label = NEGATION if len(lesson.sides[1][column]) < 6 else (np.nan, np.nan, 1)
+        label = NEGATION if len(lesson.sides[1][column]) < 6 else REVERSED
         return self._affirmed(lesson.marked(1, is_partner, UNKNOWN).marked(1, column, label), row)
 
     def _affirmed(self, lesson: Lesson, row: int) -> Lesson:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from heapq import merge
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, BinaryIO, ClassVar, NamedTuple
@@ -18,6 +19,7 @@ from ...core.sentences import is_key
 from ..columns import Columns
 from ..lines import Rows
 from ..markup.segment import Conventions, Segment
+from ..markup.syntax import Syntax, declared
 from ..text_file import TextFile
 from .xml_units import forbidden_character
 
@@ -160,8 +162,17 @@ class BilingualFile(ABC):
 
     @cached_property
     def _usual_formats(self) -> tuple[str, ...]:
-        """The placeholders' formats that hold for the whole file. If one message is ICU's, so are the others."""
-        return ("icu",) * any(map(_ICU_MESSAGE.search, self._chunks()))
+        """The placeholders' formats that hold for the whole file. If one message is ICU's, the others may be too."""
+        return ("like-icu",) * any(map(_ICU_MESSAGE.search, self._chunks()))
+
+    def _syntax(self, source: str, flags: Iterable[str] = (), formats: Sequence[str] = ()) -> Syntax:
+        """`formats` are those of the unit's tool."""
+        usual = [name for name in self._usual_formats if name != "like-icu" or "{{" not in source]
+        return declared(flags, formats or usual)
+
+    def _standing_edits(self) -> Iterable[Edit]:
+        """Return what a repaired file needs in the units that are no pairs."""
+        return ()
 
     def _chunks(self) -> Iterator[bytes]:
         """Yield the content as UTF-8, with any byte-order mark."""
@@ -241,7 +252,8 @@ class BilingualFile(ABC):
         """Write the file with a repair for each translated unit. None leaves one as it is."""
         pairs = zip(self.translated(), repairs, strict=True)
         parts_by_unit = groupby(pairs, lambda pair: pair[0].span)
-        self._write((edit for _, parts in parts_by_unit for edit in self._edits(parts)), stream)
+        edits = (edit for _, parts in parts_by_unit for edit in self._edits(parts))
+        self._write((edit for edit, _ in groupby(merge(edits, sorted(self._standing_edits())))), stream)
 
     def _edits(self, parts: Iterable[tuple[Unit, Repair | None]]) -> list[Edit]:
         edits: set[Edit] = set()

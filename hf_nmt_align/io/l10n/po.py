@@ -16,9 +16,9 @@ import polib
 
 from ...core.errors import AlignmentError
 from ...core.links import Span
-from ..markup.placeholders import has_hole, is_count, is_unnumbered
+from ..markup.placeholders import counts_in, has_hole, is_unnumbered
 from ..markup.segment import Conventions
-from ..markup.syntax import Syntax, declared
+from ..markup.syntax import Syntax
 from .bilingual import BilingualFile, Edit, Unit, Vacancy
 
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[[0-9]{1,2}\])?)?\s*"(?:[^"\\]|\\.)*+"')
@@ -119,12 +119,12 @@ class PoFile(BilingualFile):
     def _usual_formats(self) -> tuple[str, ...]:
         header = self._catalogue.metadata
         if "X-Qt-Contexts" in header:
-            return ("qt",)
+            return ("by-qt",)
         return ("icu",) if "lingui" in header.get("X-Generator", "") else super()._usual_formats
 
     def units(self) -> Iterator[Unit]:
         for entry, lines, id_ in self._live_entries():
-            syntax = declared(entry.flags, self._usual_formats)
+            syntax = self._syntax(entry.msgid, entry.flags)
             for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
                 source, may_lack = self._source_of(entry, form, syntax, target)
                 span = lines.targets.get(_keyword(form))
@@ -141,11 +141,21 @@ class PoFile(BilingualFile):
                     review_marks=partial(self._marks, lines, entry.fuzzy),
                 )
 
+    def _standing_edits(self) -> Iterator[Edit]:
+        """gettext uses an entry even if one of its forms is blank, and `msgfmt -c` then misses the placeholders."""
+        for entry, lines, _ in self._live_entries():
+            targets = list(entry.msgstr_plural.values()) or [entry.msgstr]
+            source = entry.msgid_plural or entry.msgid
+            is_format = any(flag.endswith("-format") and not flag.startswith("no-") for flag in entry.flags)
+            has_blank = targets[0] and not all(map(str.strip, targets)) and source.strip()
+            if has_blank and not entry.fuzzy and (is_format or source != source.strip("\n")):
+                yield from self._marks(lines, is_fuzzy=False)
+
     def vacancies(self) -> Iterator[Vacancy]:
         for entry, lines, id_ in self._live_entries():
             for form, target in entry.msgstr_plural.items() or [(None, entry.msgstr)]:
                 if not target and (span := lines.targets.get(_keyword(form))):
-                    source, _ = self._source_of(entry, form, declared(entry.flags, self._usual_formats))
+                    source, _ = self._source_of(entry, form, self._syntax(entry.msgid, entry.flags))
                     marks = self._marks(lines, entry.fuzzy, MACHINE_TRANSLATION)
                     count = next((number for number in self._numbers.get(form, ()) if number), None)
                     yield Vacancy(lines.msgid_line, id_, source, span, partial(_msgstr, form), marks, form, count)
@@ -156,7 +166,8 @@ class PoFile(BilingualFile):
         line_end = "\r\n" if b"\r\n" in entry else "\n"
         start = lines.start + len(entry) - len(entry.lstrip(codecs.BOM_UTF8))
         marks = {start: f"# {comment}{line_end}" * (comment.encode() not in entry)}
-        if not is_fuzzy and (place := _PLACE_FOR_FLAGS.search(entry)):
+        if not is_fuzzy and (places := list(_PLACE_FOR_FLAGS.finditer(entry))):
+            place = next((one for one in reversed(places) if one[1] == b"#,"), places[0])  # msgfmt heeds the last
             has_flags = place[1] == b"#,"
             offset = lines.start + (place.end(1) if has_flags else place.start(1))
             marks[offset] = marks.get(offset, "") + (" fuzzy," if has_flags else f"#, fuzzy{line_end}")
@@ -172,11 +183,13 @@ class PoFile(BilingualFile):
             return entry.msgid, set()
         numbers, sources = self._numbers.get(form, []), (entry.msgid, entry.msgid_plural or entry.msgid)
         of_singular, of_plural = ([match[0] for match in syntax.find(one, one)] for one in sources)
-        counts = {one for one in of_plural if is_count(one) or len(of_plural) == 1 or one not in of_singular}
-        if syntax.formats and any(map(is_unnumbered, of_plural)):
+        counts = counts_in(*sources, syntax)
+        if syntax.is_strict and any(map(is_unnumbered, of_plural)):
             # The values after it would shift. And Python takes no fewer than it is given.
             counts &= set() if "python" in syntax.formats else set(of_plural[-1:]) - set(of_plural[:-1])
         is_for_millions = not numbers  # as the Romance languages' `many` is
+        if "c" in syntax.formats or "objc" in syntax.formats:  # which may skip no number
+            counts = {one for one in counts if "$" not in one or one == max(of_plural)}
         if len(numbers) > 2 or has_hole(target, sources[1]) or (is_for_millions and "mil" not in target.lower()):
             counts = set()
         is_singular = 1 in numbers and 2 not in numbers and set(of_singular) ^ set(of_plural) <= counts

@@ -6,7 +6,6 @@ from functools import partial
 from ...core.errors import AlignmentError, MissingLanguagesError
 from ...core.languages import find_language, same_language
 from ..markup.segment import Conventions
-from ..markup.syntax import declared
 from .bilingual import BilingualFile, Edit, Unit
 from .xml_units import XML_DECLARATION, Node, read_units
 
@@ -42,7 +41,6 @@ class TmxFile(BilingualFile):
 
     def units(self) -> Iterator[Unit]:
         source_code, target_code = (code or "" for code in self.languages)
-        conventions = Conventions(self.dialect, declared((), self._usual_formats), language=self.languages[1])
         for node in read_units(self._chunks(), self.file.name, ("tmx",), ("tu",)):
             variants, id_ = _variants(node), node.attributes.get("tuid")
             exact = [variants.pop(code.lower(), None) for code in (source_code, target_code)]
@@ -59,7 +57,7 @@ class TmxFile(BilingualFile):
                     theirs.content,
                     theirs.inner,
                     target.span if variants else node.span,  # its other translations were not judged
-                    conventions=conventions,
+                    conventions=Conventions(self.dialect, self._syntax(ours.content), language=self.languages[1]),
                     whole_span=node.span,
                     review_marks=partial(_review_marks, target),
                 )

@@ -7,7 +7,7 @@ from functools import partial
 from ...core.plurals import serves_one_number
 from ..markup.placeholders import has_hole, is_count
 from ..markup.segment import Conventions
-from ..markup.syntax import Syntax, declared
+from ..markup.syntax import Syntax
 from .bilingual import BilingualFile, Edit, Unit, Vacancy
 from .xliff_vacancies import NOT_STARTED, holders_of, marked_segments, retagged, vacancies_in
 from .xml_units import XML_DECLARATION, Node, read_units
@@ -15,8 +15,8 @@ from .xml_units import XML_DECLARATION, Node, read_units
 _APPROVED = ("final", "signed-off", "reviewed")
 # A tool leaves its mark in the name of the file that it extracted from.
 _FORMAT_OF_ORIGINAL = {
-    "apple": re.compile(r"\.(?:strings|stringsdict|xcstrings|storyboard|xib)$"),
-    "qt": re.compile(r"\.(?:ui|qml|cpp)$"),
+    "by-apple": re.compile(r"\.(?:strings|stringsdict|xcstrings|storyboard|xib)$"),
+    "by-qt": re.compile(r"\.(?:ui|qml|cpp)$"),
     "icu": re.compile(r"\+intl-icu|\.arb$"),
 }
 # Xcode, Android and i18next have a unit for each plural form, and name it in the id.
@@ -52,7 +52,7 @@ class XliffFile(BilingualFile):
                     yield Unit(source.line, id_, source.content, "", (0, 0), node.span)
                 else:
                     is_approved = state in _APPROVED or node.attributes.get("approved") == "yes"
-                    syntax, language = self._syntax_of(node), (languages or self.languages)[1]
+                    syntax, language = self._syntax_of(node, source), (languages or self.languages)[1]
                     form = found[1] if (found := _PLURAL_FORM.search(id_ or "")) else None
                     may_lack = (
                         codes
@@ -73,10 +73,10 @@ class XliffFile(BilingualFile):
                         review_marks=partial(_review_marks, node, target),
                     )
 
-    def _syntax_of(self, unit: Node) -> Syntax:
+    def _syntax_of(self, unit: Node, source: Node) -> Syntax:
         original = unit.inherited("original") or ""
         formats = [name for name, ending in _FORMAT_OF_ORIGINAL.items() if ending.search(original)]
-        return declared((), formats or self._usual_formats)
+        return self._syntax(source.content, formats=formats)
 
     def vacancies(self) -> Iterator[Vacancy]:
         for node in self._nodes():
@@ -88,7 +88,8 @@ def _spelt_out(form: str | None, source: Node, target: Node, syntax: Syntax, lan
     if not (form and serves_one_number(form, language)) or has_hole(target.content, source.content):
         return set()
     found = [match[0] for match in syntax.find(source.content, source.content)]
-    return {one for one in found if is_count(one) or len(found) == 1}
+    is_surely_plural = "by-apple" in syntax.formats  # `step_one` is no plural form
+    return {one for one in found if is_count(one) or (is_surely_plural and len(found) == 1)}
 
 
 def _deleted(source: Node, target: Node, is_approved: bool) -> set[str]:

@@ -60,7 +60,7 @@ def has_branches(text: str) -> bool:
 
 
 def is_angulars(text: str) -> bool:
-    """Angular has messages of the same form, but reads them by its own rules, in which nothing is quoted."""
+    """Angular has messages of the same form, but reads them by its own rules, in which `'` and `#` are text."""
     return "{VAR_" in text
 
 
@@ -73,9 +73,14 @@ def refusal(text: str) -> str | None:
     return None
 
 
-def with_apostrophes_doubled(markup: str) -> str:
-    """Make each lone apostrophe one that is printed, and that quotes nothing."""
-    return _TAG_OR_APOSTROPHES.sub(lambda found: found[0] * (1 + (found[0] == found[1])), markup)
+def with_apostrophes_doubled(markup: str, quoting: str) -> str:
+    """Make each lone apostrophe that would start a quote one that is printed."""
+
+    def doubled(found: re.Match[str]) -> str:
+        starts_quote = quoting == "java" or markup.startswith(("{", "}", "#"), found.end())
+        return found[0] * 2 if found[0] == found[1] and starts_quote else found[0]
+
+    return _TAG_OR_APOSTROPHES.sub(doubled, markup)
 
 
 def read_message(tokens: Sequence[Token], side: str, quoting: str = "") -> Message:
@@ -131,7 +136,8 @@ class _Reader:
     @property
     def _has_count(self) -> bool:
         """Whether `#` stands for a number here."""
-        return any(argument.type != "select" for argument in self.path) and not self._depths[-1]
+        is_in_plural = any(argument.type != "select" for argument in self.path)
+        return is_in_plural and bool(self._quoting) and not self._depths[-1]
 
     def _starts_quote(self, following: str) -> bool:
         is_special = following in ("{", "}") or (following == "#" and self._has_count)

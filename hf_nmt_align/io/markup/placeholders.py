@@ -10,10 +10,11 @@ from .syntax import Syntax
 
 _COUNT = re.compile(r"%.*[diu]$|%L?n$|(?i:.*((?<!ac)(?<!dis)count(?!ry)|num|\bn\b))")
 _PRINTF = re.compile(
-    r"%(?:(?P<number>[0-9]+)\$|\((?P<name>.*)\)|\[(?P<index>[0-9]+)\])?(?P<size>[-+ #',.*$0-9]*)"
+    r"%(?:(?P<number>[0-9]+)\$|\((?P<name>.*)\)|\[(?P<index>[0-9]+)\])?(?P<size>[-+ #',.*$0-9I]*)"
     r"(?P<length>hh|ll|[hlLqjzZt])?(?P<conversion>[A-Za-z@]|<PRI\w+>|@\w+@)"
 )
 _FIELD = re.compile(r"\{(?P<name>[\w.-]*)(?P<format>[!:,].*)?\}")
+_KIND_OF_FIELD = re.compile(",[a-z]+")
 _HOLE = re.compile(r"^ |  | [.,]| $")
 _ALIKE = {letter: group[0] for group in ("di", "uoxX", "feEFgGaA", "sr") for letter in group}
 
@@ -38,7 +39,9 @@ def _slot(placeholder: str) -> Slot:
         return Slot(f"%{key}", "*" * printf["size"].count("*") + (printf["length"] or "") + conversion)
     compact = placeholder.replace(" ", "")
     if field := _FIELD.fullmatch(compact):
-        return Slot("{" + field["name"], field["format"] or "")
+        # A translation may give a date or a number its own style.
+        kind = _KIND_OF_FIELD.match(field["format"] or "")
+        return Slot("{" + field["name"], kind[0] if kind else "" if field["name"] else field["format"] or "")
     return Slot("$" + compact.strip("${}") if compact.startswith("$") else f"={compact}")
 
 
@@ -76,20 +79,31 @@ def is_count(placeholder: str) -> bool:
     return bool(_COUNT.match(placeholder))
 
 
+def counts_in(singular: str, plural: str, syntax: Syntax) -> set[str]:
+    """Return the placeholders of a message's plural that may stand for its count."""
+    of_singular, of_plural = (list(syntax.find(one, one)) for one in (singular, plural))
+    counts = {match[0] for match in of_plural if is_count(match[0]) or len(of_plural) == 1}
+    counts |= {match[0] for match in of_plural} - {match[0] for match in of_singular}
+    # In "%1 file in %2", it is the last one before the two differ.
+    same = next((k for k, (a, b) in enumerate(zip(singular, plural, strict=False)) if a != b), len(singular))
+    before = [match[0] for match in of_plural if match.end() <= same < len(plural)]
+    return counts or set(before[-1:])
+
+
 def has_hole(target: str, source: str) -> bool:
     """Whether the target has a space too many, as if a placeholder had been cut out."""
     return bool(_HOLE.search(target)) and not _HOLE.search(source)
 
 
-def find_again(placeholders: Sequence[str], target: str, syntax: Syntax) -> list[Found | None]:
+def find_again(placeholders: Sequence[str], source: str, target: str, syntax: Syntax) -> list[Found | None]:
     """
-    Return where each placeholder is in `target`, or None for one that is not there.
+    Return where each of the `source`'s placeholders is in `target`, or None for one that is not there.
 
     One with a name or a number is matched by that, and others in order, as a format string fills them. Failing that, it
     takes any placeholder that is left over, since translators turn `{language}` into `{Sprache}`.
     """
     spare = defaultdict[Slot, deque[Span]](deque)
-    for start, end in _spans_in(target, placeholders, syntax):
+    for start, end in _spans_in(source, target, placeholders, syntax):
         spare[_slot(target[start:end])].append((start, end))
 
     slots = slots_of(placeholders)
@@ -104,9 +118,9 @@ def find_again(placeholders: Sequence[str], target: str, syntax: Syntax) -> list
     return [Found(place, True) if place else other for place, other in zip(places, renamed, strict=True)]
 
 
-def _spans_in(target: str, wanted: Sequence[str], syntax: Syntax) -> list[Span]:
-    spans = [match.span() for match in syntax.find(target, " ".join(wanted))]
-    if "%" not in syntax.guessed:
+def _spans_in(source: str, target: str, wanted: Sequence[str], syntax: Syntax) -> list[Span]:
+    spans = [match.span() for match in syntax.find(target, source)]
+    if syntax.is_strict or syntax.is_empty:
         return spans
     # `%s` may have gained neighbours that hide it from the usual pattern, as in "%sten".
     seen = [target[start:end] for start, end in spans]

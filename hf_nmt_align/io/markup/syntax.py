@@ -17,7 +17,7 @@ _USUAL = {
         | (?<![0-9%])%[a-z][a-z_]{2,40}%(?![a-z(%])             # Symfony's %name%
         | (?:(?<![0-9%])|(?<=[^%]%%)|(?<=^%%))                  # not "50%s" or "%%s", but "%%%d"
           %(?:[0-9]{1,2}\$)?[-+\#,]?[0-9]{0,3}(?:\.(?:[0-9]{1,2}|\*))?  # %s, %1$s, %.2f
-          (?:<PRI\w{2,9}>|(?:ll?|hh?|z)?(?:[sdiufxXc@](?![A-Za-z]{2})|[gr](?!\w)))
+          (?:<PRI\w{2,9}>|(?:ll?|hh?|z)?(?:@|[sdiufxXc](?![A-Za-z]{2})|[gr](?!\w)))
         | (?<!%)%\(\w{1,80}\)[-+\#]?[0-9]{0,3}(?:\.[0-9]{1,2})?[sdiufxXcgr]  # %(name)s
     """,
 }
@@ -26,10 +26,11 @@ ESCAPE = re.compile(r"""\\u[0-9A-Fa-f]{4}|\\[nrtu"'\\]|%%""")  # as in Android, 
 
 _QT = r"%L?[1-9][0-9]?"
 _UNDECLARED_QT = rf"(?P<qt>{_QT}(?![0-9A-Za-z]))"
-_DATE_FORMAT = re.compile(r"%[-_]?[YyHIMmBb](?![A-Za-z0-9])")  # as in `%d %B %Y`, whose fields each language chooses
-_SIZES = r"[-+\ \#0']*(?:\*(?:[0-9]+\$)?|[0-9]+)?(?:\.(?:\*(?:[0-9]+\$)?|[0-9]*))?"
-_PRINTF = rf"%(?:[0-9]+\$)?{_SIZES}(?:<PRI\w+>|(?:hh|ll|[hlLqjzZt])?[A-Za-z@])"
-_FIELD = r"\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}"
+_DATE_FORMAT = re.compile(r"%[-_]?[AYyHIMmBb](?![A-Za-z0-9])")  # as in `%d %B %Y`, whose fields each language chooses
+_FIELD_OF_DATE = re.compile("%-?[A-Za-rt-z]")
+_SIZES = r"[-+\ \#0]*(?:\*(?:[0-9]+\$)?|[0-9]+)?(?:\.(?:\*(?:[0-9]+\$)?|[0-9]*))?"
+_PRINTF = rf"%(?:[0-9]+\$)?'?(?:I(?=[0-9]*[diu]))?{_SIZES}(?:<PRI\w+>|(?:hh|ll|[hlLqjzZt])?[A-Za-z@])"
+_FIELD = r"\{(?!\ |\w+\ )[^{}]*(?:\{[^{}]*\}[^{}]*)*\}"
 
 
 class _Format(NamedTuple):
@@ -37,7 +38,7 @@ class _Format(NamedTuple):
     One of gettext's formats.
 
     Attributes:
-        mark: The character that starts a placeholder.
+        mark: The character that starts a placeholder. With none, the format adds to the usual ones.
         literal: What looks like one, and is none. If there is such an escape, a stray `mark` is a fault.
         can_number: Whether `%2$s` names the second value.
     """
@@ -57,10 +58,13 @@ _FORMATS = {
     "python": _Format("%", rf"%(?:\([^()]*\))?{_SIZES}[hlL]?[A-Za-z]", "%%"),
     **dict.fromkeys(("go", "lua"), _Format("%", rf"%(?:\[[0-9]+\])?{_SIZES}[A-Za-z]", "%%")),
     **dict.fromkeys(("kde", "kde-kuit", "qt", "qt-plural", "smalltalk", "ycp"), _Format("%", f"{_QT}|%L?n")),
-    "apple": _Format("%", _USUAL["%"], can_number=True),  # its files do not say which strings are formats
+    "gcc-internal": _Format("%", r"%(?:[0-9]+\$)?q?[+\#]?(?:\.[0-9*]+)?(?:ll?|[wzt])?[A-Za-z]", "%[%<>'m]"),
+    # These are for files that do not say which of their strings are formats.
+    "by-apple": _Format("", "(?!)", can_number=True),
+    "by-qt": _Format("", f"{_QT}|%L?n(?![a-z])"),
     **dict.fromkeys(("c++", "csharp", "python-brace", "rust"), _Format("{", _FIELD, r"\{\{|\}\}")),
-    **dict.fromkeys(("icu", "icu-message", "java", "perl-brace"), _Format("{", _USUAL["{"])),
-    "sh": _Format("$", r"\$(?:[A-Za-z_]\w*|\{[A-Za-z_]\w*\})"),
+    **dict.fromkeys(("icu", "icu-message", "like-icu", "java", "perl-brace"), _Format("{", _USUAL["{"])),
+    "sh": _Format("$", r"\$(?:[A-Za-z_]\w*|\{[A-Za-z_]\w*\}|[0-9{])"),
     **dict.fromkeys(("lisp", "scheme"), _Format("~", "~[0-9:@]*[ADSads]")),
 }
 _STRAY = {"%": "%", "{": "[{}]"}
@@ -82,6 +86,11 @@ class Syntax:
         return not (self.formats or self.guessed)
 
     @property
+    def is_strict(self) -> bool:
+        """Whether a format says what `%` starts."""
+        return any(_FORMATS[name].mark == "%" for name in self.formats)
+
+    @property
     def can_number(self) -> bool:
         return any(_FORMATS[name].can_number for name in self.formats)
 
@@ -90,7 +99,7 @@ class Syntax:
         """Whose rules say if an apostrophe makes a brace mere text."""
         if "java" in self.formats:
             return "java"
-        return "icu" if {"icu", "icu-message"}.intersection(self.formats) else ""
+        return "icu" if {"icu", "icu-message", "like-icu"}.intersection(self.formats) else ""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -103,9 +112,10 @@ class Syntax:
 
     def find(self, text: str, other: str) -> Iterator[re.Match[str]]:
         """Yield the placeholders in `text`. `%1` is also Turkish for 1%, so undeclared the `other` must have it."""
-        is_date = "%" in self.guessed and bool(_DATE_FORMAT.search(text))
+        are_dates = [bool(_DATE_FORMAT.search(side)) for side in (text, other)]
+        is_date = all(are_dates) if self.is_strict else any(are_dates)
         for match in self.pattern.finditer(text):
-            is_field_of_date = is_date and len(match[0].replace("-", "")) == 2 and match[0][0] == "%"
+            is_field_of_date = is_date and _FIELD_OF_DATE.fullmatch(match[0])
             if not (match["literal"] or is_field_of_date) and (not match["qt"] or match[0] in _qt_style_in(other)):
                 yield match
 

@@ -29,7 +29,9 @@ _NUMBERED_TAG = re.compile(r"(</?)([0-9]{1,4})( ?/?>)")  # as in Lingui and reac
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}  # XLIFF's two-part codes
 _ANGULAR_ID = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
 _TAG = re.compile(r"((?<!%)<(?!PRI)/?[A-Za-z0-9][^<>]{0,2000}>|(?<=%)</[A-Za-z0-9]+>)")  # not as in `%<PRIu64>`
-_SURELY_A_TAG = re.compile(r"</.*|.*/>|<(?:[abipu]|br|em|hr|li|span|strong|[a-z]+[0-9]+)>|<\w+ \s*[\w-]+=.*", re.DOTALL)
+_SURELY_A_TAG = re.compile(
+    r"</.*|.*/>|<(?:[abipu]|br|em|hr|li|span|strong|[a-z]+[0-9]+)>|<[\w:.-]+ \s*[\w-]+=.*", re.DOTALL
+)
 _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
 
 
@@ -75,7 +77,7 @@ def read_tags(segment: str, dialect: str | None = None, translation: str = "") -
 
 def with_escaped_tags(tokens: list[Token]) -> Iterator[Token]:
     """Find the tags that XML holds as text, such as `&lt;b&gt;`. Each keeps its spelling, and needs no partner."""
-    closed = set(re.findall(r"</(\w+)>", "".join(token.text for token in tokens)))
+    closed = set(re.findall(r"</([\w:.-]+)>", "".join(token.text for token in tokens)))
     for token in tokens:
         done = 0
         for found in _TAG.finditer(token.text):

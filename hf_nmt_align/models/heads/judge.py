@@ -35,7 +35,7 @@ class Contrast(nn.Module):
 
 
 class WordJudge(nn.Module):
-    def __init__(self, layers: int, width: int, contrast: int) -> None:
+    def __init__(self, layers: int, width: int, contrast: int = 0) -> None:
         super().__init__()
         self.word_class = nn.Sequential(nn.Dropout(0.3), nn.Linear(width, 32), nn.Tanh())
         self.views = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, _VIEWS * _VIEW_WIDTH, bias=False))
@@ -86,3 +86,15 @@ class WordJudge(nn.Module):
         if not self.contrast:
             return pad(self.output(states), (0, 1), value=-torch.inf)
         return torch.cat([self.output(states), self.contrast.reversal(states)], -1)
+
+
+def joint_verdict(first: Tensor, second: Tensor) -> Tensor:
+    """
+    Combine the logits of two judges, each (batch, words, 3).
+
+    The second has a `Contrast`, and has gone on to learn from opposites and from free translations of short strings.
+    That has made it slower to miss a phrase, so there the first counts for more, unless it is a negation.
+    """
+    missing, wrong, reversal = second.unbind(-1)
+    missing = torch.maximum(torch.lerp(first[..., 0], missing, 0.2), torch.minimum(missing, reversal))
+    return torch.stack([missing, (first[..., 1] + wrong) / 2, reversal], -1)

@@ -10,7 +10,7 @@ from ..precision import Adapter
 from .cell_block import CellBlock
 from .corrector import Corrector
 from .features import LinkFeatures
-from .judge import WordJudge
+from .judge import WordJudge, joint_verdict
 from .text_features import SHAPE_FEATURES
 
 _SHARPNESS = 20  # the cosines are multiplied by this before each softmax
@@ -35,7 +35,7 @@ class LinkHead(nn.Module):
         rank: That of an adapter for each linear layer of the encoder, or 0 for none.
         inner_width: The width of the encoder's feed-forward layers, for the adapters.
         languages: Those whose words its `WordJudge` can judge. With none it has no judge.
-        contrast: The size of the judge's `Contrast`. With 0 it cannot tell what reverses the meaning.
+        contrast: The size of its second judge's `Contrast`. With 0 it has none, and finds no reversed meaning.
         corrector: The arguments of its `Corrector`. Without one it cannot learn from a corpus.
     """
 
@@ -68,7 +68,8 @@ class LinkHead(nn.Module):
             self.views = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, _VIEWS * _VIEW_WIDTH, bias=False))
         block_shapes = [(width, width)] * 4 + [(width, inner_width), (inner_width, width)]
         self.adapters = nn.ModuleList(Adapter(*shape, rank) for shape in (block_shapes * max(layers) if rank else ()))
-        self.judge = WordJudge(len(layers), width, contrast) if languages else None
+        self.judge = WordJudge(len(layers), width) if languages else None
+        self.second_judge = WordJudge(len(layers), width, contrast) if contrast else None
         self.corrector = Corrector(**corrector) if corrector else None
 
     @property
@@ -108,3 +109,8 @@ class LinkHead(nn.Module):
     def logits(self, features: LinkFeatures) -> Tensor:
         """Return the logits to align by. A symmetric head averages `forward` over both directions of the pair."""
         return (self(features) + self(features.transposed()).mT) / 2 if self.symmetric else self(features)
+
+    def verdicts(self, features: LinkFeatures, links: Tensor) -> list[Tensor]:
+        """Return the logits of `Doubts` for the source's words and the target's, or nothing if it has no judge."""
+        first = list(self.judge(features, links)) if self.judge else []
+        return list(map(joint_verdict, first, self.second_judge(features, links))) if self.second_judge else first

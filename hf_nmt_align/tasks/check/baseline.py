@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -56,10 +56,9 @@ class Baseline:
     def accepts(self, entry: Entry) -> bool:
         return entry.key() in self._keys
 
-    def write(self, found: Iterable[Entry], files: Collection[str], kinds: Collection[str], stream: BinaryIO) -> None:
-        """Accept what was `found`. An old entry stays if its file or its kind has not been checked."""
-        names = set(map(self.name_of, files))
-        kept = [entry for entry in self.entries if entry.file not in names or entry.kind not in kinds]
+    def write(self, found: Iterable[Entry], is_checked: Callable[[Entry], bool], stream: BinaryIO) -> None:
+        """Accept what was `found`. An old entry stays unless it `is_checked`, and so would have been found again."""
+        kept = [entry for entry in self.entries if not is_checked(entry)]
         rows: list[Mapping[str, Any]] = [entry._asdict() for entry in sorted({*kept, *found})]
         text = json.dumps({"format_version": FORMAT_VERSION, "accepted": rows}, ensure_ascii=False, indent=1)
         stream.write(f"{text}\n".encode())

@@ -1,5 +1,6 @@
 """Find text that was not translated or is in the wrong language, and languages that the model does not know."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from ...core.sentences import Sentence
 
 # The identifier cannot be trusted to tell these apart.
 _CLOSE = "ar ary arz|zh wuu yue|en pcm|hr bs sr|id ms|no nn|es ext an|fr gcf gcr|uz uzs|ku sdh|he hbo|el grc"
+_SYMBOL = re.compile("[a-z]{1,3}(?::[a-z]{1,3})*")
 _LEAD = 12  # by which another language's log-likelihood must beat that of the expected one
 _LEAD_A_LETTER = 0.5
 _UNKNOWN_SHARE = 0.25
@@ -54,6 +56,8 @@ def is_copy(source: Sentence, target: Sentence) -> bool:
     if list(map(str.casefold, ours)) != list(map(str.casefold, theirs)):
         return False
     ordinary = [word for word in ours if not word[0].isupper() and not any(map(str.isdigit, word))]
+    if all(_SYMBOL.fullmatch(word) for word in ordinary) and not source.text.isupper():
+        ordinary = ordinary if source.text.rstrip()[-1:] in ".!?" else []  # symbols, as in `h:mm a` or `km/h`
     is_sentence = source.text.rstrip()[-1:] in ".!?。！？" and len(ours) > 2
     return len(ordinary) >= _LEAST_COPIED_WORDS + (not is_sentence and len(ordinary) < len(ours) - 1) or (
         is_sentence and (bool(ordinary) or source.text.isupper())

@@ -52,11 +52,10 @@ class LinkedPlaces:
         own = (word for word in self._partners(side, span) if words.issuperset(self._linked[1 - side, word]))
         return [self._sides[1 - side].offsets[word] for word in own]
 
-    def links_only_to(self, side: int, span: Span, other: Span) -> bool:
-        """Whether each of two spans is linked to no word outside the other."""
-        ours, theirs = set(self._words(side, span)), set(self._words(1 - side, other))
-        reach = {word + step for word in ours for step in (-1, 0, 1)}
-        return self._partners(side, span) <= theirs and self._partners(1 - side, other) <= reach
+    def links_only_to(self, source: Span, target: Span) -> bool:
+        """Whether two spans are linked only to each other, or to a word right beside the source's."""
+        reach = {word + step for word in self._words(0, source) for step in (-1, 0, 1)}
+        return self._partners(0, source) <= set(self._words(1, target)) and self._partners(1, target) <= reach
 
     def _neighbours_of(self, side: int, span: Span) -> tuple[dict[int, float], ...]:
         """Return the words before a span and those after it, each with its worth. A number or a comma ends them."""

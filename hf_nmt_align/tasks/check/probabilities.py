@@ -33,7 +33,8 @@ def word_probabilities(alignment: Alignment, doubts: Doubts) -> list[np.ndarray]
     """
     Return `unaccounted` for each side, raised a little for words that are weakly linked.
 
-    The judge passes an unlinked article. But beside a missing noun, that article is missing too.
+    The judge passes an unlinked article. But beside a missing noun, that article is missing too. And a target
+    that invents some words may have invented any.
     """
     sides, best_scores = [], best_link_scores(alignment.links, alignment.scores)
     for axis, (own, best) in enumerate(zip(doubts, best_scores, strict=True)):
@@ -42,7 +43,8 @@ def word_probabilities(alignment: Alignment, doubts: Doubts) -> list[np.ndarray]
             weak = 1 - np.nan_to_num(alignment.matrix).max(axis)
         fine = (1 - unaccounted(own)) * (1 - 0.1 * weak)
         beside = np.convolve(np.pad(1 - fine, 1), [0.5, 0, 0.5], "valid")[: len(own)]
-        sides.append(1 - fine * (1 - 0.5 * beside * weak))
+        spread = 0.5 * unaccounted(own).mean() if axis and len(own) else 0
+        sides.append(1 - fine * (1 - 0.5 * beside * weak) * (1 - spread))
     return sides
 
 

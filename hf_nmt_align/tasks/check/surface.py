@@ -14,6 +14,7 @@ _END = regex.compile(r"""(\.\.+|…+|[\p{Sentence_Terminal}:：;]+)?[\s\p{Cf}\p{
 _QUESTION_MARKS = "?？؟;՞"  # the last two are Greek and Armenian
 _UNPUNCTUATED = regex.compile(r"[\p{Thai}\p{Lao}]")
 _JAPANESE_QUESTION = regex.compile(r"\p{Hiragana}[。.]?\W*\Z")
+_SHORT = 100  # characters. A longer text may rightly end in a reported or rhetorical question on one side only
 _WORD = re.compile(r"[^ \t\r\n]+")
 _LOST_LETTER = regex.compile(r"\uFFFD|(?<![\w/=&.?-])\p{L}+\?+\p{Ll}+(?![\w=])|\?{2,} \?{2,}")
 
@@ -43,7 +44,8 @@ def punctuation_findings(texts: Sequence[str], languages: Sequence[str | None]) 
         other = 1 - names.index("a question mark")
         if any(mark in texts[other] for mark in _QUESTION_MARKS) or _JAPANESE_QUESTION.search(texts[other]):
             return
-        severity = "major" if names[other] == "a stop" else "minor"
+        is_plain = names[other] == "a stop" and max(map(len, texts)) <= _SHORT
+        severity = "major" if is_plain else "minor"
     side = int(names[1] != "no mark")
     start, end = endings[side][1]
     detail = f"the {SIDES[1 - side]} ends with {names[1 - side]}"

@@ -129,8 +129,10 @@ class CheckTask(Task):
             text = sides[SIDES.index(finding.side)]
             line = text[text.rfind("\n", 0, finding.start) + 1 :].partition("\n")[0]
             sides = [line * (side == finding.side) for side in SIDES]
-        file = baseline.name_of(self._locations.of_pair(pair)["file"])
-        return Entry(file, self._checker.languages_of(pair)[1] or "", sides[0], sides[1], finding.kind, finding.text)
+        return Entry(*self._scope(baseline, pair), sides[0], sides[1], finding.kind, finding.text)
+
+    def _scope(self, baseline: Baseline, pair: SentencePair) -> tuple[str, str]:
+        return baseline.name_of(self._locations.of_pair(pair)["file"]), self._checker.languages_of(pair)[1] or ""
 
     def blank(self) -> Result:
         return self.links.blank() | empty_report()
@@ -138,14 +140,23 @@ class CheckTask(Task):
     def outputs(self, path: StrPath | None, format: str | None) -> list[Output]:
         outputs = super().outputs(path, format)
         if self.update_baseline:
-            outputs.append(Output(self.baseline, _accepted_line, self._write_baseline))
+            outputs.append(Output(self.baseline, self._accepted_line, self._write_baseline))
         return outputs
 
-    def _write_baseline(self, lines: Iterator[list[list[str]]], stream: BinaryIO) -> None:
-        entries = (Entry(*fields) for line in lines for fields in line)
+    def _accepted_line(self, item: Item, result: Result | None) -> str:
+        """Say in which file and language a pair was checked, and what it had."""
+        if not (result and self._baseline and isinstance(item, SentencePair)):
+            return "\n"
+        return json_line([*self._scope(self._baseline, item), result["accepted"]]) + "\n"
+
+    def _write_baseline(self, lines: Iterator[Any], stream: BinaryIO) -> None:
+        scopes, found = set(), []
+        for file, language, entries in filter(None, lines):
+            scopes.add((file, language))
+            found += [Entry(*fields) for fields in entries]
         kinds = parse_kinds(self.kinds) - (set() if self.glossaries else {"term"})
         if self._baseline:
-            self._baseline.write(entries, self.pairs.paths, kinds, stream)
+            self._baseline.write(found, lambda old: (old.file, old.language) in scopes and old.kind in kinds, stream)
 
     def text(self, item: Item, result: Result | None) -> str:
         if self.format == "html":
@@ -204,10 +215,6 @@ class CheckTask(Task):
         verdict = f" {totals['failed']:,} of them fail the check." if totals["failed"] else " None fails the check."
         accepted = f" The baseline accepts {totals['accepted']:,} finding(s)." * bool(self._baseline)
         logger.info("%s%s%s", _summary(totals), verdict * bool(totals["flagged"]), accepted)
-
-
-def _accepted_line(item: Item, result: Result | None) -> str:
-    return json_line(result["accepted"] if result else []) + "\n"
 
 
 def _summary(totals: Mapping[str, int]) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,10 +13,12 @@ from ...core.languages import iso_code
 from ...core.sentences import Sentence
 from ...io.glossary_file import names_its_languages, read_glossary
 from ...io.text_file import StrPath
-from ...translation.glossary import Entries, Glossary
+from ...translation.glossary import Entries, Glossary, Term
 from .places import LinkedPlaces
 
 logger = logging.getLogger(__name__)
+
+_ACCESS_KEY = re.compile(r"[&_~](?=\w)")
 
 Languages = tuple[str | None, str | None]
 
@@ -72,7 +75,7 @@ def term_findings(
         if place:
             continue
         partners = [target[start:end] for start, end in places.partners(0, (term.start, term.end))]
-        if glossary.is_split_form(partners, term):
+        if glossary.is_split_form(partners, term) or _is_behind_access_key(target, term, glossary):
             continue
         # A term that comes twice may be left out the second time, or become a pronoun.
         is_repeat = term.source in given and all(len(word) <= 3 and word.isascii() for word in partners)
@@ -80,3 +83,9 @@ def term_findings(
         detail += f", not {' '.join(partners)!r:.60}" if partners else ""
         text = source.text[term.start : term.end]
         yield Finding("term", "source", term.start, term.end, text, 1.0, "minor" if is_repeat else "major", detail)
+
+
+def _is_behind_access_key(target: str, term: Term, glossary: Glossary) -> bool:
+    """Whether the target has the term with a mark in it, as in `Da&tei`."""
+    words = (Sentence.from_raw(_ACCESS_KEY.sub("", word)) for word in target.split() if _ACCESS_KEY.search(word))
+    return any(any(glossary.forms_in(word, term)) for word in words)

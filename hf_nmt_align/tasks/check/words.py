@@ -11,19 +11,19 @@ from .probabilities import doubts_of, unaccounted
 
 # All were chosen on development data, which docs/results.md names.
 _LIKELY = 0.4  # a finding spreads over the neighbours that are above this
-_SURE_MISSING = 0.6
+_SURE_MISSING = 0.5
 _SURE_WRONG = 0.85
 _RUN = 3
 # A longer sentence has more words to be wrong about, so there the judge must be surer. These are log odds.
 _PER_LOG_WORD = 1.6
-_LONG = 30  # words
+_LONG = 40  # words
 _REVERSED = {"critical": -2.2, "minor": -4.0}
 _WRONG_MAJOR = 0.5
 _LEAST_CRITICAL = 1.5
-_NEGATION = 1.0  # what it gains, as it has no partner to bear it out
+_NEGATION = 1.0  # what an unlinked one gains, as it has no partner to bear it out
 _LONE_OPINION = 2.0  # what an opposite loses if only one of its two words is doubted
 # What a side lacks is major if it comes to so many words, and if that times its share of the side comes to so much.
-_MAJOR_WORDS, _MAJOR_WEIGHT = 1.6, 0.35
+_MAJOR_WORDS, _MAJOR_WEIGHT = 1.6, 0.4
 _ALL_WRONG = 0.8
 
 _KIND_OF_MISSING = "omitted", "invented"
@@ -59,11 +59,13 @@ class _Words:
         self._sentences = alignment.pair.source, alignment.pair.translation
         self._has_judge = alignment.doubts is not None
         self._is_word = [np.array([any(map(str.isalnum, word)) for word in side.words], bool) for side in sides]
-        self._doubts = [
-            own * is_word[:, None] for own, is_word in zip(doubts_of(alignment), self._is_word, strict=True)
-        ]
-        self._totals = list(map(unaccounted, self._doubts))
         self._ends = np.array(alignment.links, dtype=int).reshape(-1, 2).T
+        is_code = [np.array([not word.strip() for word in side.words], float) for side in sides]
+        self._doubts = []
+        for side, own in enumerate(doubts_of(alignment)):
+            spells_out_code = self._of_partners(side, is_code[1 - side]) > 0  # as "no" does the count of a plural
+            self._doubts.append(own * (self._is_word[side] & ~spells_out_code)[:, None])
+        self._totals = list(map(unaccounted, self._doubts))
         self._groups = [
             np.zeros(len(side), int) for side in sides
         ]  # a document is judged a group of sentences at a time
@@ -96,9 +98,14 @@ class _Words:
         for side in (1, 0):  # an opposite is reported in the target, if it has a word there
             own, partners = _log_odds(reversed_[side]), _log_odds(self._of_partners(side, reversed_[1 - side]))
             is_negation = self._doubts[side][:, 0] > 0.5
-            log_odds = np.where(is_negation, own + _NEGATION, np.maximum((own + partners) / 2, own - _LONE_OPINION))
+            is_linked = np.isin(np.arange(len(own)), self._ends[side])  # as `no` is to "invalid", which may be right
+            log_odds = np.where(
+                is_negation,
+                own + np.where(is_linked, -_NEGATION / 2, _NEGATION),
+                np.maximum((own + partners) / 2, own - _LONE_OPINION),
+            )
             evidence = self._evidence(side, log_odds)
-            is_found = (evidence > _REVERSED["minor"]) & (log_odds > 0)
+            is_found = (evidence > _REVERSED["minor"]) & (np.maximum(log_odds, own * is_negation) > 0)
             is_critical = (evidence > _REVERSED["critical"]) & (log_odds > _LEAST_CRITICAL)
             if side:
                 is_reported = self._of_partners(0, is_found * 1.0 + is_critical)

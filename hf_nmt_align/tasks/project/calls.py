@@ -202,7 +202,8 @@ def project_squad(source: Any, target: Any, *, align: Align, strict: bool = True
         strict: Raise a bad question. If False, warn, give it no answers, and say why in its `error`.
 
     Returns:
-        A copy of `target` with its `answers` filled in. An answer that has no place is left out, with a warning.
+        A copy of `target` with its `answers` filled in. An answer that has no place is left out, with a warning. A
+        question that so loses all its answers says that in `error`.
 
     Example:
         >>> source = {"context": "The bridge opened in 1932.", "answers": [{"text": "1932", "answer_start": 21}]}

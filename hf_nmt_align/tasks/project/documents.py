@@ -15,6 +15,7 @@ from ...io.markup.markdown import blocks_of, labels_in
 from ...io.markup.segment import Conventions
 from ...io.markup.syntax import NO_PLACEHOLDERS
 from ...io.text_file import TextFile
+from ...projection.faults import code_faults
 from .answers import AnswersProjection, Group, fill_in, origin_of, question_groups
 from .kinds import ProjectionFiles, Result
 from .markup import NOT_REPAIRED, MarkupProjection, conventions_of
@@ -72,8 +73,12 @@ class UnitFiles(Document):
         return UnitProjection(source, conventions)
 
     def text(self, target: Unit, result: Result | None) -> str:
-        is_changed = result and (result["target"] != target.target or result["needs_review"])
-        return json_line(Repair(result["target"], result["needs_review"]) if result and is_changed else None) + "\n"
+        if result is None:  # it stays as it was, but must not be used if that would break a program
+            faults = code_faults(target.source, target.target, target.conventions)
+            repair = Repair(target.target, any(fault.severity == "critical" for fault in faults))
+        else:
+            repair = Repair(result["target"], result["needs_review"])
+        return json_line(repair if repair != (target.target, False) else None) + "\n"
 
     def about(self, target: Unit) -> dict[str, Any]:
         return {"id": target.id} | ({} if target.plural_form is None else {"plural_form": target.plural_form})

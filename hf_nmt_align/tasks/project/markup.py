@@ -113,6 +113,8 @@ class MarkupProjection(Projection):
         for element in shown:
             if places[element].is_doubtful and places[element].by not in _PROBLEMS:
                 yield f"{element.opening:.60} may not be in the right place"
+        if self._target != self._given[1] and "like-icu" in self._conventions.syntax.formats:
+            yield "an apostrophe was doubled, as other messages of the file are ICU's"
         for fault in code_faults(self._given[0], tagged, self._conventions):
             if fault.severity == "critical":
                 yield f"{fault.code or 'the message'!r:.60} {NOT_REPAIRED}: {fault.cause}"

@@ -21,6 +21,8 @@ class Agreement(IntEnum):
 
 
 def has_same_value(one: Quantity, other: Quantity) -> bool:
+    if one.role and other.role and one.role != other.role:
+        return False
     if one.is_exact_hour and other.is_exact_hour:
         return bool(one.values & other.values)
     return bool(one.values & (other.values | other.variants) or one.variants & other.values)
@@ -66,6 +68,15 @@ def _is_rounded(short: Quantity, long: Quantity) -> bool:
     """As "1.2 million" is 1,234,567."""
     pairs = product(short.values, long.values) if short.numeral.unscaled and not long.numeral.unscaled else ()
     return any(abs(float(value - exact)) < min(_step(value) / 2, _CLOSE * abs(float(value))) for value, exact in pairs)
+
+
+def name_parts_of_date(quantity: Quantity, locale: Locale | None) -> None:
+    """If it is a date that can be read in only one way, say which part is the month, and which the day."""
+    dates = dates_of(quantity, locale)
+    if len(dates) == 1:
+        ((_, month, day),) = dates
+        for part in quantity.parts[1:] if max(quantity.parts[0].values) > 31 else quantity.parts[:2]:
+            part.role = "" if month == day else "month" if month in part.numeral.values else "day"
 
 
 def dates_of(quantity: Quantity, locale: Locale | None) -> set[tuple[int, int, int]]:

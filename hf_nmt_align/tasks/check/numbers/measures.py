@@ -23,6 +23,7 @@ _UNITS = """
     speed-meter-per-second speed-knot duration-century duration-decade duration-year duration-month duration-week
     duration-day duration-hour duration-minute duration-second duration-millisecond temperature-celsius
     temperature-fahrenheit digital-byte digital-kilobyte digital-megabyte digital-gigabyte digital-terabyte
+    digital-kilobit digital-megabit digital-gigabit power-milliwatt
     pressure-bar pressure-hectopascal pressure-pound-force-per-square-inch power-watt power-kilowatt power-megawatt
     power-horsepower energy-kilocalorie energy-kilojoule energy-kilowatt-hour electric-volt electric-ampere
     electric-milliampere frequency-hertz frequency-kilohertz frequency-megahertz frequency-gigahertz concentr-percent
@@ -37,6 +38,8 @@ _MORE_NAMES = {
     "µg": "microgram",
     "kph": "kilometer-per-hour",
     "％": "percent",
+    **{f"{prefix[0]}iB": f"{prefix}byte" for prefix in ("kilo", "mega", "giga", "tera")},
+    **{f"{prefix[0]}{rate}": f"{prefix}bit" for prefix in ("kilo", "mega", "giga") for rate in ("bps", "bit")},
     "ºC": "celsius",
     "℃": "celsius",
     "ºF": "fahrenheit",
@@ -131,13 +134,19 @@ def _in_pint(unit: str) -> str:
     return name.replace("pound-force", "force_pound").replace("-per-", "/").replace("-", "_")
 
 
+@cache
+def _conversion(unit: str, other: str) -> tuple[float, float] | None:
+    """Return the factor and the offset that turn one unit into another, unless that measures something else."""
+    if is_currency(unit) or is_currency(other) or unit.endswith(("byte", "bit")) != other.endswith(("byte", "bit")):
+        return None
+    zero, one = (_registry().Quantity(value, _in_pint(unit)) for value in (0, 1))
+    if not one.is_compatible_with(_in_pint(other)):
+        return None
+    offset = float(zero.to(_in_pint(other)).magnitude)
+    return float(one.to(_in_pint(other)).magnitude) - offset, offset
+
+
 def converted(value: float, unit: str, other: str) -> list[float]:
-    """Return the value in the `other` unit, unless that measures something else. Degrees may also be a difference."""
-    if is_currency(unit) or is_currency(other) or unit.endswith("byte") != other.endswith("byte"):
-        return []
-    quantity = _registry().Quantity(value, _in_pint(unit))
-    if not quantity.is_compatible_with(_in_pint(other)):
-        return []
-    size = float(quantity.to(_in_pint(other)).magnitude)
-    zero = float(_registry().Quantity(0, _in_pint(unit)).to(_in_pint(other)).magnitude)
-    return [size, size - zero]
+    """Return each value that it may have in the `other` unit. Degrees may be a temperature, or a difference."""
+    conversion = _conversion(unit, other)
+    return [value * conversion[0] + conversion[1], value * conversion[0]] if conversion else []

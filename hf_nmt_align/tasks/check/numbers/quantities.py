@@ -6,20 +6,24 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import pairwise
 
+import regex
 from babel import Locale
 
 from ....core.links import Span
 from .measures import currency_signs, unit_names
 from .numerals import Numeral, NumeralReader, with_ascii_digits
-from .vocabulary import day_periods, is_letter, minus_word
+from .vocabulary import day_periods, hour_word, is_letter, minus_word, month_names
 
 _IDIOM = re.compile(r"\b24[/x×]7\b")
-_MINUS = re.compile(r"(?:^|(?<![0-9%] )(?<=[\s(:=为是は]))[-−–]$")
+# A dash after a word or a number is a hyphen, or joins a range, as in "3 -5" and `3天-5天`.
+_MINUS = regex.compile(r"(?<![\p{Latin}\p{Cyrillic}\p{Greek}\d%°)\].,-]|[\d%] |\d\p{L}{1,2})[-−–]$|(?<=\D,)[-−–]$")
+_CENTS = re.compile(r"(?i)p\b(?!\.m)| ?(?:¢|pence|c[eé]nt(?:s?\b|avo|im|esim)|цент)")
+_POWER = regex.compile(r"(?<=\b[ck]m|\bm|\bft)[23]\b")
 _BEFORE_UNIT = re.compile(r"[ \xa0\u202f-]?(?:de |d['’]|di |of |个|個|か|ヶ|多)?")
 _MINUTES = re.compile(r"[:h.]([0-5][0-9])(?::[0-5][0-9])?(?![0-9])")
 _ONE_WORD = re.compile(r"\s?[^\W\d]{1,7}\s")
 _RANGE = re.compile(r"\s?(?:[-–—~～/]|[^\s\d,.;]{1,4})\s?")
-_MAY_BE_SEVERAL = re.compile(r"\d\d?\.(?:\d\d(?!\d)|\d\.)|\d+\s\d{3}")  # as the time 17.30, or the date 6.5.
+_MAY_BE_SEVERAL = re.compile(r"\d\d?\.(?:\d\d(?!\d)|\d\.)|\d+\s\d{3}|\d/")  # as the time 17.30, or the date 6.5.
 _TENTHS = "折割成"  # 8折 is 80% of the price, and so 20% off
 _BUDDHIST_ERA = 543
 
@@ -34,6 +38,7 @@ class Quantity:
         variants: Others by which a translation may rightly give it, as "6 Uhr" does "6 pm".
         units: Each that its unit or currency may be.
         implied_units: Those of the number after it, which it may share, as in "2 to 3 miles".
+        role: `hour`, `minute`, `day` or `month`, if it is known to be one.
         is_exact_hour: Whether it is an hour whose half of the day is named.
         is_optional: Whether a translation needs no counterpart, as for the zeros of 8:00.
         parts: The numbers of a date, a time or a version, which a translation may write apart.
@@ -46,6 +51,7 @@ class Quantity:
     variants: Set[Decimal] = frozenset()
     units: Set[str] = frozenset()
     implied_units: Set[str] = frozenset()
+    role: str = ""
     is_exact_hour: bool = False
     is_optional: bool = False
     parts: list["Quantity"] = field(default_factory=list)
@@ -55,7 +61,8 @@ class QuantityReader:
     """`locale` is the text's, if it is known. The words are those of `spoken`, which may be a guess."""
 
     def __init__(self, text: str, locale: Locale | None, spoken: Locale) -> None:
-        self._text = _IDIOM.sub("    ", with_ascii_digits(text))
+        text = _IDIOM.sub("    ", with_ascii_digits(text))
+        self._text = _POWER.sub(lambda power: "²" if power[0] == "2" else "³", text)
         self._locale, self._spoken = locale, spoken
 
     def quantities(self) -> list[Quantity]:
@@ -72,6 +79,9 @@ class QuantityReader:
         self._read_sign(quantity)
         self._read_hour(quantity)
         typed = self._text[slice(*span)]
+        self._read_role(quantity, typed)
+        if _CENTS.match(self._text, numeral.end):
+            quantity.variants = {value / 100 for value in quantity.values}
         if numeral.unscaled and numeral.end - numeral.scale_start < 3 and typed[-1].isascii():
             self._read_as_symbol(quantity)
         if re.fullmatch(r"(19|20)\d0|1\d00", typed):  # the 1990s are the 90s of the 20th century
@@ -85,6 +95,19 @@ class QuantityReader:
         if not numeral.is_spelt and (not numeral.values or _MAY_BE_SEVERAL.match(self._text, numeral.start)):
             quantity.parts = list(self._parts(span))
         return quantity
+
+    def _read_role(self, quantity: Quantity, typed: str) -> None:
+        start, end = quantity.span
+        if typed.lower() in month_names(self._spoken).meanings:
+            quantity.role = "month"
+        elif re.fullmatch(r"\d:[0-5]\d", self._text[max(start - 2, 0) : end]):
+            quantity.role = "minute"
+        elif re.match(r":[0-5]\d", self._text[end : end + 3]):
+            quantity.role = "hour"
+        word = hour_word(self._spoken)
+        is_time = quantity.role == "hour" or (word and self._text[end : end + 6].lstrip().startswith(word))
+        if is_time and typed.isdecimal() and 12 < int(typed) <= 24:  # "17 Uhr" is the 5 of "from 9 to 5"
+            quantity.variants, quantity.is_exact_hour = {Decimal(typed) - 12}, True
 
     def _parts(self, span: Span) -> Iterator[Quantity]:
         for digits in re.compile("[0-9]{1,60}").finditer(self._text, *span):
@@ -116,7 +139,11 @@ class QuantityReader:
         found = names.starting_at(self._text, after_space) or names.starting_at(self._text, after_word)
         # The s of "1990s" is no second, and nor is the l of "l'an" a litre.
         is_part_of_word = found and (self._text[end : found[0]] == "s" or self._text.startswith(("'", "’"), found[0]))
-        return None if is_part_of_word else found
+        if not found or is_part_of_word:
+            return None
+        # Only its case tells `mW` from `MW`.
+        other_prefix = "mega" if self._text[after_space] == "m" else "milli"
+        return found[0], {unit for unit in found[1] if not unit.startswith(other_prefix)} or found[1]
 
     def _read_as_symbol(self, quantity: Quantity) -> None:
         """The m of `5 m` may be a million or a metre."""
@@ -128,15 +155,16 @@ class QuantityReader:
 
     def _read_sign(self, quantity: Quantity) -> None:
         before = self._text[: quantity.extent[0]]
-        sign = _MINUS.search(before, max(len(before) - 1, 0))
+        sign = _MINUS.search(before[-5:])
         word = minus_word(self._spoken)
         is_spelt = (
             word and before[-20:].rstrip().lower().endswith(word) and not is_letter(before.rstrip()[: -len(word)][-1:])
         )
         if sign and not quantity.numeral.is_spelt:
             quantity.values = {-value for value in quantity.values}
-            quantity.span = quantity.span if quantity.extent[0] < quantity.span[0] else (sign.start(), quantity.span[1])
-            quantity.extent = sign.start(), quantity.extent[1]
+            start = quantity.extent[0] - 1
+            quantity.span = quantity.span if quantity.extent[0] < quantity.span[0] else (start, quantity.span[1])
+            quantity.extent = start, quantity.extent[1]
         elif is_spelt:  # in French, the same word means "less"
             quantity.variants = {-value for value in quantity.values}
 

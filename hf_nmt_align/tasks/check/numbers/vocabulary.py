@@ -112,16 +112,32 @@ def _spellings(language: str) -> Iterator[tuple[str, int]]:
             names += [f"{stem}-{case}" for case in _CASES]
     for name in {sample(name): name for name in ("numbering", *names)}.values():
         yield from ((_speller(language, name)(number), number) for number in _SPELT)
+    spell = _speller(language)
+    yield spell(103).removesuffix(spell(3)), 100  # Spanish has `cien`, but `ciento tres`
 
 
 @lru_cache(maxsize=64)
 def number_words(locale: Locale) -> Names[int]:
     """The numbers up to 100 and the hundreds, in each gender and case, and the months."""
     words = [(word, number) for word, number in _spellings(locale.language) if not re.search(r"\d", word)]
+    return Names([*words, *_months(locale), *_MORE_WORDS.get(locale.language, {}).items()])
+
+
+def _months(locale: Locale) -> Iterator[tuple[str, int]]:
     for widths in locale.months.values():
-        words += [(name, number) for number, name in widths["wide"].items() if not regex.search(r"\d", name)]
-        words += [(name.rstrip("."), number) for number, name in widths["abbreviated"].items() if name[:3].isalpha()]
-    return Names([*words, *_MORE_WORDS.get(locale.language, {}).items()])
+        yield from ((name, number) for number, name in widths["wide"].items() if not re.search(r"\d", name))
+        yield from ((name.rstrip("."), number) for number, name in widths["abbreviated"].items() if name[:3].isalpha())
+
+
+@lru_cache(maxsize=64)
+def month_names(locale: Locale) -> Names[int]:
+    return Names(_months(locale))
+
+
+@lru_cache(maxsize=64)
+def hour_word(locale: Locale) -> str:
+    """Such as the German `Uhr`. Most languages have none."""
+    return re.sub(r"^H+|['\s]", "", locale.datetime_skeletons["H"].pattern)
 
 
 @lru_cache(maxsize=64)
