@@ -18,7 +18,14 @@ from hf_nmt_align.io.l10n.bilingual import Repair
 
 PARTS = ("untouched", "planted", "repairs", "time")
 #: Model-labelled: the lines of the units whose translations really have a major fault.
-FAULTY: dict[str, set[int]] = {}
+FAULTY = {
+    "ngx-i18nsupport.de-en.xliff20.xlf": {21, 31},  # a clause is left out
+    "okapi-bpt-ph.xliff11.xlf": {13, 18},  # a remark is added; a copy
+    "okapi-g-x.xliff12.xlf": {21, 25, 29, 33},  # copies
+    "okapi-paragraphs.en-de.tmx": {21},  # a code is lost
+    "tiny-translator.en-de.xliff12.xlf": {345},  # a copy
+    "wtforms.ru.po": {65, 70},  # "at least" and "at most" have become "more than" and "less than"
+}
 FAULTS = {
     "A number changed": plant.number_changed,
     "A number lost": plant.number_lost,

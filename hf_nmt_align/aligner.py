@@ -317,11 +317,10 @@ class Aligner(Linker):
 
     def _if_judgeable(self, item: Item) -> Item:
         """The judge was taught on sentences. In an article it misses even a lost one, so that goes in parts."""
-        if (
-            self._gives_doubts
-            and isinstance(item, SentencePair)
-            and max(len(item.source), len(item.translation)) > _MOST_JUDGED_WORDS
-        ):
+        if not (self._gives_doubts and isinstance(item, SentencePair)):
+            return item
+        shorter, longer = sorted([len(item.source), len(item.translation)])
+        if longer > _MOST_JUDGED_WORDS and shorter > _MOST_JUDGED_WORDS / 2:  # else most of one side is plainly lost
             return TooLongPairError("the pair is too long to judge in one piece", item.origin)
         return item
 

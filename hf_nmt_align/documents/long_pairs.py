@@ -2,7 +2,7 @@
 
 import logging
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -29,6 +29,7 @@ _CLOSING = regex.compile(r"[\p{Pe}\p{Pf}]")
 _CHUNKS_A_WINDOW = 8
 _MOST_PIECES = 320  # in a longer part, links get worse
 _LEAST_BALANCE = 0.3
+_LEAST_FOUND = 0.4
 _MISSING = 0.95  # the probability given to the words of a sentence that has no counterpart
 
 AlignParts = Callable[[Sequence[Item]], list[Alignment | BadPairError]]
@@ -53,7 +54,8 @@ def align_in_parts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None, a
     groups = pair_passages(list(map(_passages, sides, spans)), model)
     if seem_unrelated(groups, model):
         logger.warning("%s", BadPairError(f"{UNRELATED}.", pair.origin))
-    runs = list(_joined([_words_of(group, spans) for group in groups], costs))
+    paired = [_words_of(group, spans) for group in groups]
+    runs = list(_joined(paired, costs))
     parts = [part for run in runs if all(run) for part in _parts(run, sides, costs, room, model)]
 
     links: dict[Link, float] = {}
@@ -73,9 +75,22 @@ def align_in_parts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None, a
                     True,
                     values[own[k].start - words[k].start :][: len(own[k])],
                 )
+    for side, words in _left_out(paired, links):
+        doubts[side][words.start : words.stop] = _MISSING, 0, 0
     judged = Doubts(*doubts) if is_judged else None
     unknown_words = whole.unknown_words().get(0, ())
     return Alignment(pair, links, None, prefix_words, unknown_words=unknown_words, doubts=judged, groups=runs)
+
+
+def _left_out(runs: Sequence[tuple[range, range]], links: Mapping[Link, float]) -> Iterator[tuple[int, range]]:
+    """Yield the side and the words of each unpaired sentence that found few words of its own beside it."""
+    ends = np.array(list(links), int).reshape(-1, 2).T
+    for run in (run for run in runs if not all(run)):
+        side = int(not run[0])
+        is_inside = (run[side].start <= ends[side]) & (ends[side] < run[side].stop)
+        own_partners = np.setdiff1d(ends[1 - side][is_inside], ends[1 - side][~is_inside])
+        if len(own_partners) < _LEAST_FOUND * len(run[side]):
+            yield side, run[side]
 
 
 def _piece_counts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None) -> tuple[Encoded, list[np.ndarray], int]:

@@ -130,6 +130,7 @@ def test_escaped_tags_come_back_as_they_came(repaired):
     text = repaired("a.xlf", (FILES / "cdata.xlf").read_bytes(), *["0-0 1-1 2-2 3-3"] * 2)
     assert "<![CDATA[Öffne die <b>Tür</b>.]]>" in text and "Öffne die &lt;b&gt;Tür&lt;/b&gt;." in text
     assert project("&lt;a-b&gt;c&lt;/a-b&gt;", "x", dialect="xliff")["target"] == "&lt;a-b&gt;x&lt;/a-b&gt;"
+    assert project("&lt;b&gt;c&lt;/b&gt;", "&lt;b&gt;x", dialect="xliff")["target"] == "&lt;b&gt;x&lt;/b&gt;"
 
 
 def test_xcodes_plural_forms_stay(repaired):

@@ -13,7 +13,7 @@ from joint_training import summed_loss
 from lessons import Lesson, Teacher
 from ntrex import Linked, Ntrex, ParallelText
 from opposites import OPPOSITES
-from reversals import ReversalTeacher
+from reversals import ReversalTeacher, with_converses_allowed
 from torch import Tensor, nn
 from tqdm import tqdm
 from vocabulary import ENGLISH_NEGATION, Vocabulary
@@ -79,7 +79,7 @@ def judge_lessons(aligner: Aligner, ntrex: Ntrex, chromium: Chromium) -> list[Le
         *ReversalTeacher(chromium, vocabulary, 4).harder(strings),
     ]
     random.Random(0).shuffle(lessons)
-    return lessons
+    return list(map(with_converses_allowed, lessons))
 
 
 @torch.no_grad()

@@ -15,11 +15,21 @@ REVERSED = np.nan, np.nan, 1
 
 _AUXILIARY = re.compile("is|are|was|were|will|would|can|could|must|should|may|has|have|had")
 _IRREGULAR = {"can't": "can", "cannot": "can", "won't": "will", "without": "with", "never": "always"}
+_CONVERSES = {"sent", "received", "gave", "took", "given", "taken"}
 _NEGATIVE = 0.7  # a word of that negativity is a negation
 
 
 def _cased_like(model: str, word: str) -> str:
     return word[0].upper() + word[1:] if model[0].isupper() else word
+
+
+def with_converses_allowed(lesson: Lesson) -> Lesson:
+    """A translator may turn "she sent you a file" into "you received a file from her", so that swap is no fault."""
+    are_reversed = [faults[:, 2] == 1 for faults in lesson.faults]
+    words = {side[k] for side, mask in zip(lesson.sides, are_reversed, strict=True) for k in np.flatnonzero(mask)}
+    if words.isdisjoint(_CONVERSES) or min(map(len, lesson.sides)) < 4:
+        return lesson
+    return lesson.marked(0, are_reversed[0], FINE).marked(1, are_reversed[1], FINE)
 
 
 def _joined(first: Lesson, second: Lesson) -> Lesson:

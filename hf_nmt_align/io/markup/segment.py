@@ -184,9 +184,11 @@ def parse_pair(source: str, target: str, conventions: Conventions) -> tuple[Segm
     dialect, syntax = conventions.dialect, conventions.syntax
     if dialect == "markdown" and len(target) <= MAX_CHARACTERS:
         target = with_code_restored(_read(source, conventions, "source"), target)
-    theirs = [plain_text(target)] if dialect in (None, "dita") else _read(target, conventions, "target")
+    theirs = (
+        [plain_text(target)] if dialect in (None, "dita") else _read(target, conventions, "target", other_side=source)
+    )
     translation = "".join(token.text for token in theirs)
-    ours, lacking = _read(source, conventions, "source", translation), set()
+    ours, lacking = _read(source, conventions, "source", translation, target), set()
     if not syntax.is_empty:
         quoting = syntax.quoting or "icu" * any(icu.has_branches(token.text) for token in ours)
         message, translated = icu.read_message(ours, "source", quoting), icu.read_message(theirs, "target", quoting)
@@ -200,7 +202,8 @@ def parse_pair(source: str, target: str, conventions: Conventions) -> tuple[Segm
     return Segment.of(ours, "source", translation, syntax), Segment.of(theirs, "target", source, syntax), lacking
 
 
-def _read(markup: str, conventions: Conventions, side: str, translation: str = "") -> list[Token]:
+def _read(markup: str, conventions: Conventions, side: str, translation: str = "", other_side: str = "") -> list[Token]:
+    """`translation` is the target's plain text, and `other_side` is markup."""
     dialect = conventions.dialect
     if len(markup) > MAX_CHARACTERS:
         raise BadPairError(f"the {side} has {len(markup):,} characters; the limit is {MAX_CHARACTERS:,}")
@@ -210,7 +213,7 @@ def _read(markup: str, conventions: Conventions, side: str, translation: str = "
         tokens = read_tags(markup, dialect, translation)
     except BadPairError as error:
         raise BadPairError(f"the {side} {error.cause}") from None
-    return list(with_escaped_tags(tokens)) if dialect in XML_DIALECTS else tokens
+    return list(with_escaped_tags(tokens, other_side)) if dialect in XML_DIALECTS else tokens
 
 
 def html_name(tag: Token) -> str:

@@ -8,6 +8,7 @@ prefixes, keeps every tag as it was typed, and has no means to load or expand a 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from html import unescape
 from html.parser import HTMLParser
 from itertools import accumulate
 from typing import Literal
@@ -29,9 +30,7 @@ _NUMBERED_TAG = re.compile(r"(</?)([0-9]{1,4})( ?/?>)")  # as in Lingui and reac
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}  # XLIFF's two-part codes
 _ANGULAR_ID = re.compile(r"(START|CLOSE)_(\w+?)(?:_[0-9]+)?")
 _TAG = re.compile(r"((?<!%)<(?!PRI)/?[A-Za-z0-9][^<>]{0,2000}>|(?<=%)</[A-Za-z0-9]+>)")  # not as in `%<PRIu64>`
-_SURELY_A_TAG = re.compile(
-    r"</.*|.*/>|<(?:[abipu]|br|em|hr|li|span|strong|[a-z]+[0-9]+)>|<[\w:.-]+ \s*[\w-]+=.*", re.DOTALL
-)
+_SURELY_A_TAG = re.compile(r"</.*|.*/>|<(?:br|hr|[a-z]+[0-9]+)>|<[\w:.-]+ \s*[\w-]+=.*", re.DOTALL)
 _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
 
 
@@ -75,9 +74,9 @@ def read_tags(segment: str, dialect: str | None = None, translation: str = "") -
     return list(map(_as_two_part_code, with_code_hidden(tokens, dialect, translation)))
 
 
-def with_escaped_tags(tokens: list[Token]) -> Iterator[Token]:
-    """Find the tags that XML holds as text, such as `&lt;b&gt;`. Each keeps its spelling, and needs no partner."""
-    closed = set(re.findall(r"</([\w:.-]+)>", "".join(token.text for token in tokens)))
+def with_escaped_tags(tokens: list[Token], other_side: str) -> Iterator[Token]:
+    """Find the tags that XML holds as text, such as `&lt;b&gt;`. A bare one that neither side closes stays text."""
+    closed = set(re.findall(r"</([\w:.-]+)>", "".join(token.text for token in tokens) + unescape(other_side)))
     for token in tokens:
         done = 0
         for found in _TAG.finditer(token.text):

@@ -17,7 +17,7 @@ _RUN = 3
 # A longer sentence has more words to be wrong about, so there the judge must be surer. These are log odds.
 _PER_LOG_WORD = 1.6
 _LONG = 40  # words
-_REVERSED = {"critical": -2.2, "minor": -4.0}
+_REVERSED = {"critical": -1.9, "minor": -4.0}
 _WRONG_MAJOR = 0.5
 _LEAST_CRITICAL = 1.5
 _NEGATION = 1.0  # what an unlinked one gains, as it has no partner to bear it out
@@ -34,6 +34,8 @@ def word_findings(alignment: Alignment, sides: Sequence[Sentence]) -> list[Findi
     source = alignment.pair.source
     if not len(alignment.pair.translation):  # a model's own translation may be empty
         return [Finding("omitted", "source", 0, len(source.text), source.text, 1.0, "critical")]
+    if alignment.doubts and max(side.max(initial=0) for side in alignment.doubts) < _LIKELY / 2:
+        return []  # as for most pairs
     words = _Words(alignment, sides)
     reversals = list(words.reversals()) if alignment.doubts else []
     missing = [list(words.missing(side)) for side in (0, 1)]
@@ -104,6 +106,7 @@ class _Words:
                 own + np.where(is_linked, -_NEGATION / 2, _NEGATION),
                 np.maximum((own + partners) / 2, own - _LONE_OPINION),
             )
+            log_odds[own < -1] = -np.inf  # it is another of its partner's words that is in doubt
             evidence = self._evidence(side, log_odds)
             is_found = (evidence > _REVERSED["minor"]) & (np.maximum(log_odds, own * is_negation) > 0)
             is_critical = (evidence > _REVERSED["critical"]) & (log_odds > _LEAST_CRITICAL)
