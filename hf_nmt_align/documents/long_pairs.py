@@ -75,8 +75,8 @@ def align_in_parts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None, a
                     True,
                     values[own[k].start - words[k].start :][: len(own[k])],
                 )
-    for side, words in _left_out(paired, links):
-        doubts[side][words.start : words.stop] = _MISSING, 0, 0
+    for side, sentence in _left_out(paired, links):
+        doubts[side][sentence.start : sentence.stop] = _MISSING, 0, 0
     judged = Doubts(*doubts) if is_judged else None
     unknown_words = whole.unknown_words().get(0, ())
     return Alignment(pair, links, None, prefix_words, unknown_words=unknown_words, doubts=judged, groups=runs)

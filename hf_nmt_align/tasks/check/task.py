@@ -226,7 +226,7 @@ def _summary(totals: Mapping[str, int]) -> str:
     return text
 
 
-def _as_paths(given: object) -> list[StrPath]:
+def _as_paths(given: Any) -> list[StrPath]:
     paths = list(given) if isinstance(given, list | tuple) else [given]
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise AlignmentError(f"Expected paths or a `Corpus`, got {given!r:.60}. A dataset goes in `Corpus(dataset)`.")
