@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 _RUN_OPTIONS = ("max_tokens", "corpus", "generate_kwargs", "adapt")  # these are not saved with the model
 _UNSAVED_NAME = "<aligner "
 
-_MOST_JUDGED_WORDS = 120
+_MOST_JUDGED_WORDS = 100
 
 
 @dataclass(eq=False, repr=False)
@@ -319,7 +319,9 @@ class Aligner(Linker):
         """The judge was taught on sentences. In an article it misses even a lost one, so that goes in parts."""
         if not (self._gives_doubts and isinstance(item, SentencePair)):
             return item
-        shorter, longer = sorted([len(item.source), len(item.translation)])
+        shorter, longer = sorted(
+            sum(word[:1].isalnum() for word in side.words) for side in (item.source, item.translation)
+        )
         if longer > _MOST_JUDGED_WORDS and shorter > _MOST_JUDGED_WORDS / 2:  # else most of one side is plainly lost
             return TooLongPairError("the pair is too long to judge in one piece", item.origin)
         return item
