@@ -175,7 +175,8 @@ class VariablePlacer:
         places = {}
         for k, variable in enumerate(variables):
             spare = len(self._target[offset:end].split("\n")[0].rstrip("\r"))
-            takes_space = spare > 0 and (needs[k] or spare > sum(needs[k + 1 :]))
+            is_one_word = self._target.startswith("\u202f\u202f", offset)  # Unicode joins narrow no-break spaces
+            takes_space = spare > 0 and not is_one_word and (needs[k] or spare > sum(needs[k + 1 :]))
             offset += takes_space
             places[variable] = Place(offset, offset, by, space_before=needs[k] and not takes_space)
         places[last].space_after = needs[-1] and offset == end

@@ -210,6 +210,11 @@ def test_the_guarantees_hold_for_any_tree_and_any_links(tree, target, data):
     assert tagged.count("%s") == target.count("%s")
 
 
+def test_a_variable_does_not_split_narrow_spaces():
+    row = {"source": '<x id="1"/> w', "target": "\u202f\u202f z", "links": [], "scores": []}
+    assert project_markup(row)["target"] == '<x id="1"/>\u202f\u202f z'
+
+
 def test_the_command(cli, write):
     source = write("en", "We <b>like</b> it\n<b>broken\na <i>b</i> c\nplain\n")
     target = write("de", "Wir mögen es \nkaputt\nx z\nA & B\n")
