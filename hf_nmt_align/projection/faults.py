@@ -58,6 +58,10 @@ def code_faults(source: str, target: str, conventions: Conventions) -> list[Code
     return list(dict.fromkeys(faults))
 
 
+def critical_faults(source: str, target: str, conventions: Conventions) -> list[CodeFault]:
+    return [fault for fault in code_faults(source, target, conventions) if fault.severity == "critical"]
+
+
 def _added(source: str, target: str, conventions: Conventions) -> Iterator[CodeFault]:
     try:
         theirs, ours, _ = parse_pair(target, source, conventions)

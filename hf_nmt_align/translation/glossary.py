@@ -1,8 +1,11 @@
 """Find a glossary's terms in a sentence, and their translations in its target."""
 
+import os
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
@@ -13,6 +16,8 @@ from ..core.languages import iso_code
 from ..core.lemmas import has_lemmas, is_known_word, lemmatizer
 from ..core.links import Span
 from ..core.sentences import UNSPACED_SCRIPT, Sentence
+from ..io.glossary_file import read_glossary
+from ..io.text_file import StrPath
 from ..projection.edges import elided_length, suffix_length
 from ..projection.projector import words_touching
 
@@ -186,6 +191,24 @@ class Glossary:
         stem = _key(wanted)[:-1] if len(wanted) > _LEAST_IN_COMPOUND else _key(wanted)
         longest = len(wanted) + _LONGEST_ENDING * (len(wanted) >= _LEAST_IN_COMPOUND)
         return _key(word).startswith(stem) and len(word) <= longest
+
+
+def require_glossary_file(terms: StrPath | Entries | None) -> None:
+    """Raise if `terms` is a path, and there is no such file."""
+    if isinstance(terms, str | os.PathLike) and not os.path.exists(terms):  # noqa: PTH110 (`Path` raises for a long text)
+        raise AlignmentError(f"There is no glossary {terms!s:.200}. Give a file, or a list of pairs.")
+
+
+def open_glossary(terms: StrPath | Entries, src_lang: str | None, tgt_lang: str | None) -> Glossary:
+    if not isinstance(terms, str | os.PathLike):
+        return Glossary(terms, src_lang, tgt_lang)
+    status = Path(terms).stat()
+    return _glossary_in(os.fspath(terms), (status.st_ino, status.st_size, status.st_mtime_ns), src_lang, tgt_lang)
+
+
+@lru_cache(maxsize=4)  # a server calls its pipeline with the same file again and again
+def _glossary_in(path: str, _version: object, src_lang: str | None, tgt_lang: str | None) -> Glossary:
+    return Glossary(read_glossary(path, src_lang, tgt_lang), src_lang, tgt_lang)
 
 
 def overlaps(span: Span, others: Sequence[Span]) -> bool:

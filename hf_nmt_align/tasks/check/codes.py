@@ -30,8 +30,9 @@ _ELIDED_BEFORE_BRACE = re.compile(r"(?<=[^\W\d_])'(?=\{\w+\}(?!'))")
 
 def markup_of(pair: SentencePair, language: str | None) -> Markup:
     """A pair that is from no localisation file has its codes in its text."""
-    own = Markup(pair.source.text, pair.translation.text, Conventions("gettext", language=language))
-    return pair.record.get("unit_markup") or own
+    if markup := pair.record.get("unit_markup"):
+        return markup
+    return Markup(pair.source.text, pair.translation.text, Conventions("gettext", language=language))
 
 
 def without_codes(sentence: Sentence, syntax: Syntax) -> Sentence:
@@ -42,7 +43,7 @@ def without_codes(sentence: Sentence, syntax: Syntax) -> Sentence:
     return replace(sentence, text=text)
 
 
-def code_findings(pair: SentencePair, markup: Markup, places: LinkedPlaces | None) -> list[Finding]:
+def code_findings(pair: SentencePair, markup: Markup, places: LinkedPlaces) -> list[Finding]:
     """A localisation file's tags are not in the pair's text, so their findings have no width."""
     texts = pair.source.text, pair.translation.text
 
@@ -54,7 +55,7 @@ def code_findings(pair: SentencePair, markup: Markup, places: LinkedPlaces | Non
         return Finding("placeholder", SIDES[side], start, start + width, code, 1.0, severity, detail)
 
     findings = [finding(*fault) for fault in code_faults(*markup)]
-    if not findings and places:
+    if not findings:
         findings += [finding(1, *swap, "major") for swap in _swaps(pair, markup, places)]
     if not findings and "{" in markup.conventions.syntax.guessed and not icu.has_branches(texts[0]):
         detail = "if this is an ICU message, the apostrophe quotes it"
@@ -72,13 +73,8 @@ def _swaps(pair: SentencePair, markup: Markup, places: LinkedPlaces) -> Iterator
     if isinstance(parsed, BadPairError):
         return
     ours, theirs, _ = parsed
-    # In plain text the tags are still there, so each offset counts more than the words.
-    offsets = [
-        range(len(text) + 1) if segment.text == text else None
-        for segment, text in ((ours, pair.source.text), (theirs, pair.translation.text))
-    ]
-    if not all(offsets):
-        return
+    if (ours.text, theirs.text) != (pair.source.text, pair.translation.text):
+        return  # plain text still holds its tags, so the links count other offsets
     kept = Matching(ours, theirs, markup.conventions).places()
     variables = [
         one for one in ours.root.descendants() if one in kept and not one.wraps and is_variable(one, ours.text)

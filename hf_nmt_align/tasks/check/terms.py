@@ -11,9 +11,9 @@ from ...core.errors import AlignmentError, MissingTermsError
 from ...core.findings import Finding
 from ...core.languages import iso_code
 from ...core.sentences import Sentence
-from ...io.glossary_file import names_its_languages, read_glossary
+from ...io.glossary_file import names_its_languages
 from ...io.text_file import StrPath
-from ...translation.glossary import Entries, Glossary, Term
+from ...translation.glossary import Entries, Glossary, Term, open_glossary, require_glossary_file
 from .places import LinkedPlaces
 
 logger = logging.getLogger(__name__)
@@ -28,9 +28,8 @@ class Glossaries:
 
     def __init__(self, terms: StrPath | Entries) -> None:
         self.path = os.fspath(terms) if isinstance(terms, str | os.PathLike) else None
-        self._entries = [] if isinstance(terms, str | os.PathLike) else Glossary(terms, None, None).entries
-        if self.path and not os.path.exists(self.path):  # noqa: PTH110 (`Path` raises for a long text)
-            raise AlignmentError(f"There is no glossary {self.path:.200}. Give a file, or a list of pairs.")
+        require_glossary_file(self.path)
+        self._terms = terms if isinstance(terms, str | os.PathLike) else Glossary(terms, None, None).entries
         self._by_languages: dict[Languages, Glossary | None] = {}
 
     def require_fit(self, pairs_of_languages: Sequence[Languages]) -> None:
@@ -55,8 +54,7 @@ class Glossaries:
 
     def of(self, languages: Languages) -> Glossary | None:
         if languages not in self._by_languages:
-            entries = read_glossary(self.path, *languages) if self.path else self._entries
-            self._by_languages[languages] = Glossary(entries, *languages)
+            self._by_languages[languages] = open_glossary(self._terms, *languages)
         return self._by_languages[languages]
 
     def identity(self) -> list[object]:

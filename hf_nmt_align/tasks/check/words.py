@@ -68,14 +68,14 @@ class _Words:
             spells_out_code = self._of_partners(side, is_code[1 - side]) > 0  # as "no" does the count of a plural
             self._doubts.append(own * (self._is_word[side] & ~spells_out_code)[:, None])
         self._totals = list(map(unaccounted, self._doubts))
-        self._groups = [
-            np.zeros(len(side), int) for side in sides
-        ]  # a document is judged a group of sentences at a time
+        # A document is judged a group of sentences at a time.
+        self._groups = [np.zeros(len(side), int) for side in sides]
         for number, group in enumerate(alignment.groups):
             for own, words in zip(self._groups, group, strict=True):
                 own[words.start : words.stop] = number
         count = max(len(alignment.groups), 1)
         self._sizes = [np.bincount(*own, count) for own in zip(self._groups, self._is_word, strict=True)]
+        self._lacks = [self._lack(side) for side in (0, 1)]
 
     def _evidence(self, side: int, log_odds: np.ndarray) -> np.ndarray:
         """Take the length of each word's sentence into account."""
@@ -126,7 +126,7 @@ class _Words:
 
     def _is_much(self, side: int) -> np.ndarray:
         """Whether much of each word's group lacks a counterpart, or nearly all of both its sides does."""
-        (words, shares), (_, other_shares) = self._lack(side), self._lack(1 - side)
+        (words, shares), (_, other_shares) = self._lacks[side], self._lacks[1 - side]
         caution = 1 if self._has_judge else 3  # without a judge, any unlinked word is in doubt
         is_much = (words > caution * _MAJOR_WORDS) & (words * shares > caution**2 * _MAJOR_WEIGHT)
         return (is_much | (np.minimum(shares, other_shares) > _ALL_WRONG))[self._groups[side]]

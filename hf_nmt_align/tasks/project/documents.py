@@ -15,10 +15,10 @@ from ...io.markup.markdown import blocks_of, labels_in
 from ...io.markup.segment import Conventions
 from ...io.markup.syntax import NO_PLACEHOLDERS
 from ...io.text_file import TextFile
-from ...projection.faults import code_faults
+from ...projection.faults import critical_faults
 from .answers import AnswersProjection, Group, fill_in, origin_of, question_groups
 from .kinds import ProjectionFiles, Result
-from .markup import NOT_REPAIRED, MarkupProjection, conventions_of
+from .markup import MarkupProjection, conventions_of
 from .projection import Projection
 
 
@@ -49,8 +49,7 @@ class UnitProjection(MarkupProjection):
         warnings, is_changed = result["warnings"], result["target"] != self._unit.target
         if self._unit.is_approved and is_changed and not warnings:
             warnings.append("the target had been approved, and has now changed")
-        is_broken = any(NOT_REPAIRED in warning for warning in warnings)
-        return result | {"needs_review": is_broken or (is_changed and bool(warnings))}
+        return result | {"needs_review": bool(self._unrepaired) or (is_changed and bool(warnings))}
 
 
 class UnitFiles(Document):
@@ -74,8 +73,7 @@ class UnitFiles(Document):
 
     def text(self, target: Unit, result: Result | None) -> str:
         if result is None:  # it stays as it was, but must not be used if that would break a program
-            faults = code_faults(target.source, target.target, target.conventions)
-            repair = Repair(target.target, any(fault.severity == "critical" for fault in faults))
+            repair = Repair(target.target, bool(critical_faults(target.source, target.target, target.conventions)))
         else:
             repair = Repair(result["target"], result["needs_review"])
         return json_line(repair if repair != (target.target, False) else None) + "\n"

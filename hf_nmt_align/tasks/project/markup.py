@@ -13,7 +13,7 @@ from ...io.markup.syntax import NO_PLACEHOLDERS, PLACEHOLDER, USUAL
 from ...io.markup.tokens import FILE_DIALECTS, FORGIVING
 from ...projection import mending
 from ...projection.emphasis import write_markdown
-from ...projection.faults import code_faults
+from ...projection.faults import CodeFault, critical_faults
 from ...projection.grafting import Grafting
 from ...projection.matching import Matching, Place
 from ...projection.placement import Placement
@@ -27,7 +27,6 @@ _OTHER_MARKUP = {
     ),
     "a subtitle or BBCode tag, which is not carried": re.compile(r"\{\\\w[^{}]{0,200}\}|\[/[A-Za-z]{1,10}\]"),
 }
-NOT_REPAIRED = "could not be repaired"
 _ENTITY = re.compile(r"&[A-Za-z][\w.-]*;")
 _PROBLEMS = {"guess": "has no anchor in the target, and was placed by position", "renamed": "is renamed in the target"}
 
@@ -44,6 +43,7 @@ class MarkupProjection(Projection):
         dialect = conventions.dialect
         self._given, self._conventions, self._dialect = (source, target), conventions, dialect
         self._is_repair = dialect in FILE_DIALECTS
+        self._unrepaired: list[CodeFault] = []  # what `result` finds still broken
         self._target = mending.unquoted(source, target, conventions) if self._is_repair else target
         self._ours, self._theirs, self._lacking = parse_pair(source, self._target, conventions)
         # A segment may be nothing but tags and placeholders, and then its translation is rightly empty.
@@ -78,7 +78,8 @@ class MarkupProjection(Projection):
         elements = [self._described(element, places[element]) for element in shown]
         warnings = list(self._warnings(elements))
         if self._is_repair:
-            warnings += self._reasons_to_review(shown, places, tagged)
+            self._unrepaired = critical_faults(self._given[0], tagged, self._conventions)
+            warnings += self._reasons_to_review(shown, places)
         return {
             "source": self._given[0],
             "target": tagged,
@@ -109,15 +110,14 @@ class MarkupProjection(Projection):
         tagged = mending.unquoted(source, tagged, conventions)
         return mending.with_line_ends_of(source, tagged) if conventions.checks_line_ends else tagged
 
-    def _reasons_to_review(self, shown: list[Element], places: Mapping[Element, Place], tagged: str) -> Iterator[str]:
+    def _reasons_to_review(self, shown: list[Element], places: Mapping[Element, Place]) -> Iterator[str]:
         for element in shown:
             if places[element].is_doubtful and places[element].by not in _PROBLEMS:
                 yield f"{element.opening:.60} may not be in the right place"
         if self._target != self._given[1] and "like-icu" in self._conventions.syntax.formats:
             yield "an apostrophe was doubled, as other messages of the file are ICU's"
-        for fault in code_faults(self._given[0], tagged, self._conventions):
-            if fault.severity == "critical":
-                yield f"{fault.code or 'the message'!r:.60} {NOT_REPAIRED}: {fault.cause}"
+        for fault in self._unrepaired:
+            yield f"{fault.code or 'the message'!r:.60} could not be repaired: {fault.cause}"
 
     def _expected_offset(self, element: Element, links: Mapping[Link, float]) -> float:
         """Return the middle of the target words that translate an element, or the words beside a lone tag."""

@@ -4,8 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property
 from typing import Annotated, Any, ClassVar
 
 from ...aligner import Aligner, as_aligner
@@ -16,13 +15,12 @@ from ...core.languages import same_language
 from ...core.progress import Progress
 from ...io.cache import digest
 from ...io.corpus import Corpus
-from ...io.glossary_file import read_glossary
 from ...io.output_names import ending_of, refuse_misleading_name
 from ...io.results import Columnar
 from ...io.text_file import StrPath
 from ...models.prompts import NAME_THE_LANGUAGES
 from ...translation.cutting import KINDS
-from ...translation.glossary import Entries, Glossary
+from ...translation.glossary import Entries, Glossary, open_glossary, require_glossary_file
 from ...translation.steps import translate_texts
 from ...translation.stitching import as_copy
 from ...translation.text import Text, Translation
@@ -85,15 +83,14 @@ class TranslateTask(Task):
         return corpus
 
     def start(self, align: Align, strict: bool) -> None:
-        if isinstance(self._terms, str | os.PathLike) and not os.path.exists(self._terms):  # noqa: PTH110 (too long)
-            raise AlignmentError(f"There is no glossary {self._terms!s:.200}. Give a file, or a list of pairs.")
+        require_glossary_file(self._terms)
         if isinstance(self.pairs, Corpus):
             items = BadPairs(strict=True).skip(item.text for item in self._input) if strict else self._input
             self._total = sum(1 for _ in items)
         self.linker = aligner = as_aligner(align)
         _require_known_languages(aligner)
         if self._terms is not None:
-            self._glossary = _glossary(self._terms, aligner.src_lang, aligner.tgt_lang)
+            self._glossary = open_glossary(self._terms, aligner.src_lang, aligner.tgt_lang)
         if bilingual := isinstance(self.pairs, Corpus) and self.pairs.bilingual:
             bilingual.languages = bilingual.languages[0], bilingual.languages[1] or aligner.tgt_lang
 
@@ -181,18 +178,6 @@ def _require_known_languages(aligner: Aligner) -> None:
             f"{doubt}. If it was trained for that, store the languages in it: "
             "`Aligner.load(model, src_lang=..., tgt_lang=...).save(folder)`."
         )
-
-
-def _glossary(terms: Terms, src_lang: str | None, tgt_lang: str | None) -> Glossary:
-    if not isinstance(terms, str | os.PathLike):
-        return Glossary(terms, src_lang, tgt_lang)
-    status = Path(terms).stat()
-    return _glossary_in(os.fspath(terms), (status.st_ino, status.st_size, status.st_mtime_ns), src_lang, tgt_lang)
-
-
-@lru_cache(maxsize=4)  # a server calls its pipeline with the same file again and again
-def _glossary_in(path: str, _version: object, src_lang: str | None, tgt_lang: str | None) -> Glossary:
-    return Glossary(read_glossary(path, src_lang, tgt_lang), src_lang, tgt_lang)
 
 
 def translate_file(
