@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-Groups = set[tuple[tuple[int, ...], tuple[int, ...]]]
+Groups = list[tuple[tuple[int, ...], tuple[int, ...]]]  # in the order of the text
 
 
 class Document(NamedTuple):
@@ -24,7 +24,7 @@ def gold_documents(data: Path, name: str) -> Iterator[Document]:
     """`text-berg/dev`, `text-berg/test` or `mac/dev`."""
     endings = (".zh", ".en") if name.startswith("mac") else (".de", ".fr")
     for path in sorted((data / "documents" / name).glob("*.gold")):
-        gold = {tuple(tuple(json.loads(side)) for side in line.split(":")[:2]) for line in _lines(path)}
+        gold = [tuple(tuple(json.loads(side)) for side in line.split(":")[:2]) for line in _lines(path)]
         yield Document(*(_lines(path.with_suffix(ending)) for ending in endings), gold)
 
 
@@ -33,7 +33,7 @@ def spoilt_articles(data: Path, language: str, seed: int = 0) -> Iterator[Docume
     generator, sides = random.Random(seed), [_lines(data / f"ntrex/{code}.txt") for code in ("eng", language)]
     names = _lines(data / "ntrex/DOCUMENT_IDS.tsv")
     for _, article in groupby(range(len(names)), names.__getitem__):
-        texts, gold, waiting = ([], []), set(), list(article)
+        texts, gold, waiting = ([], []), [], list(article)
         while waiting:
             change = generator.choices(["keep", "drop", "merge"], [8, 1, 1])[0]
             taken, side, group = [waiting.pop(0)], generator.randrange(2), []
@@ -44,13 +44,13 @@ def spoilt_articles(data: Path, language: str, seed: int = 0) -> Iterator[Docume
                     own = [] if change == "drop" else [", ".join([*(one.rstrip(".。") for one in own[:-1]), own[-1]])]
                 group.append(tuple(range(len(text), len(text) + len(own))))
                 text += own
-            gold.add(tuple(group))
+            gold.append(tuple(group))
         yield Document(*texts, gold)
 
 
 def strict_f1(results: Iterable[tuple[Groups, Groups]], recall_of_empty: bool) -> float:
     """From (found, gold) for each document. Vecalign's scorer leaves groups with an empty side out of recall."""
-    results = list(results)
+    results = [(set(found), set(gold)) for found, gold in results]
     precision = sum(len(found & gold) for found, gold in results) / sum(len(found) for found, _ in results)
     wanted = [(found, {group for group in gold if recall_of_empty or all(group)}) for found, gold in results]
     recall = sum(len(found & gold) for found, gold in wanted) / sum(len(gold) for _, gold in wanted)

@@ -1,52 +1,71 @@
 """Pairing the sentences of documents and linking their words: accuracy, time and memory."""
 
+import json
 import resource
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from common import gold_set, parser, print_table, timed
-from document_sets import Document, gold_documents, spoilt_articles, strict_f1
+from document_files import WRITERS, gold_spans, letters, written
+from document_sets import Document, Groups, gold_documents, spoilt_articles, strict_f1
 
-from hf_nmt_align import Aligner, alignment_error_rate, pair_sentences
+from hf_nmt_align import Aligner, alignment_error_rate, pair_files, pair_sentences
 from hf_nmt_align.documents.likeness import sentence_vectors
-from hf_nmt_align.documents.splitting import Passage
 
-PARTS = ("gold", "running", "joined", "size")
+PARTS = ("gold", "formats", "joined", "size")
 
 
-def found_in(document: Document, aligner: Aligner) -> Any:
+def found_in(document: Document, aligner: Aligner) -> Groups:
     groups = pair_sentences(document.source, document.target, align=aligner)
-    return {(tuple(one["source_sentences"]), tuple(one["target_sentences"])) for one in groups}
+    return [(tuple(one["source_sentences"]), tuple(one["target_sentences"])) for one in groups]
 
 
-def right_groups(document: Document, aligner: Aligner, space: str) -> Iterator[bool]:
+def groups_from_files(document: Document, ending: str, aligner: Aligner) -> list[dict[str, Any]]:
+    with TemporaryDirectory() as folder:
+        output = Path(folder) / "groups.jsonl"
+        pair_files(*written(document, ending, Path(folder)), output, align=aligner)
+        return list(map(json.loads, output.read_bytes().splitlines()))
+
+
+def right_groups(document: Document, groups: list[dict[str, Any]]) -> tuple[list[bool], int]:
     """
-    Pair the document as running text, and say of each gold group whether it was found.
+    Say of each gold group whether it was found, and count our groups that hold anything but the document's text.
 
     A line of NTREX may hold several sentences, so a gold group is found if ours cover exactly its two spans.
     """
-    # A headline has no full stop, so a line break follows it.
-    sides = [
-        [one + (gap if Passage(0, 0, one).is_finished else "\n") for one in side]
-        for side, gap in zip(document[:2], (" ", space), strict=True)
-    ]
-    texts, starts = list(map("".join, sides)), [[0, *accumulate(map(len, side))] for side in sides]
-    ours = [(one["source_span"], one["target_span"]) for one in pair_sentences(*texts, align=aligner)]
-    for group in document.gold:
-        spans = [(own[side[0]], own[side[-1] + 1]) if side else (0, 0) for side, own in zip(group, starts, strict=True)]
+    texts, done = [letters("".join(side)) for side in document[:2]], [0, 0]
+    ours, polluted = [], 0
+    for group in groups:
+        own = [letters(group[side]) for side in ("source", "target")]
+        starts = [text.find(part, start) for text, part, start in zip(texts, own, done, strict=True)]
+        if min(starts) < 0:
+            polluted += 1
+            continue
+        done = [start + len(part) for start, part in zip(starts, own, strict=True)]
+        ours.append(list(zip(starts, done, strict=True)))
 
-        def is_inside(side: int, span: list[int], spans: Any = spans) -> bool:
-            return span[0] == span[1] or spans[side][0] - 1 <= span[0] < span[1] <= spans[side][1] + 1
+    def is_found(gold: list[tuple[int, int]]) -> bool:
+        touching = [one for one in ours if any(max(a, c) < min(b, d) for (a, b), (c, d) in zip(one, gold, strict=True))]
+        covered = [sum(one[side][1] - one[side][0] for one in touching) for side in range(2)]
+        is_inside = all(a == b or c <= a < b <= d for one in touching for (a, b), (c, d) in zip(one, gold, strict=True))
+        is_paired = any(all(start < end for start, end in one) for one in touching)
+        is_whole = covered == [end - start for start, end in gold]
+        return is_inside and is_whole and is_paired == all(start < end for start, end in gold)
 
-        touching = [
-            one for one in ours if any(max(a, c) + 1 < min(b, d) for (a, b), (c, d) in zip(one, spans, strict=True))
-        ]
-        is_paired = any(source[0] < source[1] and target[0] < target[1] for source, target in touching)
-        yield all(is_inside(0, one[0]) and is_inside(1, one[1]) for one in touching) and is_paired == all(group)
+    return list(map(is_found, gold_spans(document))), polluted
+
+
+def by_format(data: Path, code: str, aligner: Aligner) -> Iterator[str]:
+    aligner = aligner.with_options(src_lang="en", tgt_lang=code)
+    for ending in WRITERS:
+        articles = [*spoilt_articles(data, code)][::4]  # `tune_pairing.py` takes others
+        results = [right_groups(article, groups_from_files(article, ending, aligner)) for article in articles]
+        right = [one for found, _ in results for one in found]
+        yield f"{100 * sum(right) / len(right):.1f}% ({sum(polluted for _, polluted in results)})"
 
 
 def joined_aer(aligner: Aligner, rows: list[dict[str, Any]], size: int) -> str:
@@ -84,16 +103,9 @@ if __name__ == "__main__":
         for name in ("text-berg/test", "mac/dev"):
             results = [(found_in(one, default), one.gold) for one in gold_documents(options.data, name)]
             print(f"Strict F1 on {name}: {strict_f1(results, recall_of_empty=name == 'mac/dev'):.3f}", flush=True)
-    if "running" in options.only:
-        for code in ("deu", "zho-CN", "arb"):
-            own, articles = (
-                default.with_options(src_lang="en", tgt_lang=code),
-                [*spoilt_articles(options.data, code)][::4],
-            )
-            right = [one for article in articles for one in right_groups(article, own, " " * (code != "zho-CN"))]
-            print(
-                f"Groups found in English and {code}: {100 * sum(right) / len(right):.1f}% of {len(right)}", flush=True
-            )
+    if "formats" in options.only:
+        rows = ([code, *by_format(options.data, code, default)] for code in ("deu", "zho-CN", "tha", "arb"))
+        print_table(["Groups found (polluted)", *WRITERS], rows)
     if "joined" in options.only:
         sets = {name: gold_set(options.data, name).to_list()[:200] for name in ("en-fr", "ro-en", "zh-en", "ja-en")}
         rows = ([name, *(joined_aer(default, pairs, size) for size in (1, 50))] for name, pairs in sets.items())

@@ -27,7 +27,7 @@ Strict = Annotated[bool, "Stop at a bad pair, instead of warning and going on."]
 Encoding = Annotated[str, "The encoding of the input files."]
 SourceLanguage = Annotated[str | None, "The source language, as an ISO code such as en."]
 TargetLanguage = Annotated[str | None, "The target language, as an ISO code such as fr."]
-WholeFiles = Annotated[bool, "Take each of the two files as one document of raw text."]
+WholeFiles = Annotated[bool, "Take each of the two files as one document, in a format that `sentences` reads."]
 Device = Annotated[str | None, "Where to run, such as cpu or cuda:1. [default: a GPU if there is one]"]
 Prefix = Annotated[str | None, "The task prefix, >>tag<< or prompt. [default: chosen by the languages]"]
 MaxTokens = Annotated[int | None, Option(min=1, help="The tokens in a batch. [default: 2048; more on a GPU]")]
@@ -128,7 +128,9 @@ class Files(_Reading):
 
 @dataclass
 class Documents(Input):
-    data: Annotated[str, Argument(metavar="SOURCE", help="A document as plain text, or a folder of them.")]
+    data: Annotated[
+        str, Argument(metavar="SOURCE", help="Plain text, HTML, DOCX, Markdown, SRT or WebVTT, or a folder.")
+    ]
     target: Annotated[str, Argument(metavar="TARGET", help="Its translation, or a folder with the same file names.")]
     src_lang: SourceLanguage = None
     tgt_lang: TargetLanguage = None

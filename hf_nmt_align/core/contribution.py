@@ -1,5 +1,6 @@
 """Label each target word by whether the source drove it (CFS), or the earlier target words did (CFT)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,8 @@ CFS, CFT, UNDECIDED = LABELS = ("CFS", "CFT", "undecided")
 RELEVANCE, SOURCE_GAIN = CRITERIA = ("relevance", "source-gain")
 
 MIN_GAIN = 2.0  # a word is CFS if the source makes it e^2, or 7.4, times as likely
+NOISE = 1e-6  # a smaller drop in probability says nothing
+_TIE = 0.005  # two gains that differ by less are a tie, and so are two relevances that differ by a smaller share
 
 
 def _best(matrix: np.ndarray) -> tuple[list[int | None], np.ndarray]:
@@ -33,6 +36,10 @@ class Relevance:
         """Each target word's best source relevance minus its best history relevance. The shape is (target words,)."""
         return _best(self.source)[1] - _best(self.history)[1]
 
+    def labels(self, margin: float) -> list[str]:
+        source, history = _best(self.source)[1], _best(self.history)[1]
+        return label_words(np.where(is_tie(source, history), 0, source - history), margin)
+
     def to_dict(self) -> dict[str, Any]:
         (best_source, source_relevance), (best_history, history_relevance) = _best(self.source), _best(self.history)
         return {
@@ -52,8 +59,8 @@ class Contribution:
 
     def labels(self, criterion: str | None, margin: float) -> list[str]:
         if criterion == RELEVANCE and self.relevance:
-            return label_words(self.relevance.lead, margin)
-        return label_words(self.source_gain - MIN_GAIN, margin)
+            return self.relevance.labels(margin)
+        return gain_labels(self.source_gain, margin)
 
     def to_dict(self, criterion: str | None, margin: float) -> dict[str, Any]:
         labels = self.labels(criterion, margin)
@@ -66,6 +73,16 @@ class Contribution:
             **by_relevance,
             "shares": {label: labels.count(label) / max(len(labels), 1) for label in LABELS},
         }
+
+
+def is_tie(source: np.ndarray, history: np.ndarray) -> np.ndarray:
+    """Whether the best relevances of the two sides are all but equal, or are both only noise."""
+    larger = np.maximum(source, history)
+    return (larger <= NOISE) | (abs(source - history) <= _TIE * larger)
+
+
+def gain_labels(gains: Iterable[float], margin: float) -> list[str]:
+    return label_words([gain - MIN_GAIN for gain in gains], max(margin, _TIE))
 
 
 def label_words(lead: Any, margin: float) -> list[str]:

@@ -6,6 +6,12 @@ from .errors import AlignmentError
 
 # Each extra's packages: the name to install, and the name to import.
 EXTRAS = {
+    "documents": {
+        "lxml": "lxml",
+        "mdit-py-plugins": "mdit_py_plugins",
+        "webencodings": "webencodings",
+        "webvtt-py": "webvtt",
+    },
     "export": {"ctranslate2": "ctranslate2"},
     "glossary": {"stopwordsiso": "stopwordsiso", "wordfreq": "wordfreq"},
     "plots": {"matplotlib": "matplotlib"},

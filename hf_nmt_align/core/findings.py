@@ -1,6 +1,6 @@
 """What a check of a translation can find."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +60,17 @@ class Doubts(NamedTuple):
 
 def is_at_least(severity: str, least: str) -> bool:
     return SEVERITIES.index(severity) >= SEVERITIES.index(least)
+
+
+def rank(findings: Sequence[Finding], doubt: float) -> float:
+    """
+    Return a number from 0 to under 4 by which to sort pairs, the worst highest.
+
+    Its whole part is the worst severity. The rest grows with the findings of that severity, and with `doubt`.
+    """
+    worst = max((SEVERITIES.index(one.severity) + 1 for one in findings), default=0)
+    weight = sum(one.score for one in findings if SEVERITIES.index(one.severity) + 1 == worst) + doubt
+    return worst + weight / (weight + 1)
 
 
 def parse_kinds(value: str | Collection[str]) -> frozenset[str]:

@@ -90,6 +90,10 @@ def is_head_final(code: str | None) -> bool:
     return bool(code) and _parse(code or "").language in _HEAD_FINAL.split()
 
 
+def is_right_to_left(code: str) -> bool:
+    return _likely_script(_parse(code)) in ("Adlm", "Arab", "Aran", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa")
+
+
 def english_name(code: str) -> str | None:
     return Locale("en").languages.get(_parse(code).language)
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import regex
+from icu4py.breakers import WordBreaker
 from scipy import sparse
 
 from ..core.batching import length_batches
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from ..models.encoder import Encoder
 
 _MOST_CHARACTERS = 1500  # the start of a longer sentence is enough to recognise it
+_LONGEST_RUN = 80
+_LONG_RUN = regex.compile(rf"[^\s\p{{Han}}]{{{_LONGEST_RUN},}}")
 _SPELLING_WIDTH = 1024
 _BLOCK_BYTES = 4000  # of source text whose words are compared at once
 _REACH = 3  # how many sentences away from its first partners a sentence's words may match
@@ -29,12 +33,26 @@ def sentence_vectors(
     """Return a unit vector for each text, (texts, width)."""
     vectors = np.zeros((len(texts), encoder.width), np.float32)
     for first in range(0, len(texts), 4096):
-        ids = encoder.text_ids([text[:_MOST_CHARACTERS] for text in texts[first : first + 4096]])
+        ids = encoder.text_ids([_with_short_runs(text[:_MOST_CHARACTERS]) for text in texts[first : first + 4096]])
         for batch in length_batches([(len(one), 0) for one in ids], max_tokens):
             vectors[np.add(batch, first)] = encoder.sentence_vectors([ids[k] for k in batch]).cpu().numpy()
             if progress:
                 progress(len(batch))
     return vectors
+
+
+def _with_short_runs(text: str) -> str:
+    """Put spaces into long runs of Thai or the like. WordPiece reads a run of over 100 letters as one unknown word."""
+
+    def spaced(run: regex.Match[str]) -> str:
+        parts = [""]
+        for word in WordBreaker(run[0], "und"):
+            if len(parts[-1]) + len(word) > _LONGEST_RUN:
+                parts.append("")
+            parts[-1] += word
+        return " ".join(parts)
+
+    return _LONG_RUN.sub(spaced, text)
 
 
 def spelling_vectors(sides: Sequence[Sequence[str]]) -> list[np.ndarray]:

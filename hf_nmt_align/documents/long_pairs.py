@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import regex
@@ -14,13 +14,17 @@ from ..core.alignment import Alignment
 from ..core.batching import windows
 from ..core.errors import BadPairError, EmptyPairError
 from ..core.findings import Doubts
+from ..core.layout import on_one_line
 from ..core.links import Link
 from ..core.sentences import Item, Sentence, SentencePair
+from ..io.documents.document import Document
 from ..methods.scorer import Scorer
 from ..models.encoded import Encoded
 from ..models.model import Model
+from .cutting import sentences_of
+from .fragments import split_document
 from .pairing import UNRELATED, Group, pair_passages, seem_unrelated
-from .splitting import Passage, on_one_line, split_sentences
+from .splitting import Passage
 
 logger = logging.getLogger(__name__)
 
@@ -46,12 +50,10 @@ def align_in_parts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None, a
     """Pair the sentences, and align each group. A group that is still too long goes through overlapping windows."""
     whole, costs, room = _piece_counts(pair, scorer, reverse)
     pair, prefix_words, model = whole.pairs[0], int(whole.prefix_words[0]), scorer.model
-    sides, firsts = (pair.source, pair.translation), (prefix_words, 0)
-    languages = scorer.settings.src_lang, scorer.settings.tgt_lang
-    spans = [_sentences(*arguments) for arguments in zip(sides, languages, firsts, strict=True)]
-    if not all(spans):  # the source is only a task prefix
-        raise EmptyPairError("the source is empty", pair.origin)
-    groups = pair_passages(list(map(_passages, sides, spans)), model)
+    sides = pair.source, pair.translation
+    passages = _sentences(pair, prefix_words, scorer)
+    spans = [[range(one.start, one.end) for one in side] for side in passages]
+    groups = pair_passages(passages, model)
     if seem_unrelated(groups, model):
         logger.warning("%s", BadPairError(f"{UNRELATED}.", pair.origin))
     paired = [_words_of(group, spans) for group in groups]
@@ -111,17 +113,40 @@ def _piece_counts(pair: SentencePair, scorer: Scorer, reverse: Scorer | None) ->
     return whole, costs, max(room, 1)
 
 
-def _sentences(side: Sentence, language: str | None, first: int) -> list[range]:
-    """Return the words of each sentence. Tokenised text may be lowercased, so there every lone full stop ends one."""
+def _sentences(pair: SentencePair, prefix_words: int, scorer: Scorer) -> list[list[Passage]]:
+    """Return the sentences of each side. Their spans count words."""
+    sides, languages = (pair.source, pair.translation), (scorer.settings.src_lang, scorer.settings.tgt_lang)
+    documents = pair.record.get("documents") or [None, None]
+    fragments = list(map(_fragments, sides, documents, languages))
+    if not all(fragments):
+        raise EmptyPairError("a side has no words", pair.origin)
+    sentences = sentences_of(fragments, [side.text for side in sides], scorer.model)
+    passages = list(map(_by_words, sides, sentences, (prefix_words, 0)))
+    if not all(passages):  # the source is only a task prefix
+        raise EmptyPairError("the source is empty", pair.origin)
+    return passages
+
+
+def _fragments(side: Sentence, document: object, language: str | None) -> list[Passage]:
+    """Tokenised text may be lowercased, so there every lone full stop ends a sentence."""
     if side.raw:
-        passages = split_sentences(side.text, language)
-        cuts = {bisect_left(side.offsets, one.start, key=itemgetter(0)) for one in passages}
-    else:
-        words = [*side.words, ""]
-        stops = (k + 1 for k, word in enumerate(words) if _FULL_STOP.fullmatch(word))
-        cuts = {k + bool(_CLOSING.fullmatch(words[k])) for k in stops}
-    edges = sorted({first, len(side), *(cut for cut in cuts if cut > first)})
-    return [range(start, end) for start, end in pairwise(edges)]
+        is_own = isinstance(document, Document) and document.text == side.text
+        return split_document(cast(Document, document) if is_own else Document.plain(side.text), language)
+    words = [*side.words, ""]
+    stops = (k + 1 for k, word in enumerate(words) if _FULL_STOP.fullmatch(word))
+    edges = sorted({0, len(side), *(k + bool(_CLOSING.fullmatch(words[k])) for k in stops)})
+    spans = [range(start, end) for start, end in pairwise(edges)]
+    passages = zip(_passages(side, spans), spans, strict=True)
+    return [one._replace(start=side.offsets[span[0]][0], end=side.offsets[span[-1]][1]) for one, span in passages]
+
+
+def _by_words(side: Sentence, sentences: Sequence[Passage], first: int) -> list[Passage]:
+    """Return the sentences with spans that count words, and that cover all from the word `first` on."""
+    by_start = {max(first, bisect_left(side.offsets, one.start, key=itemgetter(0))): one for one in sentences}
+    starts = [start for start in sorted(by_start) if start < len(side)]
+    spans = [range(start, end) for start, end in pairwise([first, *starts[1:], len(side)])]
+    own = zip(starts, spans, _passages(side, spans), strict=True) if starts else ()
+    return [by_start[start]._replace(start=span.start, end=span.stop, text=one.text) for start, span, one in own]
 
 
 def _passages(side: Sentence, spans: Sequence[range]) -> list[Passage]:

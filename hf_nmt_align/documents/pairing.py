@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..core.progress import Progress
 from ..methods.budget import TokenBudget
@@ -46,24 +47,47 @@ def pair_passages(
 
     Without a multilingual encoder, spelling and length have to do. Neither side may be empty.
     """
-    texts = [[one.text for one in side] for side in sides]
+    vectors = vectors_of(sides, model, max_tokens, progress)
+    course = anchors(*vectors)
+    comparison = Comparison.of(sides, vectors, course)
     if "encoder" not in model.backbones:
-        course = anchors(*(vectors := spelling_vectors(texts)))
-        return best_groups(Comparison.of(sides, vectors, course), BY_SPELLING, course)
-    with model.inference():
-        encoder, max_tokens = model.encoder(fastest=True), max_tokens or TokenBudget.usual(model).tokens
-        course = anchors(*(vectors := [sentence_vectors(encoder, side, max_tokens, progress) for side in texts]))
-    groups = best_groups(comparison := Comparison.of(sides, vectors, course), BY_VECTORS, course)
+        return best_groups(comparison, BY_SPELLING, course)
+    groups = best_groups(comparison, BY_VECTORS, course)
     if not by_words:
         return groups
-    with model.inference():
-        matches = word_matches(*encoder_for_words(model), texts, partners_in(groups))
-    course = [(group.source.start, group.target.start) for group in groups if group.source and group.target]
-    comparison = replace(comparison, matches=matches, completeness=completeness(comparison, groups))
+    course = course_of(groups)
+    comparison = replace(
+        comparison.in_step(course),
+        matches=matches_near(groups, sides, model),
+        completeness=completeness(comparison, groups),
+    )
     return [part for group in best_groups(comparison, WITH_WORDS, course) for part in _if_related(group, comparison)]
 
 
-def encoder_for_words(model: Model) -> tuple["Encoder", int]:
+def vectors_of(
+    sides: Sequence[Sequence[Passage]], model: Model, max_tokens: int | None = None, progress: Progress | None = None
+) -> list[np.ndarray]:
+    """Return each side's unit vectors, (sentences, width): a multilingual encoder's, or else those of its spelling."""
+    texts = [[one.text for one in side] for side in sides]
+    if "encoder" not in model.backbones:
+        return spelling_vectors(texts)
+    with model.inference():
+        encoder, max_tokens = model.encoder(fastest=True), max_tokens or TokenBudget.usual(model).tokens
+        return [sentence_vectors(encoder, side, max_tokens, progress) for side in texts]
+
+
+def matches_near(groups: Sequence[Group], sides: Sequence[Sequence[Passage]], model: Model) -> csr_array:
+    """Return the `word_matches` between the sentences in and around each group."""
+    texts = [[one.text for one in side] for side in sides]
+    with model.inference():
+        return word_matches(*_encoder_for_words(model), texts, _partners_in(groups))
+
+
+def course_of(groups: Sequence[Group]) -> list[tuple[int, int]]:
+    return [(group.source.start, group.target.start) for group in groups if group.source and group.target]
+
+
+def _encoder_for_words(model: Model) -> tuple["Encoder", int]:
     """Return the encoder in which words match best, and its layer to compare them in."""
     encoder, network = model.encoder(for_head=True), model.head and model.head.network
     return encoder, max(network.layers) if network and getattr(network, "adapters", ()) else encoder.best_layer
@@ -78,7 +102,7 @@ def _if_related(group: Group, comparison: Comparison) -> list[Group]:
     return alone + [Group(source[len(source) :], range(k, k + 1)) for k in target]
 
 
-def partners_in(groups: Sequence[Group]) -> np.ndarray:
+def _partners_in(groups: Sequence[Group]) -> np.ndarray:
     """Return the first and last target of each source sentence, (sources, 2), with -1 for none."""
     return np.array([(one.target[0], one.target[-1]) if one.target else (-1, -1) for one in groups for _ in one.source])
 

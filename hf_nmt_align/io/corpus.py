@@ -16,10 +16,12 @@ from ..core.errors import AlignmentError, BadPairError, MissingLanguagesError, N
 from ..core.languages import english_name
 from ..core.lazy import imported
 from ..core.links import NO_LINKS, LinkSet
-from ..core.sentences import MAX_CHARACTERS, Item, SentencePair, looks_raw, looks_unsegmented
+from ..core.sentences import Item, SentencePair, looks_raw, looks_unsegmented
 from . import arrow, lines
 from .cache import digest
 from .columns import Columns
+from .documents.document import Document
+from .documents.reading import read_document
 from .lines import Rows
 from .link_file import LinkFile, link_encodings
 from .records import Record, as_records, links_in, pair_from_record, plain_pair
@@ -67,7 +69,7 @@ class Corpus:
         dataset_config: The dataset's configuration, such as `de-en`.
         split: The dataset's split. Giving one says that `data` names a dataset.
         need_target: False if the pairs may lack a target, which a translation model then supplies.
-        whole_files: Take `data` and `target` each as one document of raw text, so that there is one pair.
+        whole_files: Take `data` and `target` each as one document, in a format of `pair_files`. There is then one pair.
 
     Example:
         >>> corpus = Corpus("examples/en-fr.txt", links="examples/en-fr.links")
@@ -173,6 +175,11 @@ class Corpus:
         row = FORMATS[self.format or "bars"]
         return imported(row.read)(self.files[0], self.columns) if row.is_bilingual else None
 
+    @cached_property
+    def documents(self) -> list[Document]:
+        """The two files, if they are taken whole."""
+        return list(map(read_document, self.files)) if self.whole_files else []
+
     @property
     def has_lines(self) -> bool:
         """Whether the pairs are lines of text, and not the rows of a dataset or a binary file."""
@@ -189,9 +196,7 @@ class Corpus:
         if self.bilingual:
             return self.bilingual.rows()
         if self.whole_files:
-            return iter(
-                [(1, {"source": self.files[0].text(MAX_CHARACTERS), "target": self.files[1].text(MAX_CHARACTERS)})]
-            )
+            return iter([(1, {"source": self.documents[0].text, "target": self.documents[1].text})])
         if self.format:
             return FORMATS[self.format].rows(self.files[0], self.columns)
         return lines.read_parallel(*self.files) if self.files else enumerate(self._dataset, 1)
@@ -254,6 +259,8 @@ class Corpus:
             if roles:
                 for role, (links, stored) in zip(roles, from_files, strict=True):
                     pair = _with_links(pair, role, links, stored)
+            if self.whole_files:  # their blocks and times help to pair the sentences
+                pair = replace(pair, record={**pair.record, "documents": self.documents})
             yield pair
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.bad_pairs import caught
 from ..core.errors import BadPairError, EmptyPairError, MissingLanguagesError
 from ..core.languages import find_language
 from ..core.links import NO_LINKS, LinkSet
@@ -44,6 +45,19 @@ def source_text(record: Record, columns: Columns) -> str:
     fields = _fields(record, columns, need_target=False)
     source = fields.get("raw_source") or fields["source"] or ""
     return source if isinstance(source, str) else sentence_of(source, "source", raw=True).text
+
+
+def side_texts(record: object, columns: Columns) -> tuple[str, str]:
+    """Return as much of a bad pair's source and target as its record has."""
+    fields = caught(_fields, record, columns, False) if isinstance(record, Mapping) else {}
+    if isinstance(fields, BadPairError):
+        return "", ""
+    source, target = (fields.get(f"raw_{side}") or fields.get(side) or "" for side in ("source", "target"))
+    return _as_text(source), _as_text(target)
+
+
+def _as_text(value: object) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def plain_pair(record: Record, origin: str) -> SentencePair:

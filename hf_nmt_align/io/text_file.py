@@ -27,6 +27,13 @@ MAX_LINE = 32_000_000  # in characters; a JSON line that holds a score matrix ca
 OVERLONG = f"the line has more than {MAX_LINE:,} characters, which is the limit"
 NO_SPACE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
+_BYTE_ORDER_MARKS = {
+    "utf-32-le": codecs.BOM_UTF32_LE,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+    "utf-8": codecs.BOM_UTF8,
+}
+
 _BLOCK = 1 << 16  # characters
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]|\x00[^\x00]\x00[^\x00]\x00")  # the second is UTF-16, read as UTF-8
 
@@ -46,7 +53,17 @@ class TextFile:
         self._counts: dict[Hashable, tuple[int, int]] = {}
         self.given = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.encoding = _known(encoding)
+        self._encoding = _known(encoding)
+
+    @property
+    def encoding(self) -> str:
+        return self.marked_encoding or self._encoding
+
+    @cached_property
+    def marked_encoding(self) -> str | None:
+        """The encoding that a byte-order mark names, which counts before any other."""
+        head = next(self.chunks(), b"")
+        return next((name for name, mark in _BYTE_ORDER_MARKS.items() if head.startswith(mark)), None)
 
     @cached_property
     def path(self) -> Path:
@@ -67,11 +84,12 @@ class TextFile:
     def choose_encoding(self, encodings: Sequence[str]) -> None:
         """Take the first of `encodings` that decodes the whole file, or else the last."""
         *others, last = map(_known, encodings)
-        for self.encoding in others:
+        for encoding in others:
+            self._encoding = encoding
             with suppress(AlignmentError):
                 self.count()
                 return
-        self.encoding = last
+        self._encoding = last
 
     def warn_once(self, message: str, *values: object) -> None:
         """Warn of something in this file, but not again each time that it is read."""
@@ -107,6 +125,15 @@ class TextFile:
                 yield from iter(partial(stream.read, 1 << 16), b"")
         except READ_ERRORS as error:
             raise self._read_error(error) from error
+
+    def content(self, limit: int) -> bytes:
+        """Return the bytes, decompressed. Stop reading, and raise, past `limit` of them."""
+        content = bytearray()
+        for chunk in self.chunks():
+            content += chunk
+            if len(content) > limit:
+                raise AlignmentError(f"{self.name} has more than {limit:,} bytes, which is the limit.")
+        return bytes(content)
 
     def text(self, limit: int | None = None) -> str:
         """Return the whole content, however long its lines are. Stop reading, and raise, past `limit` characters."""

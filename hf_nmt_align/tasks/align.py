@@ -16,7 +16,7 @@ from ..io.corpus import Corpus
 from ..io.output_names import chosen_format
 from ..io.text_file import StrPath
 from .linking import Align, with_aligner
-from .page.reader import describe_aligner, heat_map, write_page
+from .page.reader import Page, describe_aligner, heat_map, languages_of
 from .running import run_on_file
 from .task import Output, Result, Task
 
@@ -116,7 +116,8 @@ class ExplainTask(AlignTask):
     def assemble(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
         numbered = [result | {"number": number} for number, result in enumerate(results, 1) if result]
         _, origin = describe_aligner(self.aligner)
-        write_page(stream, numbered, f"The links are {origin}.")
+        languages = languages_of(self.pairs, self.linker)
+        Page(numbered, f"The links are {origin}.", languages, warnings=self.warned).write(stream)
 
 
 def align_file(

@@ -12,6 +12,7 @@ from ..core.bad_pairs import NO_GOOD_PAIR, BadPairs, Warnings
 from ..core.batching import collecting_seldom
 from ..core.errors import AlignmentError, BadPairError
 from ..core.progress import progress_bar
+from ..core.recorded_warnings import recorded_warnings
 from ..io.cache import digest
 from ..io.corpus import Corpus, as_corpus
 from ..io.destinations import Destination, choose_destination
@@ -59,7 +60,7 @@ def run_on_file(
     destination, written = choose_destination([one.path for one in own], [one.assemble for one in own], hold=strict)
     inputs.protect_from(written)
 
-    with destination.opened():
+    with recorded_warnings() as task.warned, destination.opened():
         if align is not None:
             task.pairs = task.with_words(corpus)
         task.start(align, strict)

@@ -69,6 +69,7 @@ class Task:
         self.features: Mapping[str, Any] = {}  # those of the dataset, if the pairs are one
         self.linker: Linker = GivenLinks()
         self.format = "jsonl"
+        self.warned: Sequence[str] = ()  # what a run on files has warned of so far
 
     # The reader
 

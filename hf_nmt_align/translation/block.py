@@ -141,8 +141,9 @@ def _report(term: Term, is_forced: bool, in_source: Span, in_target: Span | None
 
 def _sentence_spans(text: str, language: str | None) -> Iterator[Span]:
     """The mark of a list's item is a sentence of its own, since a model would often drop it."""
-    for start, end, _, starts_paragraph in split_sentences(text, language):
-        if starts_paragraph and (mark := _LIST_MARK.match(text, start, end)):
+    for sentence in split_sentences(text, language):
+        start, end = sentence.start, sentence.end
+        if sentence.starts_paragraph and (mark := _LIST_MARK.match(text, start, end)):
             yield start, start + len(mark[0].rstrip())
             start = mark.end()
         yield start, end

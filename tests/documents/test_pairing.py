@@ -85,9 +85,9 @@ def test_folders_are_paired_by_name_and_a_stopped_run_resumes(by_spelling, tmp_p
             (tmp_path / language / f"{name}.{language}.txt").write_text(" ".join(made_up(2 * (name != "b"), name)))
     paired, calls = sentences.paired, []
 
-    def stop_once(*arguments):
+    def stop_once(*arguments, **options):
         calls.append(arguments)
-        return paired(*arguments) if len(calls) != 2 else 1 / 0
+        return paired(*arguments, **options) if len(calls) != 2 else 1 / 0
 
     def run():
         return pair_files(

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_nmt_align.documents.fragments import split_document
 from hf_nmt_align.documents.splitting import split_lines, split_sentences
+from hf_nmt_align.io.documents.document import Document
 
 SENTENCES = [
     "The town opened its new bridge on Monday, and Dr. Miller of the U.S. Army cut the ribbon.",
@@ -46,3 +48,37 @@ def test_every_letter_is_in_exactly_one_sentence(text):
 
 def test_lines_keep_their_numbers():
     assert [one[:3] for one in split_lines("a. B\r\n\r\n c\n\n")] == [(0, 4, "a. B"), (6, 6, ""), (8, 10, "c")]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["“桥封了。”", "司机说。", "“我们得回去。”", "没有人回答他。", "（他睡着了。）", "iPhone 响了。"],
+        ["他说完了。", '"走吧。"', '"好。"', "他读过《谁是最可爱的人？》这本书。", "“可是……”", "她没有说下去。"],
+        [
+            "「橋は閉まっています。」と運転手は言った。",
+            "「戻りましょう。」",
+            "ところが誰も答えなかった。",
+            "『本当？』って聞いた。",
+        ],
+        ["「おはよう」", "「おはようございます」"],
+        ["Πού είναι ο κ. Παπάς; ", "Έφυγε στις 8 π.μ. με το τρένο· θα γυρίσει. ", "«Πότε\u037e» ", "Αύριο."],
+        ["It ended.[1] ", "He left; Anna stayed.[2][3] ", "Done."],
+    ],
+)
+def test_a_sentence_keeps_its_own_marks(sentences):
+    assert texts("".join(sentences)) == [one.strip() for one in sentences]
+
+
+def test_thai_is_cut_wherever_a_sentence_may_end():
+    text = "ตลาดเปิดในปี พ.ศ. 2530 เขาบอกว่า ชาวนามาขายผัก นักท่องเที่ยวมาซื้อผลไม้"
+    assert texts(text) == [text]
+    fragments = split_document(Document.plain(text), "th")
+    assert [one.text for one in fragments] == [
+        "ตลาดเปิดในปี",
+        "พ.ศ.",
+        "2530",
+        "เขาบอกว่า ชาวนามาขายผัก",  # no sentence ends in "that"
+        "นักท่องเที่ยวมาซื้อผลไม้",
+    ]
+    assert fragments[0].bond is None and fragments[2].bond > fragments[4].bond

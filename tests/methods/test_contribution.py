@@ -153,3 +153,12 @@ def test_the_command_and_odd_targets(cli, marian, write):
     assert (run.lines[1], single["best_history"], single["history_relevance"]) == ("", [None], [0])
     assert (gap["labels"][1], gap["best_source"][1], gap["best_history"][2]) == ("undecided", None, 0)
     assert (blank["labels"], blank["links"]) == (["undecided"], [])
+
+
+def test_a_tie_and_noise_are_undecided():
+    source = np.array([[1e-9], [0.9], [0.9], [-0.1], [0.001]])
+    history = np.full((5, 5), np.nan)
+    history[1:, 0] = 0.899, 0.89, -0.2, 0.002
+    result = Contribution(np.array([2.001, 1.999, 2.1, 1.9, np.nan]), Relevance(source, history)).to_dict(None, 0)
+    assert result["relevance_labels"] == ["undecided", "undecided", "CFS", "undecided", "CFT"]
+    assert result["labels"] == ["undecided", "undecided", "CFS", "CFT", "undecided"]

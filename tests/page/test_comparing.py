@@ -3,10 +3,11 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from hf_nmt_align import score_files
 from hf_nmt_align.tasks.study.page import study_page
 
 from ..conftest import ROOT
-from .pages import DOOR, order, overflows, status, word
+from .pages import ATTACK, DOOR, order, overflows, status, word
 
 
 @pytest.fixture
@@ -57,22 +58,33 @@ def test_a_second_system_is_compared_with_gold_and_with_the_first(view, files, w
     assert page.locator(".errors").first.locator("b").all_text_contents() == ["1 link only in b:", "1 link only in a:"]
 
 
-def test_labels_are_explained_counted_and_can_be_sorted_by(show, cli, write, serious_findings):
-    labels = ["CFS", "CFS"], ["CFT", "CFS"], ["CFT", "CFT"]
-    rows = [{"source": "a", "target": "x y", "links": "0-0", "labels": one, "source_gain": [1, 9]} for one in labels]
-    page = show(cli("view", write("a.jsonl", "\n".join(map(json.dumps, rows)))).out)
-    expect(page.locator(".legend")).to_contain_text("3 words led by earlier words (CFT): the model relied on")
-    page.get_by_label("Order").select_option("Most words led by earlier words (CFT)")
-    page.get_by_label("Show").select_option("With a word led by the source (CFS)")
-    assert order(page) == [2, 1]
-    word(page, "y").first.click()
-    assert status(page) == "y has no partner. It is led by the source (CFS). Its source gain is 9.0."
-    assert serious_findings(page) == [] and not overflows(page)
+def test_each_comparison_has_its_own_worst(view, files, write):
+    page = view([DOOR] * 3, *files, "--against", write("b", "0-0\n0-0 1-2\n0-0\n"), "--max-pairs", 1)
+    assert order(page) == [3]
+    page.get_by_label("Compare").select_option("b with gold")
+    assert order(page) == [1]
+
+
+def test_a_second_systems_possible_links_count_as_its_links(view, write):
+    page = view([DOOR], "--links", write("a", "0-0\n"), "--against", write("b", "0-0 1p2 2p1\n"))
+    assert page.locator(".figures").text_content() == "difference 50.0"
+    assert page.locator(".errors b").all_text_contents() == ["2 links only in b:"]
+
+
+def test_a_bad_pair_counts_as_it_does_in_score(view, write):
+    links, gold = write("a", "0-0 1-2 2-1\n\n"), write("gold", "0-0 1-2 2-1\n0-0 1-1\n")
+    page = view([DOOR, "a b ||| "], "--links", links, "--gold", gold)
+    assert score_files(gold, links).aer == 25
+    expect(page.locator(".summary")).to_contain_text("On 2 pairs, a has an alignment error rate (AER) of 25.0%")
 
 
 def test_the_studys_report_says_what_it_found(show, serious_findings):
     study = json.loads((ROOT / "tests/released/files/study.json").read_text(encoding="utf-8"))
-    page = show(study_page(study))
+    page = show(study_page(study | {"warnings": [ATTACK]}))
     expect(page.locator(".finding").first).to_contain_text("pmi aligns best, with an AER of 44.4")
     assert page.locator(".finding").count() == page.locator("h2").count() == 5
     assert serious_findings(page) == [] and not overflows(page)
+    assert page.locator(".warnings li").all_inner_texts() == [ATTACK]
+    expect(page.locator("dt", has_text="The explicit model")).to_be_visible()
+    edges = page.locator("td").evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().right)")
+    assert max(edges) <= page.viewport_size["width"]

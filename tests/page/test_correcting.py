@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from hf_nmt_align import Corpus, score_files
@@ -128,3 +129,124 @@ def test_the_download_keeps_the_text_and_its_words(show, cli, write, tmp_path):
     (pair,) = Corpus(download(page, tmp_path))
     assert (pair.source.text, pair.source.words, pair.target.words) == (row["source"], words, ["你", "好"])
     assert pair.gold.sure == {(3, 1)}
+
+
+def numbered(count, links="0-0"):
+    return [f"a{k} b ||| x{k} y ||| {links}" for k in range(count)]
+
+
+def rows_in(file):
+    return list(map(json.loads, file.read_bytes().splitlines()))
+
+
+def finish(page):
+    for box in correct(page).get_by_label("Done").all():
+        box.check()
+    return page
+
+
+def forget(page):
+    """Become another browser."""
+    page.evaluate("localStorage.clear()")
+    page.goto("about:blank")
+
+
+def open_file(page, file):
+    with page.expect_file_chooser() as chooser:
+        word(page, "Open corrections").click()
+    chooser.value.set_files(file)
+
+
+def test_a_smaller_page_or_another_models_downloads_all_work_as_it_was_shown(view, tmp_path):
+    finish(view(numbered(12)))
+    for lines, options in ((numbered(12, "1-1"), ["--max-pairs", 6]), (numbered(12, "0-1")[9:], [])):
+        page = correct(view(lines, *options))
+        page.get_by_label("Done").first.uncheck()
+        expect(page.locator(".progress")).to_contain_text("leaves out 1 pair begun but not done")
+        page.get_by_label("Done").first.check()
+        rows = rows_in(download(page, tmp_path))
+        assert sorted(row["source"] for row in rows) == sorted(f"a{k} b" for k in range(12))
+        assert {row["links"] for row in rows} == {"0-0"}
+
+
+def test_another_corpus_stays_out_of_the_download(view, tmp_path):
+    finish(view(numbered(4)))
+    page = view([*PAIRS, numbered(4)[2]])  # it shares one pair, and so opens for correcting
+    page.get_by_label("Done").first.check()
+    assert [row["source"] for row in rows_in(download(page, tmp_path))] == ["the green door", "a2 b"]
+
+
+def test_work_from_another_page_is_marked_and_can_be_reset(view, write, serious_findings):
+    page = correct(view(PAIRS))
+    for text in ("door", "la"):
+        word(page, text).click()
+    page = view(PAIRS, "--gold", write("gold", "0-0 1-2 2-1\n0-0\n"))
+    assert page.locator(".changed").all_inner_texts() == ["Changed on another page", ""]
+    assert serious_findings(page) == [] and not overflows(page)
+    word(page, "Reset").click()
+    assert page.locator(".errors").first.text_content().endswith("green\xa0–\xa0verte · door\xa0–\xa0porte")
+    expect(word(page, "Reset")).to_have_count(0)
+    word(page, "Undo").click()
+    expect(page.locator(".changed").first).to_have_text("Changed on another page")
+
+
+def test_work_goes_on_from_a_download_in_another_browser(view, show, cli, tmp_path):
+    page = correct(view(numbered(3)))
+    for text in ("a2", "x2"):  # a done pair may have no links
+        word(page, text).click()
+    for box in page.get_by_label("Done").all()[1:]:
+        box.check()
+    expect(page.locator(".progress")).to_contain_text("an AER of 33.3%")
+    saved = download(page, tmp_path).rename(tmp_path / "saved.jsonl")
+    assert round(score_files(saved, saved).aer, 1) == 33.3
+
+    forget(page)
+    page = show(cli("view", saved).out)
+    assert [box.is_checked() for box in page.get_by_label("Done").all()] == [True, True]
+    expect(correct(page).locator(".summary")).to_contain_text("(AER) of 33.3%")
+
+    forget(page)
+    page = correct(view(numbered(2)))  # this page lacks one of the file's pairs
+    open_file(page, saved)
+    expect(page.get_by_label("Done").last).to_be_checked()
+    page = view(numbered(3))
+    page.get_by_label("Done").first.check()
+    assert rows_in(download(page, tmp_path))[1:] == rows_in(saved)
+
+
+def test_a_file_overwrites_no_work_unless_asked(view, tmp_path):
+    page = finish(view(numbered(1)))
+    saved = download(page, tmp_path).rename(tmp_path / "saved.jsonl")
+    for text in ("b", "y"):
+        word(page, text).click()
+    open_file(page, saved)
+    expect(page.get_by_role("status")).to_contain_text("other links for 1 pair, and has kept them")
+    assert gold_in(download(page, tmp_path)) == ["0-0 1-1"]
+    word(page, "Use the file's").click()
+    assert gold_in(download(page, tmp_path)) == ["0-0"]
+
+
+@pytest.mark.parametrize("change", [{"gold_links": "0-9"}, {"links": [[0, 0]]}, {"source_words": None}])
+def test_a_damaged_file_is_refused_whole(view, tmp_path, write, change):
+    page = finish(view(numbered(2)))
+    good, other = rows_in(download(page, tmp_path))
+    forget(page)
+    page = correct(view(numbered(2)))
+    open_file(page, write("bad.jsonl", f"{json.dumps(good)}\r\n{json.dumps(other | change)}"))
+    expect(page.get_by_role("status")).to_contain_text("Line 2 is not a corrected pair")
+    expect(page.get_by_role("button", name="Download")).to_be_disabled()
+
+
+@pytest.mark.parametrize(("key", "code", "undoes"), [("Z", "KeyZ", True), ("я", "KeyZ", True), ("y", "KeyZ", False)])
+def test_undo_under_caps_lock_and_other_layouts(view, key, code, undoes):
+    page = finish(view(PAIRS[:1]))
+    page.dispatch_event("body", "keydown", {"key": key, "code": code, "ctrlKey": True})
+    assert page.get_by_label("Done").is_checked() != undoes
+
+
+@pytest.mark.parametrize(("button", "left"), [("Remove", "1 link:"), ("Make possible", "2 links:")])
+def test_a_click_after_a_button_makes_no_link(view, button, left):
+    page = correct(view(PAIRS[:1]))
+    for text in ("green", button, "verte"):
+        word(page, text).click()
+    assert page.locator(".errors b").text_content() == left

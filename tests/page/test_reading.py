@@ -124,3 +124,32 @@ def test_each_output_of_a_notebook_is_a_reader_of_its_own(show, marian):
     )
     assert order(page) == [1, *range(1, 21)] and page.title() == "Notes"
     expect(page.get_by_text("Showing 20 of 21 pairs.")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("target", "options"), [("افتح Google Play Store أولاً.", []), ("افتح Google Play Store", ["--tgt-lang", "ar"])]
+)
+def test_arabic_with_more_latin_words_still_runs_right_to_left(view, target, options):
+    page = view([f"Open Google Play Store ||| {target} ||| 0-0"], *options)
+    assert page.locator(".target").get_attribute("dir") == "rtl"
+
+
+def test_a_tap_brings_the_partner_into_sight_and_a_tap_elsewhere_clears(view):
+    page = view([long_pair(70).replace("s", "sourceword").replace("t", "targetword")] * 2)
+    word(page, "sourceword0").first.tap()
+    expect(word(page, "targetword69").first).to_be_in_viewport()
+    expect(word(page, "sourceword0").first).to_be_in_viewport()
+    word(page, "sourceword1").last.tap()
+    assert lit(page) == ["sourceword1", "targetword68"]
+    page.locator("h2").last.tap()
+    assert lit(page) == []
+
+
+def test_a_heat_maps_labels_stay_as_it_scrolls(show, cli, write):
+    source, target, links = long_pair(60).split(" ||| ")
+    row = {"source": source, "target": target, "links": links, "matrix": [[0.5] * 60] * 60}
+    page = show(cli("view", write("a.jsonl", json.dumps(row))).out)
+    page.locator("summary").click()
+    page.locator(".scroll").evaluate("map => { map.scrollIntoView(); map.scrollTo(9999, 9999) }")
+    for scope in ("row", "col"):
+        expect(page.locator(f"th[scope={scope}]").last).to_be_in_viewport(ratio=0.9)

@@ -15,12 +15,15 @@ def test_saved_results_draw_as_the_model_does(cli, marian, write, tmp_path):
     data = data_of(cli("view", pairs, "--raw", "--model", marian, "--explain").out)
     cli("explain", pairs, "--raw", "--model", marian, "-o", tmp_path / "a.html")
     pages = cli("view", saved).out, cli("view", pairs, "--raw", "--links", saved).out, (tmp_path / "a.html").read_text()
-    assert list(map(data_of, pages)) == [data] * 3 and len(data["pairs"][0]["marks"]) == 4
+    assert list(map(data_of, pages)) == [data] * 3 and len(data["pairs"][0]["marks"]) == 8  # by each criterion
 
 
 @pytest.mark.parametrize(
     "extra",
-    [{"labels": ["><script>"]}, {"scores": [1, 2]}, {"matrix": "x"}, {"source_gain": [1, 2]}, {"links": [[0, 5]]}],
+    [
+        *({"labels": ["><script>"]}, {"scores": [1, 2]}, {"matrix": "x"}, {"source_gain": [1, 2]}, {"links": [[0, 5]]}),
+        *({"best_source": [1]}, {"relevance_labels": ["x"]}),
+    ],
 )
 def test_a_damaged_result_is_refused(refused, write, extra):
     row = {"source": "a", "target": "x", "links": [[0, 0]]} | extra

@@ -23,7 +23,6 @@ from ..markup.syntax import Syntax, declared
 from ..text_file import TextFile
 from .xml_units import forbidden_character
 
-_BOMS = {"utf-32-le": b"\xff\xfe\0\0", "utf-16-le": b"\xff\xfe", "utf-16-be": b"\xfe\xff", "utf-8": codecs.BOM_UTF8}
 _MARKUP = re.compile(r"[<&{\\]")
 _MOST_KEYS = 0.6  # as a share of the units
 _ICU_MESSAGE = re.compile(rb"\{\s*(?!VAR_)\w+\s*,\s*(?:plural|select|selectordinal)\s*,")
@@ -114,10 +113,7 @@ class BilingualFile(ABC):
 
     def __init__(self, file: TextFile, columns: Columns) -> None:
         self.file, self.is_reversed, self._is_overruled = file, False, False
-        head = next(file.chunks(), b"")
-        self.encoding = next((name for name, mark in _BOMS.items() if head.startswith(mark)), "") or self._declared(
-            head
-        )
+        self.encoding = file.marked_encoding or self._declared(next(file.chunks(), b""))
         self._require_true_declaration()
         self.languages = self._languages(columns.src_lang, columns.tgt_lang)
 
@@ -204,7 +200,7 @@ class BilingualFile(ABC):
         skipped = total = keys = 0
         for unit in self.units():
             total += 1
-            if all(isinstance(text := caught(self._text, side), BadPairError) or text for side in _sides(unit)):
+            if all(map(self._has_words, _sides(unit))):
                 keys += is_key(unit.source) and not is_key(unit.target)
                 yield unit
             else:
@@ -220,6 +216,18 @@ class BilingualFile(ABC):
             )
         if skipped:
             self.file.warn_once("Skipped %d of the %d units in %s as untranslated.", skipped, total, self.file.name)
+
+    def untranslated(self) -> Iterator[tuple[Unit, str]]:
+        """Yield each unit that has a source but no translation, with that source's text."""
+        for unit in self.units():
+            source, target = _sides(unit)[:: -1 if self.is_reversed else 1]
+            if self._has_words(source) and not self._has_words(target):
+                text = caught(self._text, source)
+                yield unit, text if isinstance(text, str) else source
+
+    def _has_words(self, markup: str) -> bool:
+        """Broken markup counts as words, so that its unit is reported."""
+        return bool(caught(self._text, markup))
 
     def _text(self, markup: str) -> str:
         return (Segment.parse(markup, self.dialect).text if "<" in markup or "&" in markup else markup).strip()

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...aligner import Aligner
 from ...core.alignment import Alignment
-from ...core.findings import SEVERITIES, SIDES, WORD_KINDS, Finding
+from ...core.findings import SIDES, WORD_KINDS, Finding, rank
 from ...core.sentences import Sentence, SentencePair, is_key
 from ...io.markup.syntax import Syntax
 from ...linker import Linker
@@ -112,17 +112,6 @@ class Checker:
             "rank": rank(findings, max(omission, invention)),
             "cannot_judge": unjudged,
         }
-
-
-def rank(findings: Sequence[Finding], doubt: float) -> float:
-    """
-    Return a number from 0 to under 4 by which to sort pairs, the worst highest.
-
-    Its whole part is the worst severity. The rest grows with the findings of that severity, and with `doubt`.
-    """
-    worst = max((SEVERITIES.index(one.severity) + 1 for one in findings), default=0)
-    weight = sum(one.score for one in findings if SEVERITIES.index(one.severity) + 1 == worst) + doubt
-    return worst + weight / (weight + 1)
 
 
 def empty_report() -> dict[str, Any]:

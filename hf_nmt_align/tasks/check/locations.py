@@ -25,9 +25,11 @@ class Locations:
         _, file, line = self._place(item, 1)
         return {"file": file, "line": line}
 
-    def of_finding(self, item: Item, finding: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
-        """In a whole document, a finding has its own side's line."""
-        part, file, line = self._place(item, SIDES.index(finding["side"]))
+    def of_finding(self, item: Item, finding: Mapping[str, Any]) -> dict[str, Any]:
+        """In a whole document, a finding has its own side's line, and its `place` in words."""
+        side = SIDES.index(finding["side"])
+        part, file, _ = self._place(item, side)
         if not part.whole_files:
             return self.of_pair(item)
-        return {"file": file, "line": line + result[finding["side"]].count("\n", 0, finding["start"])}
+        document, start = part.documents[side], finding["start"]
+        return {"file": file, "line": document.line_at(start), "place": document.place_at(start)}

@@ -21,19 +21,19 @@ from ...io.text_file import StrPath
 from ...translation.glossary import Entries
 from ..align import AlignTask
 from ..linking import Align, with_aligner
-from ..page.reader import write_page
+from ..page.reader import Page, languages_of
 from ..running import run_on_file
 from ..task import Output, Result, Task
 from .baseline import Baseline, Entry
 from .checker import EXAMPLES, Checker, empty_report
 from .consistency import Consistency
 from .locations import Locations
+from .page import pairs_to_draw
 from .reports import described, write_junit, write_sarif
 from .terms import Glossaries
 
 logger = logging.getLogger(__name__)
 
-MAX_PAGE_PAIRS = 5000
 NO_LANGUAGES = "The languages are not checked, because they were not named. Give --src-lang and --tgt-lang."
 
 _REPORTS = {"sarif": write_sarif, "junit": write_junit}
@@ -159,17 +159,15 @@ class CheckTask(Task):
             self._baseline.write(found, lambda old: (old.file, old.language) in scopes and old.kind in kinds, stream)
 
     def text(self, item: Item, result: Result | None) -> str:
-        if self.format == "html":
-            return super().text(item, result)
         place = self._locations.of_pair(item)
         if result is None:
             cause = item.cause if isinstance(item, BadPairError) else "the model could not take the pair"
             return (
                 json_line(place | {"error": cause}) + "\n"
-                if self.format in _REPORTS
+                if self.format in self.documents
                 else "\n" * (self.format == "jsonl")
             )
-        findings = [one | self._locations.of_finding(item, one, result) for one in result["findings"]]
+        findings = [one | self._locations.of_finding(item, one) for one in result["findings"]]
         row = {**getattr(item, "unit", {}), **place, **result, "findings": findings}
         row.pop("accepted", None)
         if self.format != "text":
@@ -183,16 +181,17 @@ class CheckTask(Task):
         else:
             self._write_page(results, stream)
 
-    def _write_page(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
-        """Draw every pair or, of a corpus too long for one page, those with findings."""
-        is_long = self.total() > MAX_PAGE_PAIRS
-        totals, drawn = Counter(pairs=self.total()), list[Result]()
-        for number, result in enumerate(results, 1):
-            totals.update(self.counts(result) if result else {"bad": 1})
-            if result and len(drawn) < MAX_PAGE_PAIRS and (result["findings"] or not is_long):
-                drawn.append(result | {"number": number})
-        shown = f" Showing the first {len(drawn):,} of those." if is_long else ""
-        write_page(stream, drawn, _summary(totals) + shown)
+    def _write_page(self, results: Iterator[Result], stream: BinaryIO) -> None:
+        totals = Counter(pairs=self.total())
+
+        def counted(result: Result) -> Result:
+            totals.update({"bad": 1} if "error" in result else self.counts(result))
+            return result
+
+        drawn = pairs_to_draw(map(counted, results), self.pairs)
+        about = _summary(totals) + f" {totals['bad']:,} more could not be checked." * bool(totals["bad"])
+        about += f" Showing the worst {len(drawn):,}." * (len(drawn) < self.total())
+        Page(drawn, about, languages_of(self.pairs, self.linker), warnings=self.warned).write(stream)
 
     def warnings(self, item: SentencePair, result: Result) -> Sequence[str]:
         why = result["cannot_judge"]

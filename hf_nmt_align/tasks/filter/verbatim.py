@@ -5,6 +5,7 @@ from itertools import chain, islice, pairwise
 from operator import not_
 from typing import BinaryIO
 
+from ...core.layout import on_one_line
 from ...core.lazy import imported
 from ...io.corpus import Corpus
 from ...io.json_lines import json_line
@@ -47,7 +48,8 @@ def verbatim_pairs(corpus: Corpus) -> Iterator[str]:
     if not corpus.has_lines:
         return (json_line(record) + "\n" for _, record in corpus.rows())
     if not corpus.format:
-        sides = zip(*corpus.files, strict=False)
+        whole = [[on_one_line(document.text)] for document in corpus.documents]
+        sides = zip(*(whole or corpus.files), strict=False)
         return ("\t".join(map(sentence_cell, pair)) + "\n" for pair in sides)
     lines = iter(corpus.files[0])
     if corpus.format == "bars":  # a line is a pair, so it need not be parsed again

@@ -12,7 +12,7 @@ class Result(dict[str, Any]):
 
 class Results(list[Result]):
     def _repr_html_(self) -> str:
-        from .reader import reader_html
+        from .reader import Page
 
         about = f"Showing {MAX_SHOWN} of {len(self)} pairs." if len(self) > MAX_SHOWN else ""
-        return reader_html(self[:MAX_SHOWN], about)
+        return Page(self[:MAX_SHOWN], about).html(is_whole=False)

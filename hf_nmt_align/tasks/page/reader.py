@@ -4,9 +4,9 @@ import hashlib
 import json
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -16,14 +16,19 @@ import numpy as np
 
 from ...aligner import Aligner
 from ...core.contribution import CFS, CFT, UNDECIDED
-from ...core.findings import KINDS, SIDES, Finding
+from ...core.findings import KINDS, SIDES, Finding, rank
 from ...core.links import Link, LinkSet
+from ...io.corpus import Corpus
+from ...linker import Linker
 from .html import render
+from .reasons import criterion_of, label_marks
+from .sides import side_of
 
 MAX_HEAT_MAP_CELLS = 10_000
 
 _PLAIN_PAIRS = 20
-_MODULES = "dom links sentence lines heatmap corrections captions card toolbar legend reader"  # each after its imports
+# Each comes after those that it imports.
+_MODULES = "dom links sentence lines heatmap storage files corrections progress captions card toolbar legend reader"
 _MODULE_SYNTAX = re.compile(r"^(?:import [^;]*;\n|export )", re.MULTILINE)
 _FINDING_NAMES = {
     "number": "a wrong number",
@@ -40,43 +45,72 @@ _KINDS = {
         "name": "led by earlier words (CFT)",
         "meaning": "the model relied on the translation so far. That is no error, and is usual for articles.",
     },
-    UNDECIDED: {"name": "too close to call", "meaning": "the evidence is within the margin."},
+    UNDECIDED: {
+        "name": "too close to call",
+        "meaning": "the evidence is a tie, is only noise, or is within the margin.",
+    },
     **{
         kind: {"name": _FINDING_NAMES.get(kind, kind), "meaning": meaning, "is_finding": True}
         for kind, meaning in KINDS.items()
     },
 }
-_EVIDENCE = {
-    "source_relevance": "The most relevant source word scores {:.2f}.",
-    "history_relevance": "The most relevant earlier word scores {:.2f}.",
-    "source_gain": "Its source gain is {:.1f}.",
-}
 
-#: A result of a pipeline. It may add its pair's `number`, `link_sets` by name, and `errors` by comparison.
+#: A result of a pipeline. It may add its pair's `number`, its `file`, `line` and languages, `link_sets` by name,
+#: `errors` by comparison, the comparisons that it is `worst_in`, the `error` of a bad pair, and whether it `is_done`.
 _Result = Mapping[str, Any]
 
 
-def reader_html(
-    results: Sequence[_Result], about: str, comparisons: Sequence[Mapping[str, Any]] = (), whole_page: bool = False
-) -> str:
-    """Return a whole page, or a fragment for a notebook. `about` is a sentence or two to stand above the pairs."""
-    pairs = [_pair(result, number) for number, result in enumerate(results, 1)]
-    # Corrections are stored in the browser under a pair's id. It follows the words, so that it outlasts the page.
-    seen: Counter[str] = Counter()
-    for pair in pairs:
-        words = json.dumps([side["words"] for side in pair["sides"]])
-        seen[words] += 1
-        pair["id"] = f"{hashlib.sha256(words.encode()).hexdigest()[:16]}-{seen[words]}"
-    used = {mark["kind"] for pair in pairs for mark in pair["marks"]}
-    data = {"pairs": pairs, "comparisons": comparisons, "kinds": {k: v for k, v in _KINDS.items() if k in used}}
-    values = {"data": data, "about": about, "plain": results[:_PLAIN_PAIRS], "whole_page": whole_page}
-    return render("view.html" if whole_page else "reader.html", script=_script(), **values)
+@dataclass
+class Page:
+    """
+    What a reader shows.
+
+    Attributes:
+        about: A sentence or two to stand above the pairs.
+        languages: Those of the source and the target, for results that do not name their own.
+        first: The first result of the whole corpus, if it may not be among those drawn. The corpus is known by it.
+    """
+
+    results: Sequence[_Result]
+    about: str = ""
+    languages: Sequence[str | None] = (None, None)
+    comparisons: Sequence[Mapping[str, Any]] = ()
+    warnings: Sequence[str] = ()
+    first: _Result | None = None
+
+    def html(self, is_whole: bool = True) -> str:
+        """Return a whole page, or else a fragment for a notebook."""
+        plain = self.results[:_PLAIN_PAIRS]
+        values = {"about": self.about, "warnings": self.warnings, "plain": plain, "whole_page": is_whole}
+        return render("view.html" if is_whole else "reader.html", script=_script(), data=self._data(), **values)
+
+    def write(self, stream: BinaryIO) -> None:
+        stream.write(f"{self.html()}\n".encode(errors="replace"))  # a bad pair's message may hold a lone surrogate
+
+    def _data(self) -> dict[str, Any]:
+        criterion = criterion_of(self.results)
+        pairs = [_pair(result, number, self.languages, criterion) for number, result in enumerate(self.results, 1)]
+        # Corrections are stored in the browser under a pair's id. It follows the words, so that it outlasts the page.
+        seen: Counter[str] = Counter()
+        for pair in pairs:
+            words = json.dumps([side["words"] for side in pair["sides"]])
+            seen[words] += 1
+            pair["id"] = f"{_short_hash(words)}-{seen[words]}"
+        first = self.first or next(iter(self.results), {})
+        corpus = _short_hash(json.dumps(["".join(first.get(side, "").split()) for side in SIDES]))
+        used = {mark["kind"] for pair in pairs for mark in pair["marks"]}
+        kinds = {kind: about for kind, about in _KINDS.items() if kind in used}
+        return {
+            "pairs": pairs,
+            "comparisons": self.comparisons,
+            "kinds": kinds,
+            "criterion": criterion,
+            "corpus": corpus,
+        }
 
 
-def write_page(
-    stream: BinaryIO, results: Sequence[_Result], about: str, comparisons: Sequence[Mapping[str, Any]] = ()
-) -> None:
-    stream.write(f"{reader_html(results, about, comparisons, whole_page=True)}\n".encode())
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @cache
@@ -86,37 +120,36 @@ def _script() -> str:
     return _MODULE_SYNTAX.sub("", "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _MODULES.split()))
 
 
-def _pair(result: _Result, position: int) -> dict[str, Any]:
-    number, own = result.get("number", position), [(i, j) for i, j in result["links"]]
+def _pair(result: _Result, position: int, languages: Sequence[str | None], criterion: str) -> dict[str, Any]:
+    own = [(i, j) for i, j in result["links"]]
     scores = dict(zip(own, result.get("scores") or (), strict=False))
     sets = result.get("link_sets") or {"own": LinkSet.of(own)}
-    sides = [_side(result[side], result[f"{side}_offsets"]) for side in ("source", "target")]
-    links = {name: _links(links, scores if name == "own" else {}) for name, links in sets.items()}
-    labels = [_mark(result, index, label) for index, label in enumerate(result.get("labels") or ())]
+    languages = result.get("src_lang") or languages[0], result.get("tgt_lang") or languages[1]
+    sides = zip(SIDES, languages, strict=True)
+    findings = list(map(Finding.of, result.get("findings") or ()))
     return {
-        "number": number,
-        "sides": sides,
-        "links": links,
+        "number": result.get("number", position),
+        "place": _place(result),
+        "sides": [side_of(result[side], result[f"{side}_offsets"], language) for side, language in sides],
+        "links": {name: _links(links, scores if name == "own" else {}) for name, links in sets.items()},
         "score": result.get("score"),
+        "rank": result.get("rank", rank(findings, 0) if findings else None),
         "errors": result.get("errors", {}),
-        "marks": labels + [_finding(result, Finding.of(finding)) for finding in result.get("findings") or ()],
+        "worst_in": result.get("worst_in"),
+        "marks": label_marks(result, criterion) + [_finding(result, finding) for finding in findings],
         "unjudged": result.get("cannot_judge"),
+        "error": result.get("error"),
+        "is_done": result.get("is_done", False),
         "matrix": _matrix(result.get("matrix")),
     }
 
 
-def _side(text: str, offsets: Sequence[Sequence[int]]) -> dict[str, Any]:
-    """Cut a text into its words and the gaps around them. Most of its words, not the first, set its direction."""
-    edges = [0, *(edge for span in offsets for edge in span), len(text)]
-    parts = list(map(text.__getitem__, map(slice, edges, edges[1:])))
-    leanings = list(map(_leaning, parts[1::2]))
-    is_right_to_left = leanings.count("rtl") >= max(leanings.count("ltr"), 1)
-    return {"words": parts[1::2], "gaps": parts[::2], "direction": "rtl" if is_right_to_left else "ltr"}
-
-
-def _leaning(word: str) -> str | None:
-    kinds = set(map(unicodedata.bidirectional, word))
-    return "rtl" if kinds & {"R", "AL"} else "ltr" if "L" in kinds else None
+def _place(result: _Result) -> str:
+    """Say where a checked pair is, so that it can be mended there."""
+    if "line" not in result:
+        return ""
+    unit = f", unit {result['id']:.60}" if isinstance(result.get("id"), str) else ""
+    return f"{result['file']}, line {result['line']}{unit}"
 
 
 def _links(links: LinkSet, scores: Mapping[Link, float]) -> list[dict[str, Any]]:
@@ -126,17 +159,11 @@ def _links(links: LinkSet, scores: Mapping[Link, float]) -> list[dict[str, Any]]
     ]
 
 
-def _mark(result: _Result, index: int, label: str) -> dict[str, Any]:
-    note = " ".join(text.format(result[key][index]) for key, text in _EVIDENCE.items() if result.get(key))
-    return {"kind": label, "side": 1, "words": [index], "note": note}
-
-
 def _finding(result: _Result, finding: Finding) -> dict[str, Any]:
     offsets = result[f"{finding.side}_offsets"]
     words = [k for k, (first, last) in enumerate(offsets) if first < finding.end and finding.start < last]
-    note = f"It is {finding.severity}" + f": {finding.detail}" * bool(finding.detail) + "."
-    note += f" Its score is {finding.score:.2f}." * (finding.score < 1)
-    return {"kind": finding.kind, "side": SIDES.index(finding.side), "words": words, "note": note, "text": finding.text}
+    about = {"severity": finding.severity, "detail": finding.detail, "score": finding.score, "text": finding.text}
+    return {"kind": finding.kind, "side": SIDES.index(finding.side), "words": words, **about}
 
 
 def _matrix(matrix: Any) -> list[list[float | None]] | None:
@@ -156,3 +183,9 @@ def describe_aligner(aligner: Aligner) -> tuple[str, str]:
     models = [Path(backbone.model.name_or_path).name for backbone in aligner.model.backbones.values()]
     name = " and ".join(filter(None, models)) or "the aligner"
     return name, f"from {name}, by the method “{aligner.settings.method}”"
+
+
+def languages_of(pairs: object, linker: Linker) -> tuple[str | None, str | None]:
+    """Return the languages that a corpus names, or else those of its aligner."""
+    named = pairs.languages if isinstance(pairs, Corpus) else (None, None)
+    return named[0] or linker.columns.src_lang, named[1] or linker.columns.tgt_lang

@@ -1,15 +1,22 @@
 """Split a document and its translation into sentences, and describe the groups that go together."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ...aligner import Aligner, as_aligner
 from ...core.errors import AlignmentError, BadPairError, EmptyPairError
-from ...core.progress import Progress
+from ...core.findings import SIDES
+from ...core.layout import on_one_line
+from ...core.links import Span
+from ...core.progress import progress_bar
 from ...core.sentences import MAX_CHARACTERS
-from ...documents.pairing import UNRELATED, Group, pair_passages, seem_unrelated
-from ...documents.splitting import Passage, on_one_line, split_lines, split_sentences
+from ...documents.cutting import sentences_of
+from ...documents.fragments import split_document
+from ...documents.pairing import UNRELATED, pair_passages, seem_unrelated
+from ...documents.splitting import Passage, split_lines
+from ...io.documents.document import Document
+from ...io.documents.plain import read_plain
 from ..linking import Align
 
 logger = logging.getLogger(__name__)
@@ -17,6 +24,36 @@ logger = logging.getLogger(__name__)
 MAX_SENTENCES = 200_000
 
 _Languages = Sequence[str | None]
+
+
+class Excerpt(NamedTuple):
+    """One side of a group: the numbers of its sentences, and their span in the document's text."""
+
+    document: Document
+    sentences: list[int]
+    span: Span
+
+    def described(self, side: str) -> dict[str, Any]:
+        start, end = self.span
+        return {
+            side: on_one_line(self.document.text[start:end]),
+            f"{side}_sentences": self.sentences,
+            f"{side}_span": list(self.document.span_in_file(start, end)),
+            f"{side}_place": self.document.place_at(start) if self.sentences else "",
+        }
+
+
+class PairedGroup(NamedTuple):
+    source: Excerpt
+    target: Excerpt
+    score: float
+
+    @property
+    def has_both_sides(self) -> bool:
+        return bool(self.source.sentences and self.target.sentences)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.source.described("source"), **self.target.described("target"), "score": round(self.score, 4)}
 
 
 def pair_sentences(
@@ -32,8 +69,9 @@ def pair_sentences(
 
     Returns:
         A dict for each group, in order: its `source` and `target` text, a `score` from 0 to 1, the indices of its
-        `source_sentences` and `target_sentences`, and its `source_span` and `target_span` in characters. A list counts
-        as its sentences joined by line breaks. A sentence with no counterpart has a group with one side empty.
+        `source_sentences` and `target_sentences`, and its `source_span` and `target_span` in characters, and the line
+        of each as `source_place` and `target_place`. A list counts as its sentences joined by line breaks. A sentence
+        with no counterpart has a group with one side empty.
 
     Example:
         >>> groups = pair_sentences("It rained. We stayed in. Bye!", "Es regnete, also blieben wir drinnen. Tschüss!")
@@ -46,50 +84,57 @@ def pair_sentences(
                 f"Expected a text or a list of sentences, got {text!r:.60}. For files, use `pair_files`."
             )
     aligner = Aligner.load() if align is None else as_aligner(align)
-    texts = [
-        text if isinstance(text, str) else "\n".join(one.replace("\n", " ").replace("\r", " ") for one in text)
-        for text in (source, target)
-    ]
+    documents = list(map(_as_document, (source, target), SIDES))
     are_lines = [not isinstance(text, str) for text in (source, target)]
-    groups, is_unrelated = paired(split_sides(texts, are_lines, (aligner.src_lang, aligner.tgt_lang)), texts, aligner)
+    sides = split_sides(documents, are_lines, (aligner.src_lang, aligner.tgt_lang))
+    groups, is_unrelated = paired(sides, documents, aligner)
     if is_unrelated:
         logger.warning("%s.", UNRELATED.capitalize())
-    return groups
+    return [group.to_dict() for group in groups]
+
+
+def _as_document(given: str | Sequence[str], side: str) -> Document:
+    text = given if isinstance(given, str) else "\n".join(one.replace("\n", " ").replace("\r", " ") for one in given)
+    if len(text) > MAX_CHARACTERS:
+        raise BadPairError(f"the {side} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
+    return read_plain(text) if isinstance(given, str) else Document.plain(text)
 
 
 def split_sides(
-    texts: Sequence[str], are_lines: Sequence[bool], languages: _Languages, origin: str = ""
+    documents: Sequence[Document], are_lines: Sequence[bool], languages: _Languages, origin: str = ""
 ) -> list[list[Passage]]:
     sides = []
-    for name, text, is_lines, language in zip(("source", "target"), texts, are_lines, languages, strict=True):
-        if len(text) > MAX_CHARACTERS:
-            raise BadPairError(f"the {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}", origin)
-        sides.append(split_lines(text) if is_lines else split_sentences(text, language))
-        if len(sides[-1]) > MAX_SENTENCES:
-            raise BadPairError(f"the {name} has {len(sides[-1]):,} sentences; the limit is {MAX_SENTENCES:,}", origin)
-        if not any(one.text for one in sides[-1]):
+    for name, document, is_lines, language in zip(SIDES, documents, are_lines, languages, strict=True):
+        passages = split_lines(document.text) if is_lines else split_document(document, language)
+        if len(passages) > MAX_SENTENCES:
+            raise BadPairError(f"the {name} has {len(passages):,} sentences; the limit is {MAX_SENTENCES:,}", origin)
+        if not any(one.text for one in passages):
             raise EmptyPairError(f"the {name} is empty", origin)
+        sides.append(passages)
     return sides
 
 
 def paired(
-    sides: Sequence[Sequence[Passage]], texts: Sequence[str], aligner: Aligner, progress: Progress | None = None
-) -> tuple[list[dict[str, Any]], bool]:
-    """Return the groups as dicts, and whether the documents seem unrelated. Blank lines are in no group."""
+    sides: Sequence[Sequence[Passage]], documents: Sequence[Document], aligner: Aligner, shows_progress: bool = False
+) -> tuple[list[PairedGroup], bool]:
+    """Return the groups, and whether the documents seem unrelated. Blank lines are in no group."""
+    model, texts = aligner.model, [document.text for document in documents]
+    sentences = sentences_of(list(map(_without_blanks, sides)), texts, model, aligner.max_tokens)
+    with progress_bar(sum(map(len, sentences)), "Reading", hidden=not shows_progress, unit="sentences") as bar:
+        groups = pair_passages(sentences, model, progress=bar.update, max_tokens=aligner.max_tokens)
+    # Only lines can be blank, and those are never joined, so each sentence keeps the number of its line.
     numbers = [[k for k, one in enumerate(side) if one.text] for side in sides]
-    filled = [
-        [side[k]._replace(starts_paragraph=side[k].starts_paragraph or not side[k - 1].text) for k in own]
-        for side, own in zip(sides, numbers, strict=True)
-    ]
-    groups = pair_passages(filled, aligner.model, progress=progress, max_tokens=aligner.max_tokens)
 
-    def described(group: Group) -> Iterator[tuple[str, Any]]:
-        for k, (name, indices) in enumerate((("source", group.source), ("target", group.target))):
-            start = filled[k][indices.start].start if indices.start < len(filled[k]) else len(texts[k])
-            end = filled[k][indices[-1]].end if indices else start
-            yield name, on_one_line(texts[k][start:end])
-            yield f"{name}_sentences", [numbers[k][index] for index in indices]
-            yield f"{name}_span", [start, end]
-        yield "score", round(group.score, 4)
+    def excerpt(side: int, indices: range) -> Excerpt:
+        own = sentences[side]
+        start = own[indices.start].start if indices.start < len(own) else len(texts[side])
+        end = own[indices[-1]].end if indices else start
+        return Excerpt(documents[side], [numbers[side][index] for index in indices], (start, end))
 
-    return [dict(described(group)) for group in groups], seem_unrelated(groups, aligner.model)
+    found = [PairedGroup(excerpt(0, group.source), excerpt(1, group.target), group.score) for group in groups]
+    return found, seem_unrelated(groups, model)
+
+
+def _without_blanks(side: Sequence[Passage]) -> list[Passage]:
+    filled = (k for k, one in enumerate(side) if one.text)
+    return [side[k]._replace(starts_paragraph=side[k].starts_paragraph or not side[k - 1].text) for k in filled]

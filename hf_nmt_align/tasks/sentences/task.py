@@ -10,12 +10,13 @@ from typing import Annotated, NamedTuple
 from ...aligner import Aligner, as_aligner
 from ...core.bad_pairs import caught
 from ...core.errors import AlignmentError, BadPairError
-from ...core.progress import Progress, progress_bar
-from ...core.sentences import MAX_CHARACTERS
+from ...core.progress import Progress
 from ...documents.pairing import UNRELATED
 from ...documents.splitting import Passage
 from ...io.cache import digest
 from ...io.corpus import Corpus
+from ...io.documents.document import Document
+from ...io.documents.reading import read_document, require_reader
 from ...io.text_file import StrPath, TextFile
 from ..linking import Align
 from ..running import run_on_file
@@ -26,7 +27,7 @@ from .writers import WRITERS
 logger = logging.getLogger(__name__)
 
 
-class _Document(NamedTuple):
+class _Files(NamedTuple):
     name: str  # by which the output knows it, if there are several
     source: TextFile
     target: TextFile
@@ -41,7 +42,7 @@ class SentencesTask(Task):
     """
     Pair the sentences of a document and its translation.
 
-    Prints each group of sentences that go together, with its score and its offsets.
+    Prints each group of sentences that go together, with its score and its place in each file.
     """
 
     lines: Annotated[bool, "The files have one sentence a line already."] = False
@@ -51,28 +52,30 @@ class SentencesTask(Task):
     unit = "documents"
 
     @cached_property
-    def _documents(self) -> list[_Document]:
+    def _documents(self) -> list[_Files]:
         encoding = self.pairs.encoding
         paths = _paths(Path(self.pairs.data), Path(self.pairs.target))
-        return [_Document(name, TextFile(own, encoding), TextFile(other, encoding)) for name, own, other in paths]
+        return [_Files(name, TextFile(own, encoding), TextFile(other, encoding)) for name, own, other in paths]
 
     def start(self, align: Align, strict: bool) -> None:
-        if strict or self.total() == 1:
-            for document in self._documents:
-                self._split(document, [None, None])
+        for files in self._documents:
+            require_reader(files.source)
+            require_reader(files.target)
+            if strict or self.total() == 1:
+                self._split(files, [None, None])
         self.linker = self._aligner = as_aligner(align)
         self._languages = self._aligner.src_lang, self._aligner.tgt_lang
         self._writer = WRITERS[self.format](*self._languages)
 
-    def read(self, pairs: Corpus) -> Iterable[_Document]:
+    def read(self, pairs: Corpus) -> Iterable[_Files]:
         return self._documents
 
-    def _split(self, document: _Document, languages: Sequence[str | None]) -> tuple[list[list[Passage]], list[str]]:
+    def _split(self, files: _Files, languages: Sequence[str | None]) -> tuple[list[list[Passage]], list[Document]]:
         try:
-            texts = [document.source.text(MAX_CHARACTERS), document.target.text(MAX_CHARACTERS)]
+            documents = [read_document(file, self.lines) for file in (files.source, files.target)]
         except AlignmentError as error:
             raise BadPairError(str(error)) from error
-        return split_sides(texts, [self.lines] * 2, languages, document.origin), texts
+        return split_sides(documents, [self.lines] * 2, languages, files.origin), documents
 
     def inputs(self) -> list[str]:
         return [str(file.given) for document in self._documents for file in (document.source, document.target)]
@@ -84,31 +87,31 @@ class SentencesTask(Task):
         files = [(name, source.digest(), target.digest()) for name, source, target in self._documents]
         return digest([self.pairs.encoding, *files])
 
-    def results(self, items: Sequence[_Document], progress: Progress | None) -> list[Result | BadPairError]:
+    def results(self, items: Sequence[_Files], progress: Progress | None) -> list[Result | BadPairError]:
         results = [caught(self._groups, document) for document in items]
         if progress:
             progress(len(items))
         return results
 
-    def _groups(self, document: _Document) -> Result:
-        sides, texts = self._split(document, self._languages)
-        with progress_bar(sum(map(len, sides)), "Reading", hidden=self.total() > 1, unit="sentences") as bar:
-            groups, is_unrelated = paired(sides, texts, self._aligner, bar.update)
-        return {"groups": groups, "is_unrelated": is_unrelated}
+    def _groups(self, files: _Files) -> Result:
+        sides, documents = self._split(files, self._languages)
+        groups, is_unrelated = paired(sides, documents, self._aligner, shows_progress=self.total() == 1)
+        whole = sum(group.has_both_sides for group in groups)
+        counts = {"groups": whole, "alone": len(groups) - whole}
+        return {"text": self._writer.document(files.name, groups), "counts": counts, "is_unrelated": is_unrelated}
 
     def header(self) -> str:
         return self._writer.start
 
-    def text(self, item: _Document, result: Result | None) -> str:
-        text = self._writer.document(item.name, result["groups"]) if result else ""
+    def text(self, item: _Files, result: Result | None) -> str:
+        text = result["text"] if result else ""
         return text + self._writer.ending if item is self._documents[-1] else text
 
-    def warnings(self, item: _Document, result: Result) -> Sequence[str]:
+    def warnings(self, item: _Files, result: Result) -> Sequence[str]:
         return [f"{item.origin}: {UNRELATED}."] if result["is_unrelated"] else []
 
     def counts(self, result: Result) -> Mapping[str, int]:
-        whole = sum(bool(group["source"] and group["target"]) for group in result["groups"])
-        return {"groups": whole, "alone": len(result["groups"]) - whole}
+        return result["counts"]
 
     def fate_of_bad_pairs(self) -> str:
         return "were left out"
@@ -155,18 +158,19 @@ def pair_files(
     restart: bool = False,
 ) -> dict[str, int]:
     """
-    Pair the sentences of two text files, as `nmt-align sentences` does, or of two folders of them.
+    Pair the sentences of two documents, as `nmt-align sentences` does, or of two folders of them.
 
     A stopped run can be resumed. Under `accelerate launch`, the processes that call this share a folder's files.
 
     Args:
-        source: A document, or a folder of them.
+        source: A file of plain text, HTML, DOCX, Markdown, SRT or WebVTT, or a folder of them. All but plain text need
+            the extra `documents`.
         target: Its translation, or a folder of translations with the same names. Their endings may differ.
         output: The file to write, or None for standard output.
         align: An `Aligner` or a pipeline, or a function that loads one. The default is `Aligner.load()`.
         lines: The files have one sentence a line already.
         format: `tsv`, `jsonl`, `tmx` or `groups`. By default the name of `output` decides, and otherwise it is `tsv`.
-        encoding: The encoding of the documents.
+        encoding: The encoding of the documents, unless a file names its own.
         strict: Raise for an empty or unreadable document. If False, warn and leave it out.
         restart: Throw away the work of a stopped run.
 

@@ -1,5 +1,6 @@
 """The study's slow passes over the test set. Each is cached on disk as it goes, so an interrupted study can resume."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from ...core.bad_pairs import BadPairs
 from ...core.contribution import MIN_GAIN
 from ...core.decode import decode
 from ...core.links import Link
+from ...core.recorded_warnings import recorded_warnings
 from ...core.sentences import SentencePair
 from ...core.settings import AlignmentSettings
 from ...io.cache import cached_json
@@ -28,7 +30,9 @@ from ...training.fitting.examples import FitPlan
 from ...training.fitting.fit import fit_head
 from ...training.priors.links import links_from_statistics, text_digest
 
-CACHE_VERSION = 1  # raise it when a pass would give other values
+logger = logging.getLogger(__name__)
+
+CACHE_VERSION = 2  # raise it when a pass would give other values
 
 Links = list[list[Link]]
 
@@ -46,7 +50,17 @@ class StudyData:
     cache: Path
 
     def cached(self, kind: str, key: object, compute: Callable[[], Any]) -> Any:
-        return cached_json(kind, (CACHE_VERSION, key), compute, self.cache)
+        """A value from the cache comes with the warnings that were given when it was computed."""
+
+        def with_warnings() -> tuple[Any, list[str]]:
+            return compute(), given
+
+        with recorded_warnings() as given:
+            value, warnings = cached_json(kind, (CACHE_VERSION, key), with_warnings, self.cache)
+        for warning in warnings:
+            if warning not in given:
+                logger.warning("%s", warning)
+        return value
 
     @cached_property
     def digest(self) -> tuple[str, str]:

@@ -14,6 +14,7 @@ from ...core.aer import AlignmentScore, aer_of_counts
 from ...core.bad_pairs import BadPairs, caught
 from ...core.errors import AlignmentError, require_count
 from ...core.extras import require_extra
+from ...core.recorded_warnings import recorded_warnings
 from ...core.sentences import Item, SentencePair
 from ...io.columns import Columns
 from ...io.corpus import Corpus, Inspect
@@ -82,6 +83,21 @@ def run_study(
     for size in sample_sizes or [0]:
         require_count("sample_sizes", size)
     require_count("sample_seeds", sample_seeds)
+    sampling = partial(_sampling, sizes=sorted(set(sample_sizes)), count=sample_pairs, seeds=sample_seeds)
+    with recorded_warnings() as warnings:
+        loaded, data = _prepared(pairs, corpus, aligners, Path(output), strict)
+        study = _analyse(loaded, data, sorted(set(margins)), sampling, explicit_pairs)
+    study["warnings"] = warnings
+    for name, content in (("study.json", json.dumps(study, ensure_ascii=False)), ("report.html", study_page(study))):
+        with open_output(Path(output) / name) as stream:
+            print(content, file=stream)
+    return study
+
+
+def _prepared(
+    pairs: Any, corpus: Any, aligners: Mapping[str, Any], output: Path, strict: bool
+) -> tuple[dict[str, Aligner], StudyData]:
+    """Read the pairs, and only then load the models. Keep the test pairs that all of those can take."""
     test = _read(pairs, strict, SentencePair.check_reference)
     if not any(pair.gold_links.possible for pair in test):
         raise AlignmentError("The study needs gold links, in a column or in a file (--gold, `gold_links=` in Python).")
@@ -89,7 +105,7 @@ def run_study(
         logger.warning("With no corpus, PMI and fast_align see only the test set, and the explicit model is skipped.")
     held_out = {(pair.source.text, pair.translation.text) for pair in test}
     extra = [pair for pair in _read(corpus or [], strict) if (pair.source.text, pair.translation.text) not in held_out]
-    (output := Path(output)).mkdir(parents=True, exist_ok=True)
+    output.mkdir(parents=True, exist_ok=True)
     loaded = {name: as_aligner(align) for name, align in aligners.items()}
 
     items: Iterable[Item] = [caught(_with_checked_links, pair) for pair in test]
@@ -98,12 +114,7 @@ def run_study(
         items = with_faults(translator.encode, items)
     if not (test := list(BadPairs(strict).skip(items))):
         raise AlignmentError("No test pair is short enough for every model.")
-    sampling = partial(_sampling, sizes=sorted(set(sample_sizes)), count=sample_pairs, seeds=sample_seeds)
-    study = _analyse(loaded, StudyData(test, extra, output / "cache"), sorted(set(margins)), sampling, explicit_pairs)
-    for name, content in (("study.json", json.dumps(study, ensure_ascii=False)), ("report.html", study_page(study))):
-        with open_output(output / name) as stream:
-            print(content, file=stream)
-    return study
+    return loaded, StudyData(test, extra, output / "cache")
 
 
 def _read(pairs: Any, strict: bool, inspect: Inspect | None = None) -> list[SentencePair]:

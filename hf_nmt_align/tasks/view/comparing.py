@@ -1,7 +1,8 @@
 """Compare the links on a page with gold, or with a second system's, pair by pair and as a whole."""
 
+import heapq
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ class Tally:
         errors = {}
         for system, reference in _COMPARISONS:
             if system in sets and reference in sets:
-                counts = LinkCounts.of(sets[system].possible, sets[reference])
+                # Only gold may leave a link open. Of a system, `score` too counts the possible links as given.
+                wanted = sets[reference] if reference == "gold" else LinkSet.of(sets[reference].possible)
+                counts = LinkCounts.of(sets[system].possible, wanted)
                 self.counts[system, reference].append(counts)
                 errors[f"{system}-{reference}"] = float(aer_of_counts(np.array(counts)))
         return errors
@@ -48,3 +51,17 @@ class Tally:
             summary = f"On {pairs}, {score.aer:.1f}% of the links of {one} and {other} are not in the other."
         fields = {"title": f"{one} with {other}", "summary": summary, "measure": measure, "verdicts": verdicts}
         return {"id": f"{system}-{reference}", "system": system, "reference": reference, **fields}
+
+
+def worst_of_each(results: Iterable[dict[str, Any]], count: int) -> list[dict[str, Any]]:
+    """Return the results that are among so many worst in some comparison. `worst_in` lists those comparisons."""
+    heaps: dict[str, list[tuple[float, int, dict[str, Any]]]] = defaultdict(list)
+    for position, result in enumerate(results):
+        for comparison, error in result["errors"].items():
+            keep = heapq.heappush if len(heaps[comparison]) < count else heapq.heappushpop
+            keep(heaps[comparison], (error, -position, result))
+    chosen: dict[int, dict[str, Any]] = {}
+    for comparison, heap in heaps.items():
+        for _, position, result in heap:
+            chosen.setdefault(position, result | {"worst_in": []})["worst_in"].append(comparison)
+    return list(chosen.values())

@@ -20,7 +20,7 @@ def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:
     if record.get("scores") is not None:
         found = {"score": alignment.score, "scores": alignment.scores}
     targets = len(pair.translation)
-    shapes: dict[str, tuple[int, ...]] = {"score": (), "matrix": (targets, len(pair.source))}
+    shapes: dict[str, tuple[int, ...]] = {"score": (), "rank": (), "matrix": (targets, len(pair.source))}
     shapes |= dict.fromkeys(("source_gain", "source_relevance", "history_relevance"), (targets,))
     for name in shapes.keys() & record.keys():
         try:
@@ -30,14 +30,23 @@ def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:
         if values.shape != shapes[name] or not np.isfinite(values).all():
             raise BadPairError(f"`{name}` does not fit the words and links beside it", pair.origin)
         found[name] = values.tolist()
-    labels = found["labels"] = record.get("labels")
-    if labels and not (isinstance(labels, list) and len(labels) == targets and all(x in LABELS for x in labels)):
-        raise BadPairError(f"`labels` must hold one of {', '.join(LABELS)} for each target word", pair.origin)
+    for name in ("labels", "relevance_labels"):
+        labels = found[name] = record.get(name)
+        if labels and not (isinstance(labels, list) and len(labels) == targets and all(x in LABELS for x in labels)):
+            raise BadPairError(f"`{name}` must hold one of {', '.join(LABELS)} for each target word", pair.origin)
+    for name, count in (("best_source", len(pair.source)), ("best_history", targets)):
+        best = found[name] = record.get(name)
+        if best and not (isinstance(best, list) and len(best) == targets and all(_is_index(k, count) for k in best)):
+            raise BadPairError(f"`{name}` must hold a word's index for each target word", pair.origin)
     if findings := record.get("findings"):
         if not (isinstance(findings, list) and all(map(_is_finding, findings))):
             raise BadPairError("`findings` must be as `check` wrote them", pair.origin)
         found["findings"] = findings
     return found | {"cannot_judge": why if isinstance(why := record.get("cannot_judge"), str) else None}
+
+
+def _is_index(value: object, count: int) -> bool:
+    return value is None or (type(value) is int and 0 <= value < count)
 
 
 def _is_finding(value: Any) -> bool:

@@ -1,10 +1,9 @@
 """Put pairs and their links on one HTML page, on which people read, compare and correct them."""
 
-import heapq
 import logging
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
@@ -23,9 +22,9 @@ from ...io.link_file import LinkFile, link_encodings
 from ...io.text_file import StrPath
 from ..in_memory import each_result
 from ..linking import Align
-from ..page.reader import describe_aligner, heat_map, reader_html
+from ..page.reader import Page, describe_aligner, heat_map, languages_of
 from ..task import Result, Task
-from .comparing import Tally
+from .comparing import Tally, worst_of_each
 from .spaced_links import refuse_spaced_links, warn_of_spaced_links
 from .stored import stored_evidence
 
@@ -106,7 +105,7 @@ class ViewTask(Task):
         pair, is_given = alignment.pair, not isinstance(self.linker, Aligner)
         sets = {"own": pair.ready_links if is_given else LinkSet.of(alignment.links)}
         gold_is_not_drawn = pair.links or not is_given
-        if "gold" in self._files or (pair.gold and pair.gold.possible and gold_is_not_drawn):
+        if "gold" in self._files or (pair.gold is not None and gold_is_not_drawn):
             sets["gold"] = pair.gold_links
         if other is not None:
             sets["against"] = other
@@ -119,8 +118,8 @@ class ViewTask(Task):
         result |= stored_evidence(pair, alignment) if is_given else {"matrix": heat_map(alignment.matrix)}
         result["link_sets"] = {role: (sorted(links.sure), sorted(links.possible)) for role, links in sets.items()}
         if "gold_links" in pair.record and type(pair.record.get("pair")) is int:  # the page's own download
-            result["number"] = pair.record["pair"]
-        return result
+            result |= {"number": pair.record["pair"], "is_done": "gold" in sets and "gold" not in self._files}
+        return result | {key: pair.unit.get(key) for key in ("src_lang", "tgt_lang")}
 
     def assemble(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
         stream.write(f"{self.page(results)}\n".encode())
@@ -129,8 +128,10 @@ class ViewTask(Task):
         names = _names(self._files)
         names["own"], origin = self._origin(names.get("own"))
         tally = Tally(names | {"gold": "gold"})
-        compared = (_compared(result, number, tally) for number, result in enumerate(results, 1) if result)
-        drawn = heapq.nlargest(self.max_pairs, compared, key=_first_error) if self._wants_worst else list(compared)
+        compared = self._compared(results, tally)
+        first = next(compared, None)
+        compared = chain([first] if first else [], compared)
+        drawn = worst_of_each(compared, self.max_pairs) if self._wants_worst else list(compared)
         if not drawn:
             raise AlignmentError("There is no valid pair to draw.")
 
@@ -139,10 +140,23 @@ class ViewTask(Task):
             about.append(f"The gold is {names['gold']}.")
         total = self.pairs.total if isinstance(self.pairs, Corpus) else _length(self.pairs)
         if total > self.max_pairs:
-            about.append(f"Showing the {'worst' if self._wants_worst else 'first'} {len(drawn):,} of {total:,} pairs.")
+            which, count = "worst" if self._wants_worst else "first", min(len(drawn), self.max_pairs)
+            about.append(f"Showing the {which} {count:,} of {total:,} pairs.")
             logger.info("%s For more, raise --max-pairs.", about[-1])
         drawn.sort(key=itemgetter("number"))
-        return reader_html(drawn, " ".join(about), tally.comparisons(), whole_page=True)
+        languages = languages_of(self.pairs, self.linker)
+        return Page(drawn, " ".join(about), languages, tally.comparisons(), self.warned, first).html()
+
+    def _compared(self, results: Iterable[Result | None], tally: Tally) -> Iterator[Result]:
+        """A bad pair is not drawn. But its lines in the link files are counted, as `score` counts them."""
+        entries = [file.entries() for file in self._files.values()] if self._wants_worst else []
+        for number, (result, *lines) in enumerate(zip(results, *entries, strict=False), 1):
+            if result:
+                sets = {role: _link_set(*links) for role, links in result["link_sets"].items()}
+                yield {"number": number, **result, "link_sets": sets, "errors": tally.add(sets)}
+            elif lines:
+                given = (links if isinstance(links, LinkSet) else NO_LINKS for links, _ in lines)
+                tally.add({"own": NO_LINKS, **dict(zip(self._files, given, strict=True))})
 
     def _origin(self, file: str | None) -> tuple[str, str]:
         """Return a short name for the links, and where they came from."""
@@ -164,16 +178,8 @@ def _length(pairs: object) -> int:
     return len(pairs) if isinstance(pairs, Sized) and not isinstance(pairs, str | tuple | dict) else 0
 
 
-def _compared(result: Result, number: int, tally: Tally) -> Result:
-    sets = {
-        role: LinkSet.of(map(tuple, sure), map(tuple, possible))
-        for role, (sure, possible) in result["link_sets"].items()
-    }
-    return {"number": number, **result, "link_sets": sets, "errors": tally.add(sets)}
-
-
-def _first_error(result: Result) -> float:
-    return next(iter(result["errors"].values()))
+def _link_set(sure: Iterable[Sequence[int]], possible: Iterable[Sequence[int]]) -> LinkSet:
+    return LinkSet.of(((i, j) for i, j in sure), ((i, j) for i, j in possible))
 
 
 def _link_files(corpus: Corpus, against: str | None) -> dict[str, LinkFile]:

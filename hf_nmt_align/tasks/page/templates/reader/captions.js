@@ -1,32 +1,56 @@
 // What a pair's card says in words: its figures, the lit word's partners, and its wrong links.
 
 import { button, counted, element, joined, quoted } from "./dom.js";
-import { linksOf, partnerIn } from "./links.js";
+import { linksOf, partnerIn, sameWord } from "./links.js";
 
 const spelling = (pair, { side, index }) => quoted(pair.sides[side].words[index]);
 
+const SEVERITIES = ["minor", "major", "critical"];
+
+/** A checked pair shows its worst severity and no score, since a source that was merely copied has sure links. */
 export function figuresOf(pair, comparison, kinds) {
-  const marks = Object.entries(kinds).map(([kind, { name, is_finding }]) => [!is_finding && countOf(pair, kind), name]);
-  return [
+  if (pair.error) return element("b", { class: "severity critical" }, "not checked");
+  const findings = findingsOf(pair);
+  const worst = SEVERITIES.findLast((severity) => findings.some((one) => one.severity === severity));
+  const labels = Object.entries(kinds).map(([kind, { name, is_finding }]) => [
+    !is_finding && countOf(pair, kind),
+    name,
+  ]);
+  const figures = [
     comparison && `${comparison.measure} ${pair.errors[comparison.id].toFixed(1)}`,
-    pair.score !== null && `score ${pair.score.toFixed(2)}`,
-    findingsOf(pair).length > 0 && counted(findingsOf(pair).length, "finding"),
-    ...marks.map(([count, name]) => count > 0 && `${count} ${name}`),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+    pair.rank === null && pair.score !== null && `score ${pair.score.toFixed(2)}`,
+    worst && element("b", { class: `severity ${worst}` }, worst),
+    pair.rank !== null && (worst ? counted(findings.length, "finding") : "no finding"),
+    ...labels.map(([count, name]) => count > 0 && `${count} ${name}`),
+  ];
+  return joined(figures.filter(Boolean), " · ");
 }
 
 export const countOf = (pair, kind) => pair.marks.filter((mark) => mark.kind === kind).length;
 
-export const findingsOf = (pair) => pair.marks.filter((mark) => "text" in mark);
+export const findingsOf = (pair) => pair.marks.filter((mark) => "severity" in mark);
 
-/** List a pair's findings in words, so that none depends on colour or on pointing. */
+export const marksOn = (pair, word) =>
+  pair.marks.filter((one) => one.side === word.side && one.words.includes(word.index));
+
+/** Return the words that the reason for a word's label names. */
+export const namedFor = (pair, word) => marksOn(pair, word).flatMap((mark) => mark.reason?.filter(isWord) ?? []);
+
+const isWord = (part) => typeof part !== "string";
+
+/** List a pair's findings in words, the worst first, so that none depends on colour or on pointing. */
 export function describeFindings(pair, kinds) {
-  const findings = findingsOf(pair).map(({ kind, side, text }) =>
-    element("p", {}, element("b", {}, `In the ${side ? "target" : "source"}, ${kinds[kind].name}:`), " ", quoted(text)),
-  );
-  return [findings, pair.unjudged && element("p", {}, `The words cannot be judged, as ${pair.unjudged}.`)];
+  const weight = (finding) => SEVERITIES.indexOf(finding.severity);
+  const findings = findingsOf(pair).sort((one, other) => weight(other) - weight(one));
+  const described = findings.map(({ kind, side, text, severity, detail }) => {
+    const title = element("b", {}, `In the ${side ? "target" : "source"}, ${kinds[kind].name}:`);
+    return element("p", {}, title, " ", quoted(text), ` (${severity})`, detail && ["; ", element("bdi", {}, detail)]);
+  });
+  return [
+    described,
+    pair.unjudged && element("p", {}, `The words cannot be judged, as ${pair.unjudged}.`),
+    pair.error && element("p", {}, element("b", {}, "Not checked:"), ` ${pair.error}.`),
+  ];
 }
 
 /** Name a word's partners and marks. If there is a `toggle(ends, sure)`, each link gets buttons that call it. */
@@ -40,11 +64,22 @@ export function describeWord(pair, word, links, { comparison, kinds, toggle }) {
     const note = notes.filter(Boolean).join(", ");
     return element("span", { class: "partner" }, spelling(pair, partnerIn(link, word)), note && ` (${note})`, buttons);
   });
-  const marks = pair.marks.filter((mark) => mark.side === word.side && mark.words.includes(word.index));
+  const marks = marksOn(pair, word);
+  const reason = marks.find((mark) => mark.reason)?.reason;
+  if (reason && !toggle && !comparison) {
+    const isNamed = (link) => namedFor(pair, word).some((named) => sameWord(named, partnerIn(link, word)));
+    const others = partners.filter((_, k) => !isNamed(linksOf(links, word)[k]));
+    const sentence = reason.map((part) => (isWord(part) ? spelling(pair, part) : part));
+    return [sentence, others.length > 0 && [" It goes with ", joined(others, ", "), "."]];
+  }
+  const findings = marks.filter((mark) => !mark.reason);
   return [
     spelling(pair, word),
     partners.length ? [" goes with ", joined(partners, toggle ? " " : ", "), !toggle && "."] : " has no partner.",
-    marks.map((mark) => ` It is ${kinds[mark.kind].name}. ${mark.note}`),
+    findings.map(({ kind, severity, score }) => {
+      const doubt = score < 1 ? `, with a score of ${score.toFixed(2)}` : "";
+      return ` It is ${kinds[kind].name}. That is a ${severity} finding${doubt}.`;
+    }),
   ];
 }
 

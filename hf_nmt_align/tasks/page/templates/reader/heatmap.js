@@ -24,7 +24,7 @@ function scaleAndTable({ sides, matrix, links, number }) {
   const table = element(
     "table",
     {},
-    [[element("td", {}, "Target ↓ Source →"), columns], ...rows].map((cells) => element("tr", {}, cells)),
+    [[element("td", {}, "Source →\nTarget ↓"), columns], ...rows].map((cells) => element("tr", {}, cells)),
   );
   return [
     element("p", {}, "0 or less", element("span", { class: "scale" }), `${highest}. A framed cell is a link.`),

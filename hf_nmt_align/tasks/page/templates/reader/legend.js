@@ -11,7 +11,23 @@ const CORRECTING =
   "Enter does the same as a click, Delete unlinks a word, and Ctrl+Z undoes. " +
   "Tick Done when a pair is right: only those pairs are downloaded.";
 
-export function legend({ pairs, comparison, kinds, isCorrecting }) {
+const CORRECTING_GOLD =
+  "You are correcting the gold links. A pair that is marked as changed shows your own work instead, until you reset it.";
+const EXPLAINING =
+  "Point at a word of a translation, or tap it, to see why it has its label. " +
+  "Keys: Tab enters a sentence, ← and → move along it, ↑ and ↓ go to the partner, and Enter pins.";
+const RULES = {
+  "source-gain":
+    "The labels go by source gain: a word is CFS if the source makes it over 7.4 times as likely as an empty source does.",
+  relevance:
+    "The labels go by the paper's criterion: each word is hidden in turn, and a word is CFS if hiding some source word " +
+    "lowers its probability by more percentage points than hiding any earlier word does.",
+};
+const NO_SWITCH = " To see the paper's criterion too, make the page without --criterion.";
+
+export function legend({ pairs, comparison, kinds, isCorrecting, criterion, criteria }) {
+  const explains = criteria.length > 0 && !isCorrecting;
+  const rule = RULES[criterion] + (criteria.includes("relevance") ? "" : NO_SWITCH);
   const sample = (kind, text) => element("span", { class: `word linked ${kind}` }, text);
   const verdicts = Object.entries(comparison?.verdicts ?? {}).map(([verdict, name]) =>
     element("li", {}, element("span", { class: `stroke ${verdict}` }), sample(verdict, name)),
@@ -31,9 +47,10 @@ export function legend({ pairs, comparison, kinds, isCorrecting }) {
   const hasPossible = isCorrecting || (!comparison && pairs.some(({ links }) => links.own.some((link) => !link.sure)));
   const startsFromGold = isCorrecting && pairs.some(({ links }) => links.gold);
   return [
-    startsFromGold && element("p", { class: "summary" }, "You are correcting the gold links."),
+    startsFromGold && element("p", { class: "summary" }, CORRECTING_GOLD),
     comparison && element("p", { class: "summary" }, comparison.summary),
-    element("p", {}, isCorrecting ? CORRECTING : READING),
+    explains && element("p", { class: "rule" }, rule),
+    element("p", {}, isCorrecting ? CORRECTING : explains ? EXPLAINING : READING),
     element("ul", {}, verdicts, hasPossible && possible, unlinked, marks),
   ];
 }

@@ -12,10 +12,10 @@ export const partnerIn = (link, word) => ({ side: 1 - word.side, index: link.end
 
 export const endsOf = (word, partner) => (word.side ? [partner.index, word.index] : [word.index, partner.index]);
 
-/** Give each link a `verdict`, and add those that are missing. As in AER, only a sure link can be missing. */
-export function compared(links, reference) {
+/** Give each link a `verdict`, and add those that are missing. As in AER, a possible link of gold cannot be missing. */
+export function compared(links, reference, isGold) {
   const [found, allowed] = [links, reference].map((set) => new Set(set.map((link) => String(link.ends))));
-  const missing = reference.filter((link) => link.sure && !found.has(String(link.ends)));
+  const missing = reference.filter((link) => (link.sure || !isGold) && !found.has(String(link.ends)));
   return [
     ...links.map((link) => ({ ...link, verdict: allowed.has(String(link.ends)) ? "right" : "extra" })),
     ...missing.map((link) => ({ ...link, verdict: "missing" })),
@@ -30,5 +30,22 @@ export function toggled(links, ends, sure) {
 }
 
 export const pharaoh = (links) => links.map((link) => link.ends.join(link.sure ? "-" : "p")).join(" ");
+
+/** Read what `pharaoh` writes. Throw for anything else. */
+export function parsePharaoh(line) {
+  const found = line.split(" ").flatMap((typed) => (typed ? [/^(\d+)([-p])(\d+)$/.exec(typed)] : []));
+  return found.map(([, i, mark, j]) => ({ ends: [Number(i), Number(j)], sure: mark === "-" })).sort(byEnds);
+}
+
+/** Return the AER in percent of some [links, gold], as `nmt-align score` gives it. */
+export function errorRate(pairs) {
+  let [total, found] = [0, 0];
+  for (const [links, gold] of pairs) {
+    const given = new Set(links.map((link) => String(link.ends)));
+    total += links.length + gold.filter((link) => link.sure).length;
+    for (const link of gold) if (given.has(String(link.ends))) found += link.sure ? 2 : 1;
+  }
+  return (100 * (total - found)) / Math.max(total, 1);
+}
 
 const byEnds = (one, other) => one.ends[0] - other.ends[0] || one.ends[1] - other.ends[1];

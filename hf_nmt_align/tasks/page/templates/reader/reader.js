@@ -3,32 +3,57 @@
 import { Card } from "./card.js";
 import { Corrections } from "./corrections.js";
 import { element, fill } from "./dom.js";
+import { rowOf } from "./files.js";
 import { legend } from "./legend.js";
+import { pharaoh } from "./links.js";
+import { Progress } from "./progress.js";
 import { ALL_PAIRS, filters, IN_ORDER, LEAST_CERTAIN_FIRST, orders, Toolbar, WORST_FIRST } from "./toolbar.js";
 
 const CARDS_AT_ONCE = 25; // the rest follow in the background, so a long page answers at once
 
 class Reader {
   constructor(root) {
-    const { pairs, comparisons, kinds } = JSON.parse(root.querySelector(".data").textContent);
-    Object.assign(this, { root, pairs, comparisons, kinds, cards: new Map() });
-    this.comparing = comparisons[0]?.title;
-    this.corrections = new Corrections(pairs, (pair) => {
-      this.cards.get(pair)?.refresh();
+    const { corpus, ...data } = JSON.parse(root.querySelector(".data").textContent);
+    Object.assign(this, data, { root, cards: new Map(), comparing: data.comparisons[0]?.title });
+    this.allMarks = new Map(this.pairs.map((pair) => [pair, pair.marks]));
+    this.criteria = [...new Set(this.pairs.flatMap(({ marks }) => marks.map((mark) => mark.criterion)))].filter(
+      Boolean,
+    );
+    root.classList.toggle("explaining", this.criteria.length > 0);
+    this.corrections = new Corrections(this.pairs, corpus, (pairs) => {
+      for (const pair of pairs) this.cards.get(pair)?.refresh();
       this.toolbar.refresh();
+      this.progress.refresh();
     });
     this.toolbar = new Toolbar(this);
+    this.progress = new Progress(this);
     this.legend = element("div", { class: "legend" });
     this.list = element("div");
-    root.querySelector(".plain").replaceWith(this.legend, this.toolbar.element, this.list);
+    root.querySelector(".plain").replaceWith(this.legend, this.toolbar.element, this.progress.element, this.list);
+    this.listen();
+    this.setCorrecting(this.corrections.wereBegunHere || this.pairs.some((pair) => pair.is_done));
+    this.goOnFromDownload();
+  }
+
+  listen() {
     // On a page of its own, the keys work wherever the focus is. A notebook has its own undo.
-    (root.classList.contains("whole-page") ? document : root).addEventListener("keydown", (event) => {
-      if (!(this.isCorrecting && event.key === "z" && (event.ctrlKey || event.metaKey))) return;
+    (this.root.classList.contains("whole-page") ? document : this.root).addEventListener("keydown", (event) => {
+      if (!(this.isCorrecting && isUndo(event))) return;
       event.preventDefault();
       event.stopPropagation();
       this.undo();
     });
-    this.setCorrecting(this.corrections.wereBegunHere);
+    // A finger that scrolls gives no such event, and one that taps plain text may give no click.
+    document.addEventListener("pointerup", (event) => {
+      for (const card of this.cards.values()) card.leaveFor(event);
+    });
+  }
+
+  /** A page that was made from a download starts with that file's pairs done. */
+  goOnFromDownload() {
+    const done = this.pairs.filter((pair) => pair.is_done);
+    const workOn = (pair) => ({ links: pair.links.gold, done: true, shown: pharaoh(pair.links.own), row: rowOf(pair) });
+    if (done.length) this.progress.take(done.map(workOn));
   }
 
   get chosenComparison() {
@@ -46,12 +71,17 @@ class Reader {
     this.choose({ order: order in orders(this) ? order : IN_ORDER, filter: ALL_PAIRS });
   }
 
-  /** Take new values for any of `comparing`, `order` and `filter`, and show the pairs afresh. */
+  /** Take new values for any of `comparing`, `criterion`, `order` and `filter`, and show the pairs afresh. */
   choose(choices) {
     Object.assign(this, choices);
+    for (const [pair, marks] of this.allMarks) {
+      pair.marks = marks.filter(({ criterion }) => !criterion || criterion === this.criterion);
+    }
     const rank = orders(this)[this.order];
-    const shown = this.pairs.filter(filters(this)[this.filter]).sort((one, other) => rank(one) - rank(other));
+    const chosen = this.pairs.filter((pair) => pair.worst_in?.includes(this.chosenComparison.id) ?? true);
+    const shown = chosen.filter(filters(this)[this.filter]).sort((one, other) => rank(one) - rank(other));
     this.toolbar.refresh();
+    this.progress.refresh();
     fill(this.legend, legend(this));
     fill(this.list, !shown.length && element("p", {}, "There is no such pair."));
     clearTimeout(this.timer);
@@ -72,6 +102,12 @@ class Reader {
   undo() {
     this.cards.get(this.corrections.undo())?.element.scrollIntoView({ block: "nearest" });
   }
+}
+
+/** Whether it is Ctrl+Z. On a layout with no Latin letters, the key's place decides. */
+function isUndo({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
+  const isZ = /^[!-~]$/.test(key) ? key.toLowerCase() === "z" : code === "KeyZ";
+  return isZ && (ctrlKey || metaKey) && !shiftKey && !altKey;
 }
 
 // A notebook runs this script once for each output, and a reader that has started has no plain text left.

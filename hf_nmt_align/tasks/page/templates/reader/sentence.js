@@ -13,6 +13,7 @@ export class Sentence {
       this.element,
       gaps.map((gap, k) => [gap, this.words[k]]),
     );
+    if (!words.length) this.element.append(element("i", { class: "absent" }, `The ${SIDES[side]} is missing.`));
     this.enterAt(0);
   }
 
@@ -32,6 +33,10 @@ export class Sentence {
 
   get isOneLine() {
     return this.element.clientHeight < 1.5 * Number.parseFloat(getComputedStyle(this.element).lineHeight);
+  }
+
+  get scrolls() {
+    return this.element.scrollHeight > this.element.clientHeight + 1;
   }
 
   /** Scroll a long text's own pane to a word. The page must stay still, or the pointer would land on another word. */

@@ -2,6 +2,7 @@
 
 import { countOf, findingsOf } from "./captions.js";
 import { button, counted, element, fill } from "./dom.js";
+import { download } from "./files.js";
 
 export class Toolbar {
   constructor(reader) {
@@ -10,27 +11,39 @@ export class Toolbar {
     const comparisons = () => (reader.isCorrecting ? [] : reader.comparisons.map((one) => one.title));
     this.menus = [
       menu(reader, "Compare", "comparing", comparisons),
+      menu(reader, "Criterion", "criterion", () => (reader.isCorrecting ? [] : reader.criteria)),
       menu(reader, "Order", "order", () => Object.keys(orders(reader))),
       menu(reader, "Show", "filter", () => Object.keys(filters(reader))),
     ];
     this.mode = button("Correct links", () => reader.setCorrecting(!reader.isCorrecting));
     this.undo = button("Undo", () => reader.undo());
-    this.download = button("", () => corrections.download());
+    this.download = button("", () => {
+      corrections.catchUp();
+      download(corrections.done);
+    });
+    const change = async () => {
+      if (chooser.files.length) await reader.progress.open(chooser.files[0]);
+      chooser.value = ""; // or the same file could not be chosen again
+    };
+    const chooser = element("input", { type: "file", accept: ".jsonl", hidden: "", change });
+    this.open = button("Open corrections", () => chooser.click());
     const unsaved = "This browser cannot keep your work, so download it before you leave.";
     this.warning = element("b", { role: "alert" }, unsaved);
     const menus = this.menus.map((one) => one.label);
-    this.element = element("div", { class: "toolbar" }, menus, this.mode, this.undo, this.download, this.warning);
+    const buttons = [this.mode, this.undo, this.download, this.open];
+    this.element = element("div", { class: "toolbar" }, menus, buttons, chooser, this.warning);
   }
 
   refresh() {
     const { corrections, isCorrecting } = this.reader;
     for (const one of this.menus) one.refresh();
     this.mode.setAttribute("aria-pressed", isCorrecting);
-    this.undo.hidden = this.download.hidden = !isCorrecting;
-    this.warning.hidden = !isCorrecting || corrections.areStored;
+    this.undo.hidden = this.download.hidden = this.open.hidden = !isCorrecting;
+    this.warning.hidden = !isCorrecting || corrections.store.isLasting;
     this.undo.disabled = !corrections.history.length;
-    this.download.disabled = !corrections.done.length;
-    this.download.textContent = `Download ${counted(corrections.done.length, "done pair")}`;
+    const done = isCorrecting ? corrections.done.length : 0;
+    this.download.disabled = !done;
+    this.download.textContent = `Download ${counted(done, "done pair")}`;
   }
 }
 
@@ -38,6 +51,7 @@ export const IN_ORDER = "As in the file";
 export const WORST_FIRST = "Worst first";
 export const LEAST_CERTAIN_FIRST = "Least certain first";
 export const ALL_PAIRS = "All pairs";
+const CRITERIA = { "source-gain": "Source gain", relevance: "The paper's relevance" };
 
 const hasFindings = (kinds) => Object.values(kinds).some((kind) => kind.is_finding);
 
@@ -45,6 +59,7 @@ const hasFindings = (kinds) => Object.values(kinds).some((kind) => kind.is_findi
 export function orders({ pairs, chosenComparison, kinds }) {
   const found = { [IN_ORDER]: () => 0 };
   if (chosenComparison) found[WORST_FIRST] = (pair) => -(pair.errors[chosenComparison.id] ?? -1);
+  else if (pairs.some((pair) => pair.rank !== null)) found[WORST_FIRST] = (pair) => -pair.rank;
   if (pairs.some((pair) => pair.score !== null)) found[LEAST_CERTAIN_FIRST] = (pair) => pair.score ?? 1;
   if (hasFindings(kinds)) found["Most findings"] = (pair) => -findingsOf(pair).length;
   for (const [kind, { name, is_finding }] of Object.entries(kinds)) {
@@ -54,14 +69,17 @@ export function orders({ pairs, chosenComparison, kinds }) {
 }
 
 /** Return the filters that suit these pairs, each as a function that says whether to show a pair. */
-export function filters({ comparison, kinds, isCorrecting, corrections }) {
+export function filters({ pairs, comparison, kinds, isCorrecting, corrections }) {
   const found = { [ALL_PAIRS]: () => true };
   if (comparison) found["Pairs that differ"] = (pair) => pair.errors[comparison.id] > 0;
   if (hasFindings(kinds)) found["With any finding"] = (pair) => findingsOf(pair).length;
   for (const [kind, { name, is_finding }] of Object.entries(kinds)) {
     found[is_finding ? `With a finding: ${name}` : `With a word ${name}`] = (pair) => countOf(pair, kind);
   }
+  if (pairs.some((pair) => pair.error || pair.unjudged))
+    found["Not fully checked"] = (one) => one.error || one.unjudged;
   if (isCorrecting) found["Not done"] = (pair) => !corrections.of(pair).done;
+  if (isCorrecting) found.Changed = (pair) => corrections.isChanged(pair);
   return found;
 }
 
@@ -72,10 +90,10 @@ function menu(reader, name, choice, entries) {
   const refresh = () => {
     fill(
       select,
-      entries().map((entry) => element("option", { value: entry }, entry)),
+      entries().map((entry) => element("option", { value: entry }, choice === "criterion" ? CRITERIA[entry] : entry)),
     );
     select.value = reader[choice];
-    label.hidden = select.length < 2 || (reader.pairs.length < 2 && choice !== "comparing");
+    label.hidden = select.length < 2 || (reader.pairs.length < 2 && ["order", "filter"].includes(choice));
   };
   return { label, refresh };
 }

@@ -1,0 +1,1 @@
+"""Read a document as people have it: plain or paged text, HTML, DOCX, Markdown or subtitles."""

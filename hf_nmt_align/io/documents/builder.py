@@ -1,0 +1,139 @@
+"""Put a `Document` together from what a format's reader finds, piece by piece."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import regex
+
+from ...core.errors import AlignmentError
+from ...core.layout import gap_at_wrap
+from ...core.sentences import MAX_CHARACTERS
+from ..markup.tokens import Token, paired
+from .document import Block, Document, Kind, Run, Style
+
+_INVISIBLE = "\u00ad\u202a-\u202e\ufeff"  # soft hyphens, and the marks that embed a direction
+_PIECE = re.compile(rf"(?P<blank>[ \t\r\n\f]+)|[^ \t\r\n\f{_INVISIBLE}]++(?: [^ \t\r\n\f{_INVISIBLE}]++)*+")
+_HAS_CONTENT = regex.compile(r"[\p{L}\p{N}]")
+
+
+class Builder:
+    """
+    Collects blocks of text. White space collapses as in a browser, and a block with no letter or digit is left out.
+
+    Attributes:
+        styles: Those that the next text is to have, outermost first.
+    """
+
+    def __init__(self, typed: str = "") -> None:
+        self.styles: list[Style] = []
+        self._typed = typed
+        self._parts: list[str] = []
+        self._runs: list[Run] = []
+        self._blocks: list[Block] = []
+        self._length = 0
+        self._next, self._divider = Block(0), "\n\n"
+        self._pending: list[tuple[str, Run]] = []  # the open block's runs, which have no `start` yet
+
+    def start_block(
+        self, kind: Kind, place: str = "", time: tuple[float, float] | None = None, may_go_on: bool = False
+    ) -> None:
+        """With `may_go_on`, its first sentence may have begun in the block before."""
+        self._end_block()
+        self._next = Block(0, kind, place, time)
+        self._divider = "\n" if may_go_on else "\n\n"
+
+    def add_text(self, text: str, start: int = 0, end: int | None = None) -> None:
+        """`start` is the text's offset in the file. Give its `end` there too, if it is not typed as it reads."""
+        styles = tuple(self.styles)
+        for piece in _PIECE.finditer(text):
+            last = end if end is not None and piece.end() == len(text) else start + piece.end()
+            spelt = piece[0]
+            if piece["blank"]:
+                spelt = "\r" if "\n" in spelt else " "  # what a wrap stands for depends on the text that follows
+            self._pending.append((spelt, Run(0, (start + piece.start(), last), styles)))
+
+    def add_code(self, code: Style, start: int = 0) -> None:
+        self._pending.append(("", Run(0, (start, start), tuple(self.styles), code)))
+
+    def break_line(self, start: int = 0) -> None:
+        self._pending.append(("\n", Run(0, (start, start), tuple(self.styles))))
+
+    def add_tokens(self, located: Iterable[tuple[Token, int]]) -> None:
+        """Add tags and text, each with its offset in the file. A tag that has no partner becomes a lone code."""
+        located = list(located)
+        tokens = paired([replace(token, needs_partner=False) for token, _ in located], "document", is_forgiving=True)
+        closings = _closings(tokens)
+        for index, (token, (_, start)) in enumerate(zip(tokens, located, strict=True)):
+            if token.kind == "open":
+                self.styles.append(Style(token.name, token.markup, closings[index]))
+            elif token.kind == "close":
+                self.styles.pop()
+            elif token.kind == "lone":
+                self.add_code(Style(token.name, token.markup), start)
+                if token.name == "br":
+                    self.break_line(start)
+            elif isinstance(token.spelling, str):
+                self.add_text(token.text, start)
+            else:
+                for character, spelt in zip(token.text, token.spelling, strict=True):
+                    self.add_text(character, start, start + len(spelt))
+                    start += len(spelt)
+
+    @property
+    def last_character(self) -> str:
+        """The one that the open block ends with so far, if any."""
+        return next((text[-1] for text, _ in reversed(self._pending[-9:]) if text), "")
+
+    def finish(self) -> Document:
+        self._end_block()
+        return Document("".join(self._parts), self._runs or [Run(0, (0, 0))], self._blocks, self._typed)
+
+    def _end_block(self) -> None:
+        pending, self._pending = self._pending, []
+        if not any(_HAS_CONTENT.search(text) for text, _ in pending):
+            return
+        if self._parts:
+            end = self._runs[-1].in_file[1]
+            self._append(self._divider, Run(0, (end, end)))
+        self._blocks.append(self._next._replace(start=self._length))
+        for text, run in _with_single_blanks(pending):
+            self._append(text, run)
+
+    def _append(self, text: str, run: Run) -> None:
+        self._parts.append(text)
+        self._runs.append(run._replace(start=self._length))
+        self._length += len(text)
+        if self._length > MAX_CHARACTERS:
+            raise AlignmentError(f"its text has more than {MAX_CHARACTERS:,} characters, which is the limit")
+
+
+def _with_single_blanks(runs: list[tuple[str, Run]]) -> list[tuple[str, Run]]:
+    """Keep one blank between two texts, and none at either end. Two line breaks in a row end a paragraph."""
+    kept: list[tuple[str, Run]] = []
+    before, blanks, position = "", list[str](), 0
+    for text, run in runs:
+        if text in (" ", "\r", "\n"):
+            if before and not blanks:
+                position = len(kept)
+                kept.append(("", run))
+            blanks.append(text)
+            continue
+        if text and before and blanks:
+            space = " " if "\r" not in blanks else gap_at_wrap(before, text[0])
+            kept[position] = "\n" * min(blanks.count("\n"), 2) or space, kept[position][1]
+        if text:
+            before, blanks = text[-1], []
+        kept.append((text, run))
+    return [(text, run) for text, run in kept if text or run.code]
+
+
+def _closings(tokens: list[Token]) -> dict[int, str]:
+    """Return the markup that closes each opening tag, by that tag's index."""
+    closings, opened = {}, []
+    for index, token in enumerate(tokens):
+        if token.kind == "open":
+            opened.append(index)
+        elif token.kind == "close":
+            closings[opened.pop()] = token.markup
+    return closings
