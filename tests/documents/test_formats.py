@@ -140,7 +140,7 @@ def test_markdown(read, line_end):
         "1. Tea{#tea}",
         "We **bake.**",
         '**We brew** `a_b` and [more](http://a.b "c").[^1]',
-        "It is 2 * 3 & ![a cup](cup.png)*hot*.",
+        "It is 2 * 3 & ![a cup](cup.png) *hot*.",
         "[x]Quoted item",
         *("Kind", "Price", "Green", "Low"),
         "In <b>HTML</b>",
@@ -402,8 +402,8 @@ PIECES += ["Go", "on", "ไป", "中。", ". ", " ", "\n", "\n\n", "\r\n", "\f"
 def test_any_markup_gives_balanced_tags_around_the_same_text(reader, typed):
     document = reader(srt("Hi", " ".join(typed.split()) + "x", "bye") if reader is read_subtitles else typed)
     for sentence in split_document(document, None):
-        parts, opened = list(document.with_tags(*sentence[:2])), []
-        assert "".join(part for part in parts if isinstance(part, str)).split() == sentence.text.split()
+        parts, opened, letters = list(document.with_tags(*sentence[:2])), [], sentence.text.replace(" ", "")
+        assert "".join(part for part in parts if isinstance(part, str)).replace(" ", "") == letters
         for kind, style in (part for part in parts if not isinstance(part, str)):
             if kind == "open":
                 opened.append(style)

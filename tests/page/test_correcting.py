@@ -250,3 +250,10 @@ def test_a_click_after_a_button_makes_no_link(view, button, left):
     for text in ("green", button, "verte"):
         word(page, text).click()
     assert page.locator(".errors b").text_content() == left
+
+
+def test_a_page_of_part_of_a_download_still_downloads_it_all(view, show, cli, tmp_path):
+    page = finish(view(numbered(3)))
+    saved = download(page, tmp_path).rename(tmp_path / "saved.jsonl")
+    forget(page)
+    assert rows_in(download(show(cli("view", saved, "--max-pairs", 1).out), tmp_path)) == rows_in(saved)

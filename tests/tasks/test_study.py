@@ -80,6 +80,7 @@ def test_the_command_agrees_with_align_and_resumes(cli, tiny_folder, write, tmp_
     assert study["heads"]["by_head"][1][0][2] == aer("--heads", "0:2:1", "--decoder", "map")
     assert [len(size["aer"]) for size in study["sampling"]["sizes"]] == [3, 3]
     page = (tmp_path / "report.html").read_text()
+    assert study["warnings"] == list(dict.fromkeys(re.findall("warning: (.*)", run.err))) != []
     assert 'src="data:image/png' in page and not re.search(r"https?://", page)
 
     for kind, name in (

@@ -117,6 +117,8 @@ def _with_single_blanks(runs: list[tuple[str, Run]]) -> list[tuple[str, Run]]:
             if before and not blanks:
                 position = len(kept)
                 kept.append(("", run))
+            elif kept and kept[-1][1].code and blanks:
+                kept[-1] = "", kept[-1][1]._replace(is_spaced=True)
             blanks.append(text)
             continue
         if text and before and blanks:

@@ -30,6 +30,7 @@ class Run(NamedTuple):
     in_file: Span
     styles: tuple[Style, ...] = ()
     code: Style | None = None
+    is_spaced: bool = False  # whether a code has a blank on both sides, of which the text keeps only the first
 
 
 class Block(NamedTuple):
@@ -128,6 +129,8 @@ class Document:
                 opened.append(style)
                 yield Tag("open", style)
             yield Tag("lone", run.code) if run.code else text
+            if run.is_spaced and start < run.start < end:
+                yield " "
         yield from (Tag("close", style) for style in reversed(opened))
 
     def _runs_in(self, start: int, end: int) -> Iterator[tuple[Run, int, int]]:

@@ -56,7 +56,7 @@ _KINDS = {
 }
 
 #: A result of a pipeline. It may add its pair's `number`, its `file`, `line` and languages, `link_sets` by name,
-#: `errors` by comparison, the comparisons that it is `worst_in`, the `error` of a bad pair, and whether it `is_done`.
+#: `errors` by comparison, the comparisons that it is `worst_in`, and the `error` of a bad pair.
 _Result = Mapping[str, Any]
 
 
@@ -69,6 +69,7 @@ class Page:
         about: A sentence or two to stand above the pairs.
         languages: Those of the source and the target, for results that do not name their own.
         first: The first result of the whole corpus, if it may not be among those drawn. The corpus is known by it.
+        corrections: The rows of a download, from which the work is to go on.
     """
 
     results: Sequence[_Result]
@@ -77,6 +78,7 @@ class Page:
     comparisons: Sequence[Mapping[str, Any]] = ()
     warnings: Sequence[str] = ()
     first: _Result | None = None
+    corrections: Sequence[Mapping[str, Any]] = ()
 
     def html(self, is_whole: bool = True) -> str:
         """Return a whole page, or else a fragment for a notebook."""
@@ -106,6 +108,7 @@ class Page:
             "kinds": kinds,
             "criterion": criterion,
             "corpus": corpus,
+            "downloaded": self.corrections,
         }
 
 
@@ -139,7 +142,6 @@ def _pair(result: _Result, position: int, languages: Sequence[str | None], crite
         "marks": label_marks(result, criterion) + [_finding(result, finding) for finding in findings],
         "unjudged": result.get("cannot_judge"),
         "error": result.get("error"),
-        "is_done": result.get("is_done", False),
         "matrix": _matrix(result.get("matrix")),
     }
 

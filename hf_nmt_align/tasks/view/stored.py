@@ -1,5 +1,7 @@
-"""Read the scores, labels and findings that were saved beside ready-made links."""
+"""Read the scores, labels, findings and corrections that were saved beside ready-made links."""
 
+from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,19 @@ from ...core.contribution import LABELS
 from ...core.errors import BadPairError
 from ...core.findings import KINDS, SEVERITIES, SIDES, Finding
 from ...core.sentences import SentencePair
+from ...io.corpus import Corpus
 from ...linker import is_stored_result
 from ..task import Result
+
+
+_OF_A_CORRECTION = ("pair", "source", "target", "source_words", "target_words", "links", "gold_links")
+
+
+def corrections_in(corpus: Corpus) -> list[Result]:
+    """Return every row of a file that the page downloaded, however few are drawn, so that work goes on from all."""
+    records = (record for _, record in corpus.rows())
+    own = takewhile(lambda record: isinstance(record, Mapping) and record.keys() >= {*_OF_A_CORRECTION}, records)
+    return [{key: record[key] for key in _OF_A_CORRECTION} for record in own] if corpus.format == "jsonl" else []
 
 
 def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:

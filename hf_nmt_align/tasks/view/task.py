@@ -26,7 +26,7 @@ from ..page.reader import Page, describe_aligner, heat_map, languages_of
 from ..task import Result, Task
 from .comparing import Tally, worst_of_each
 from .spaced_links import refuse_spaced_links, warn_of_spaced_links
-from .stored import stored_evidence
+from .stored import corrections_in, stored_evidence
 
 logger = logging.getLogger(__name__)
 
@@ -118,7 +118,7 @@ class ViewTask(Task):
         result |= stored_evidence(pair, alignment) if is_given else {"matrix": heat_map(alignment.matrix)}
         result["link_sets"] = {role: (sorted(links.sure), sorted(links.possible)) for role, links in sets.items()}
         if "gold_links" in pair.record and type(pair.record.get("pair")) is int:  # the page's own download
-            result |= {"number": pair.record["pair"], "is_done": "gold" in sets and "gold" not in self._files}
+            result["number"] = pair.record["pair"]
         return result | {key: pair.unit.get(key) for key in ("src_lang", "tgt_lang")}
 
     def assemble(self, results: Iterator[Result | None], stream: BinaryIO) -> None:
@@ -145,7 +145,8 @@ class ViewTask(Task):
             logger.info("%s For more, raise --max-pairs.", about[-1])
         drawn.sort(key=itemgetter("number"))
         languages = languages_of(self.pairs, self.linker)
-        return Page(drawn, " ".join(about), languages, tally.comparisons(), self.warned, first).html()
+        corrections = corrections_in(self.pairs) if isinstance(self.pairs, Corpus) and not self._files else []
+        return Page(drawn, " ".join(about), languages, tally.comparisons(), self.warned, first, corrections).html()
 
     def _compared(self, results: Iterable[Result | None], tally: Tally) -> Iterator[Result]:
         """A bad pair is not drawn. But its lines in the link files are counted, as `score` counts them."""

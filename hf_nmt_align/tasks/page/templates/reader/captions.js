@@ -18,7 +18,7 @@ export function figuresOf(pair, comparison, kinds) {
   ]);
   const figures = [
     comparison && `${comparison.measure} ${pair.errors[comparison.id].toFixed(1)}`,
-    pair.rank === null && pair.score !== null && `score ${pair.score.toFixed(2)}`,
+    pair.rank === null && !pair.marks.length && pair.score !== null && `score ${pair.score.toFixed(2)}`,
     worst && element("b", { class: `severity ${worst}` }, worst),
     pair.rank !== null && (worst ? counted(findings.length, "finding") : "no finding"),
     ...labels.map(([count, name]) => count > 0 && `${count} ${name}`),

@@ -9,7 +9,13 @@ export class Progress {
     this.reader = reader;
     this.totals = element("p");
     this.news = element("p", { role: "status" });
-    this.element = element("div", { class: "progress" }, this.totals, this.news);
+    const change = async () => {
+      if (chooser.files.length) this.open(await chooser.files[0].text());
+      chooser.value = ""; // or the same file could not be chosen again
+    };
+    const chooser = element("input", { type: "file", accept: ".jsonl", hidden: "", change });
+    const opening = button("Open corrections", () => chooser.click());
+    this.element = element("div", { class: "progress" }, opening, chooser, this.news, this.totals);
   }
 
   refresh() {
@@ -27,10 +33,10 @@ export class Progress {
     ]);
   }
 
-  /** Go on from a file of corrections that the user has chosen. */
-  async open(file) {
+  /** Go on from the text of a file of corrections. */
+  open(text) {
     try {
-      this.take(worksIn(await file.text()));
+      this.take(worksIn(text));
     } catch (error) {
       fill(this.news, element("b", {}, error.message));
     }

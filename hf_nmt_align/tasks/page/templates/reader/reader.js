@@ -3,9 +3,7 @@
 import { Card } from "./card.js";
 import { Corrections } from "./corrections.js";
 import { element, fill } from "./dom.js";
-import { rowOf } from "./files.js";
 import { legend } from "./legend.js";
-import { pharaoh } from "./links.js";
 import { Progress } from "./progress.js";
 import { ALL_PAIRS, filters, IN_ORDER, LEAST_CERTAIN_FIRST, orders, Toolbar, WORST_FIRST } from "./toolbar.js";
 
@@ -13,7 +11,7 @@ const CARDS_AT_ONCE = 25; // the rest follow in the background, so a long page a
 
 class Reader {
   constructor(root) {
-    const { corpus, ...data } = JSON.parse(root.querySelector(".data").textContent);
+    const { corpus, downloaded, ...data } = JSON.parse(root.querySelector(".data").textContent);
     Object.assign(this, data, { root, cards: new Map(), comparing: data.comparisons[0]?.title });
     this.allMarks = new Map(this.pairs.map((pair) => [pair, pair.marks]));
     this.criteria = [...new Set(this.pairs.flatMap(({ marks }) => marks.map((mark) => mark.criterion)))].filter(
@@ -31,8 +29,8 @@ class Reader {
     this.list = element("div");
     root.querySelector(".plain").replaceWith(this.legend, this.toolbar.element, this.progress.element, this.list);
     this.listen();
-    this.setCorrecting(this.corrections.wereBegunHere || this.pairs.some((pair) => pair.is_done));
-    this.goOnFromDownload();
+    this.setCorrecting(this.corrections.wereBegunHere || downloaded.length > 0);
+    if (downloaded.length) this.progress.open(downloaded.map((row) => JSON.stringify(row)).join("\n"));
   }
 
   listen() {
@@ -47,13 +45,6 @@ class Reader {
     document.addEventListener("pointerup", (event) => {
       for (const card of this.cards.values()) card.leaveFor(event);
     });
-  }
-
-  /** A page that was made from a download starts with that file's pairs done. */
-  goOnFromDownload() {
-    const done = this.pairs.filter((pair) => pair.is_done);
-    const workOn = (pair) => ({ links: pair.links.gold, done: true, shown: pharaoh(pair.links.own), row: rowOf(pair) });
-    if (done.length) this.progress.take(done.map(workOn));
   }
 
   get chosenComparison() {

@@ -21,24 +21,18 @@ export class Toolbar {
       corrections.catchUp();
       download(corrections.done);
     });
-    const change = async () => {
-      if (chooser.files.length) await reader.progress.open(chooser.files[0]);
-      chooser.value = ""; // or the same file could not be chosen again
-    };
-    const chooser = element("input", { type: "file", accept: ".jsonl", hidden: "", change });
-    this.open = button("Open corrections", () => chooser.click());
     const unsaved = "This browser cannot keep your work, so download it before you leave.";
     this.warning = element("b", { role: "alert" }, unsaved);
     const menus = this.menus.map((one) => one.label);
-    const buttons = [this.mode, this.undo, this.download, this.open];
-    this.element = element("div", { class: "toolbar" }, menus, buttons, chooser, this.warning);
+    const buttons = [this.mode, this.undo, this.download];
+    this.element = element("div", { class: "toolbar" }, menus, buttons, this.warning);
   }
 
   refresh() {
     const { corrections, isCorrecting } = this.reader;
     for (const one of this.menus) one.refresh();
     this.mode.setAttribute("aria-pressed", isCorrecting);
-    this.undo.hidden = this.download.hidden = this.open.hidden = !isCorrecting;
+    this.undo.hidden = this.download.hidden = !isCorrecting;
     this.warning.hidden = !isCorrecting || corrections.store.isLasting;
     this.undo.disabled = !corrections.history.length;
     const done = isCorrecting ? corrections.done.length : 0;
