@@ -342,15 +342,19 @@ def test_another_format_is_refused_by_its_name(refused, write, name, content, na
     ("name", "content", "limit"),
     [
         ("a.html", lambda: "<div>" * 300 + "x", "200 deep"),
-        ("a.html", lambda: "<i>" * 2_000_001, "2,000,000 tags"),
+        ("a.html", lambda: "<i>" * 500_001, "500,000 tags"),
         ("a.html", lambda: " " * 20_000_001, "20,000,000 characters"),
         ("a.html", lambda: "<p>" + "word " * 1_000_001, "5,000,000 characters"),
+        ("a.html", lambda: "<p>a" * 200_001, "200,000 blocks"),
+        ("a.html", lambda: "a\n" * 250_001, "500,000 runs"),
+        ("a.md", lambda: "[" * 100_001, "100,000 characters"),
         ("a.md", lambda: ">" * 120 + " x", "100 deep"),
         ("a.docx", lambda: word_file("<w:sdt>" * 300 + "</w:sdt>" * 300), "200 deep"),
         ("a.docx", lambda: word_file("<w:p/>" * 2_000_001), "2,000,000 tags"),
         ("a.docx", lambda: word_file(" " * 50_000_001), "50,000,000 bytes"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_past_a_limit_is_refused(read, name, content, limit):
     with pytest.raises(AlignmentError, match=f"{limit}.* the limit"):
         read(name, content())

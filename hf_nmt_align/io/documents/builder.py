@@ -12,6 +12,9 @@ from ...core.sentences import MAX_CHARACTERS
 from ..markup.tokens import Token, paired
 from .document import Block, Document, Kind, Run, Style
 
+MAX_BLOCKS = 200_000
+MAX_RUNS = 500_000
+
 _INVISIBLE = "\u00ad\u202a-\u202e\ufeff"  # soft hyphens, and the marks that embed a direction
 _PIECE = re.compile(rf"(?P<blank>[ \t\r\n\f]+)|[^ \t\r\n\f{_INVISIBLE}]++(?: [^ \t\r\n\f{_INVISIBLE}]++)*+")
 _HAS_CONTENT = regex.compile(r"[\p{L}\p{N}]")
@@ -45,19 +48,24 @@ class Builder:
 
     def add_text(self, text: str, start: int = 0, end: int | None = None) -> None:
         """`start` is the text's offset in the file. Give its `end` there too, if it is not typed as it reads."""
+        require_at_most(MAX_CHARACTERS, len(text) - sum(map(text.count, " \t\r\n")), "characters of text")
         styles = tuple(self.styles)
         for piece in _PIECE.finditer(text):
             last = end if end is not None and piece.end() == len(text) else start + piece.end()
             spelt = piece[0]
             if piece["blank"]:
                 spelt = "\r" if "\n" in spelt else " "  # what a wrap stands for depends on the text that follows
-            self._pending.append((spelt, Run(0, (start + piece.start(), last), styles)))
+            self._hold(spelt, Run(0, (start + piece.start(), last), styles))
 
     def add_code(self, code: Style, start: int = 0) -> None:
-        self._pending.append(("", Run(0, (start, start), tuple(self.styles), code)))
+        self._hold("", Run(0, (start, start), tuple(self.styles), code))
 
     def break_line(self, start: int = 0) -> None:
-        self._pending.append(("\n", Run(0, (start, start), tuple(self.styles))))
+        self._hold("\n", Run(0, (start, start), tuple(self.styles)))
+
+    def _hold(self, text: str, run: Run) -> None:
+        self._pending.append((text, run))
+        require_at_most(MAX_RUNS, len(self._runs) + len(self._pending), "runs of text")
 
     def add_tokens(self, located: Iterable[tuple[Token, int]]) -> None:
         """Add tags and text, each with its offset in the file. A tag that has no partner becomes a lone code."""
@@ -73,12 +81,17 @@ class Builder:
                 self.add_code(Style(token.name, token.markup), start)
                 if token.name == "br":
                     self.break_line(start)
-            elif isinstance(token.spelling, str):
-                self.add_text(token.text, start)
             else:
-                for character, spelt in zip(token.text, token.spelling, strict=True):
-                    self.add_text(character, start, start + len(spelt))
-                    start += len(spelt)
+                self._add_as_typed(token, start)
+
+    def _add_as_typed(self, token: Token, start: int) -> None:
+        """Add a text in runs, so that an entity or an escape does not shift the offsets after it."""
+        done = 0
+        for index in [k for k, spelt in enumerate(token.spelling) if len(spelt) != 1]:
+            end = start + index - done + len(token.spelling[index])
+            self.add_text(token.text[done : index + 1], start, end)
+            done, start = index + 1, end
+        self.add_text(token.text[done:], start)
 
     @property
     def last_character(self) -> str:
@@ -97,15 +110,20 @@ class Builder:
             end = self._runs[-1].in_file[1]
             self._append(self._divider, Run(0, (end, end)))
         self._blocks.append(self._next._replace(start=self._length))
+        require_at_most(MAX_BLOCKS, len(self._blocks), "blocks")
         for text, run in _with_single_blanks(pending):
             self._append(text, run)
 
     def _append(self, text: str, run: Run) -> None:
         self._parts.append(text)
-        self._runs.append(run._replace(start=self._length))
+        self._runs.append(Run(self._length, *run[1:]))
         self._length += len(text)
-        if self._length > MAX_CHARACTERS:
-            raise AlignmentError(f"its text has more than {MAX_CHARACTERS:,} characters, which is the limit")
+        require_at_most(MAX_CHARACTERS, self._length, "characters of text")
+
+
+def require_at_most(limit: int, count: int, what: str) -> None:
+    if count > limit:
+        raise AlignmentError(f"it has more than {limit:,} {what}, which is the limit")
 
 
 def _with_single_blanks(runs: list[tuple[str, Run]]) -> list[tuple[str, Run]]:

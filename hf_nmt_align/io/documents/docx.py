@@ -13,11 +13,12 @@ from collections.abc import Iterator, Mapping
 from html import escape
 
 from ...core.errors import AlignmentError
-from .builder import Builder
+from .builder import Builder, require_at_most
 from .document import Document, Kind, Style
-from .events import Event, content_of, require_few_tags, skip_element, xml_events
+from .events import Event, content_of, skip_element, xml_events
 
 MAX_XML_BYTES = 50_000_000
+MAX_TAGS = 2_000_000
 
 _LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "rt", "sdtPr", "sectPr", "pPrChange", "rPrChange"})
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
@@ -75,7 +76,7 @@ class _Package:
         with self._archive.open(entry) as stream:
             xml = stream.read(entry.file_size + 1)  # the stated size may be false
         self._tags += xml.count(b"<")
-        require_few_tags(self._tags)
+        require_at_most(MAX_TAGS, self._tags, "tags")
         return xml_events(xml)
 
     def _relationships(self, part: str) -> Iterator[Event]:

@@ -8,7 +8,6 @@ from lxml import etree
 from ...core.errors import AlignmentError
 
 MAX_DEPTH = 200
-MAX_TAGS = 2_000_000
 
 _CHUNK = 1 << 14
 
@@ -53,11 +52,6 @@ class _Collector:
 class _XmlCollector(_Collector):
     def doctype(self, *_: str | None) -> None:
         raise AlignmentError("its XML has a DOCTYPE, and entities are never loaded or expanded")
-
-
-def require_few_tags(count: int) -> None:
-    if count > MAX_TAGS:
-        raise AlignmentError(f"it has more than {MAX_TAGS:,} tags, which is the limit")
 
 
 def html_events(html: str) -> Iterator[Event]:

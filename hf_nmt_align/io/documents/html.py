@@ -7,9 +7,11 @@ from html import escape
 
 import regex
 
-from .builder import Builder
+from .builder import Builder, require_at_most
 from .document import Document, Kind, Style
-from .events import Event, content_of, html_events, require_few_tags, skip_element
+from .events import Event, content_of, html_events, skip_element
+
+MAX_TAGS = 500_000
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("title", "h1", "h2", "h3", "h4", "h5", "h6"), "heading"),
@@ -28,6 +30,7 @@ _VOID = frozenset({"br", "img", "input", "embed"})
 _NO_MARKUP = frozenset({"meta", "link", "base", "wbr", "ruby", "rb", "picture", "source", "col", "colgroup", "area"})
 _IS_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _NOTE_MARK = re.compile(r"\s*(?:\[[^\[\]]{1,24}\]|\d{1,3}(?:[,–-] ?\d{1,3})*|[*†‡]+|[a-z])\s*")
+_DEEPEST_NOTE = 5  # styles; to look ahead at every depth would take quadratic time
 _PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}\p{Pf}\"\]]")
 
 # lxml tells no offsets, so each text carries its own through the parser, between two noncharacters.
@@ -43,7 +46,7 @@ def read_html(typed: str) -> Document:
 
 def add_html(builder: Builder, html: str, offset: int = 0, names_blocks: bool = True) -> None:
     """Add a page, or a part of one that starts at `offset` in the file. A block is named by its path."""
-    require_few_tags(html.count("<") + html.count("&"))
+    require_at_most(MAX_TAGS, max(html.count("<"), html.count(">")) + html.count("&"), "tags and entities")
     html = html.replace("\r\n", " \n").replace("\ufdd0", " ")  # both keep the length
     marked = _BEFORE_TEXT.sub(lambda found: f"{found[0]}\ufdd0{offset + found.end()}\ufdd1", html)
     _Page(builder, offset, names_blocks).add(html_events(marked), "", "paragraph")
@@ -87,7 +90,7 @@ class _Page:
             skip_element(events)
             builder.add_code(Style(name, f"{opening}</{name}>"), self._offset)
             return
-        if name in ("sup", "a"):
+        if name in ("sup", "a") and len(builder.styles) < _DEEPEST_NOTE:
             content = list(content_of(events))
             if self._is_note_or_anchor(name, content):
                 builder.add_code(Style(name, "".join([opening, *map(_typed, content), f"</{name}>"])), self._offset)

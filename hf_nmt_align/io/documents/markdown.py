@@ -14,11 +14,12 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from ...core.errors import AlignmentError
 from ..markup.markdown import read_markdown
 from ..markup.tokens import Token
-from .builder import Builder
+from .builder import Builder, require_at_most
 from .document import Document, Kind
 from .html import add_html
 
 _MAX_NESTING = 100
+_MAX_BLOCK = 100_000
 _KINDS: dict[str, Kind] = {"heading": "heading", "list_item": "item", "dt": "item", "th": "cell", "td": "cell"}
 _TOML_FRONT_MATTER = re.compile(r"\A\+\+\+\s*\n.*?\n\+\+\+", re.DOTALL)
 _CONTAINER_FENCE = re.compile(r"^[ \t]*(?::{3,}|/{3,}).*", re.MULTILINE)
@@ -53,6 +54,7 @@ def read_markdown_document(typed: str) -> Document:
             start = max(source.find(part.content[:1], position), position)
             add_html(builder, part.content, start, names_blocks=False)
         elif part.type == "inline":
+            require_at_most(_MAX_BLOCK, len(part.content), "characters in one paragraph")
             builder.start_block(next((_KINDS[name] for name in reversed(around) if name in _KINDS), "paragraph"))
             lines = _lines_in_file(part.content, source, position)
             builder.add_tokens(_located(_tokens(part.content, labels), lines))

@@ -64,7 +64,8 @@ def _joins(typed: str, lines: Sequence[Line], furniture: set[int]) -> Iterator[_
     for first, second in pairwise(kept):
         line, following = lines[first], lines[second]
         turns_page = second > first + 1 or following.starts_page
-        before = _BEFORE_HYPHEN.search(typed[max(line.start, line.end - 60) : line.end])
+        ending = typed[max(line.start, line.end - 60) : line.end]
+        before = _BEFORE_HYPHEN.search(ending) if ending[-1] in _HYPHENS else None
         after = _WORD.match(following.text[:60])
         if before and after and (turns_page or following.number == line.number + 1 or after[0].islower()):
             hyphen = "" if before[0].endswith("\u00ad") else spelling.between(before[1], after[0])
