@@ -20,6 +20,7 @@ _FIRST_WORD = regex.compile(r"\s*([\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\
 _WORD = regex.compile(r"\p{L}+")
 _LAST_WORD = regex.compile(r"([\p{L}\p{N}.]+)\. *$")
 _MONTHS = {"Jan", "Feb", "Mar", "Apr", "Jun", "Jul", "Aug", "Sep", "Sept", "Oct", "Nov", "Dec"}
+_BEFORE_NUMBERS = _MONTHS | {"No", "Nr", "Art", "Abs", "Vol", "Bd", "Ch", "Kap", "Fig", "Abb", "Tab", "p", "pp", "ca"}
 _DOTTED_ORDINALS = ("cs", "da", "de", "et", "fi", "hr", "hu", "no", "pl", "sk", "sl", "sr", "tr")
 _GREEK = regex.compile(r"\p{Greek}{3}")
 _THAI_BEFORE_DOT = regex.compile(r"\p{Thai}+(?=\. *$)")
@@ -157,8 +158,12 @@ def _ends_sentence(before: str, rest: str, language: str | None, starters: Set[s
     if thai := _THAI_BEFORE_DOT.search(before):  # Thai keeps its dots for short forms, such as `พ.ศ.`
         return len(list(WordBreaker(thai[0], "und"))[-1]) > 3 and before.endswith(" ")
     word = found[1] if (found := _LAST_WORD.search(before)) else ""
+    if word in _BEFORE_NUMBERS and rest[0].isdecimal():
+        return False
     if word in _MONTHS:
-        return not rest[0].isdecimal()
+        return True
+    if before.strip() == f"{word}." and word.lower() in _abbreviations(language):  # as in `Vgl. Müller`
+        return False
     if word in _abbreviations(language) and word.istitle() and len(word) > 1:  # a title, as in `Mr. Brown`
         return False
     is_short_form = word in _abbreviations(language) or regex.fullmatch(r"\p{Lu}|(?:\p{L}\.)+\p{L}", word)

@@ -175,8 +175,9 @@ intro
 """
 
 
-def test_subtitles(read):
-    film = read("a.vtt", VTT)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_subtitles(read, line_end):
+    film = read("a.vtt", VTT.replace("\n", line_end))
     assert film.text == "We left at 10:30\nand came back & slept.\n\n[door slams]\n\nWho is it?\n\nOnly me"
     assert marked_up(film)[0] == "<v Ann>We <c.loud>left</c> at 10:30 and came back & slept."
     assert split_document(film, "en")[0].time == (1, 5)
@@ -295,10 +296,52 @@ def test_pages_lose_their_heads_and_numbers(head, foot, feed):
     )
 
 
-@pytest.mark.parametrize("heading", ["Article {}", "Chapter {}", "Notes", "Total        4{}0"])
+@pytest.mark.parametrize("heading", ["Article {}", "Chapter {}", "Notes", "20{}0", "Side {}", "Total        4{}0"])
 def test_headings_are_not_taken_for_page_furniture(heading):
     text = "\n\n".join(f"{heading.format(k)}\n\n" + "\n".join(LINES[: 3 + k]) + "\nto its end." for k in range(1, 5))
     assert read_plain(text).text == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order A\nChairs    4\nTables    1\nLamps     6\n\nOrder B\nChairs    6\nTables    2\nLamps     3\n",
+        "\n".join([*LINES, "Apples\t10", "Pears\t3", "Plums\t7", "Figs\t1", "Apples\t11", "Pears\t4", *LINES]),
+        "\n\nChorus\n\n".join(["\n".join(line.capitalize()[:-1] for line in LINES[:4])] * 3),
+        "\n".join([*LINES, "In an emergency call:", "", "112", "", *LINES]),
+        "\f".join(f"Chapter {k}\n\n" + "\n".join(LINES[4 * k - 4 : 4 * k]) + "\n" for k in (1, 2, 3)),
+    ],
+    ids=["table", "table in prose", "song", "number", "chapters"],
+)
+def test_what_only_looks_like_page_furniture_stays(text):
+    assert read_plain(text).text.split() == text.split()
+
+
+def test_a_footer_may_end_in_a_full_stop():
+    text = "".join("\n".join([*LINES[4 * k : 4 * k + 4], "", "© 2024 Acme Inc.", f"{k + 1}\n\f"]) for k in range(3))
+    assert read_plain(text).text.strip() == "\n".join(LINES)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.html", "<nav><a>Home</a> <a>About</a></nav><label>A</label><input><label>B</label>", "Home|About|A|B"),
+        ("a.html", "<p>Press <button>Save</button> or <a>a</a><a>b</a> now.", "Press Save or ab now."),
+        ("a.md", '=== "Tab"\n\n    Text\n\n:::note Careful\nHot\n:::\n\n$$\nx^2\n$$\n\n[TOC]', "Tab|Text|Careful|Hot"),
+        ("a.md", "---\n\nFirst one.\n\n---\n\nSecond one.", "First one.|Second one."),
+        ("a.srt", srt("- Who? - Me."), "Who?|Me."),
+    ],
+)
+def test_blocks_are_those_that_a_reader_sees(read, name, content, expected):
+    assert read(name, content).text.split("\n\n") == expected.split("|")
+
+
+def test_symbols_references_and_joined_paragraphs_in_word(read):
+    first = f'<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run("Take 5 ")}<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>'
+    second = run("g, see page ") + field("PAGEREF _Ref1", "12") + run(".")
+    second += run("3", '<w:vertAlign w:val="superscript"/>') + run(" Rest.")
+    document = read("a.docx", word_file(f"<w:p>{first}</w:p><w:p>{second}</w:p><w:p>{run('End')}</w:p>"))
+    assert marked_up(document) == ["Take 5 µg, see page 12.<sup>3</sup>", "Rest.", "End"]
 
 
 @pytest.mark.parametrize(

@@ -82,3 +82,8 @@ def test_thai_is_cut_wherever_a_sentence_may_end():
         "นักท่องเที่ยวมาซื้อผลไม้",
     ]
     assert fragments[0].bond is None and fragments[2].bond > fragments[4].bond
+
+
+def test_a_short_form_before_a_number():
+    sentences = ["Nach § 5 Abs. 2 Nr. 3 gilt das so.", "Vgl. Art. 4 des Vertrags.", "No. 5 fehlt."]
+    assert texts(" ".join(sentences), "de") == sentences

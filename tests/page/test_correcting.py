@@ -220,7 +220,7 @@ def test_a_file_overwrites_no_work_unless_asked(view, tmp_path):
     for text in ("b", "y"):
         word(page, text).click()
     open_file(page, saved)
-    expect(page.get_by_role("status")).to_contain_text("other links for 1 pair, and has kept them")
+    expect(page.get_by_role("status")).to_contain_text("other work on 1 pair, and has kept it")
     assert gold_in(download(page, tmp_path)) == ["0-0 1-1"]
     word(page, "Use the file's").click()
     assert gold_in(download(page, tmp_path)) == ["0-0"]
@@ -257,3 +257,26 @@ def test_a_page_of_part_of_a_download_still_downloads_it_all(view, show, cli, tm
     saved = download(page, tmp_path).rename(tmp_path / "saved.jsonl")
     forget(page)
     assert rows_in(download(show(cli("view", saved, "--max-pairs", 1).out), tmp_path)) == rows_in(saved)
+
+
+def test_work_on_a_repeated_pair_stays_with_its_own_copy(view, write, tmp_path):
+    lines, gold = [PAIRS[0], PAIRS[1], PAIRS[1]], write("gold", "0-0 1-1\n0-0\n0-1\n")
+    finish(view(lines, "--gold", gold, "--max-pairs", 1))
+    page = view(lines, "--gold", gold)
+    assert [(row["pair"], row["gold_links"]) for row in rows_in(download(page, tmp_path))] == [(3, "0-1")]
+    page.get_by_label("Done").last.check()
+    saved = download(page, tmp_path).rename(tmp_path / "saved.jsonl")
+    forget(page)
+    open_file(correct(view(lines, "--max-pairs", 1)), saved)
+    expect(page.get_by_role("status")).to_contain_text("Took 2 done pairs")
+    page = view(lines, "--gold", gold)
+    assert [box.is_checked() for box in page.get_by_label("Done").all()] == [True, False, True]  # the worst first
+    assert rows_in(download(page, tmp_path)) == rows_in(saved)
+
+
+def test_a_file_of_another_corpus_is_not_taken_unasked(view, tmp_path):
+    saved = download(finish(view(numbered(2))), tmp_path).rename(tmp_path / "saved.jsonl")
+    page = correct(view(PAIRS))
+    open_file(page, saved)
+    expect(page.get_by_role("status")).to_contain_text("another corpus")
+    expect(page.get_by_role("button", name="Download")).to_be_disabled()

@@ -28,7 +28,10 @@ _CHARACTER_STYLES = {"strong": "b", "emphasis": "i", "verbatim char": "code"}
 _SCRIPTS = {"superscript": "sup", "subscript": "sub"}
 _OFF = ("0", "false", "off", "none")
 _HEADING = re.compile(r"heading \d|title|subtitle")
-_PAGE_FIELD = re.compile(r"\s*(?:PAGE|PAGEREF|NUMPAGES)\b")
+_PAGE_FIELD = re.compile(r"\s*(?:PAGE|NUMPAGES|PAGEREF\s+_Toc\w*)\b")
+_CITATION = re.compile(r"[\d,–-]+")
+# What the font Symbol shows for some characters. Word stores a µ or a ≤ so.
+_SYMBOLS = str.maketrans("abcdefghiklmnopqrstuwxyzDFGLPQSWXY£³´®¬»¹¥¢·", "αβχδεφγηικλµνοπθρστυωξψζΔΦΓΛΠΘΣΩΞΨ≤≥×→←≈≠∞′•")
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]*)"')
 
 
@@ -123,6 +126,7 @@ class _Story:
         self._addresses = addresses
         self._count = 0
         self._fields: list[str] = []  # the instruction of each field that is open
+        self._goes_on = self._is_joined = False  # to the next paragraph, and to the last one, by a tracked change
         self._links: list[Style] = []
         self._boxes: list[list[Event]] = []  # text boxes wait for the end of the paragraph that holds them
 
@@ -146,7 +150,9 @@ class _Story:
         elif name == "p":
             self._add_paragraph(events, kind)
         elif name == "pPr":
-            self._start_block(self._kind_of(_properties(events), kind))
+            properties = _properties(events)
+            self._goes_on = "del" in properties
+            self._start_block(self._kind_of(properties, kind))
         elif name == "r":
             self._add_run(events, kind)
         elif name == "hyperlink":
@@ -163,10 +169,12 @@ class _Story:
             self.add(events, "cell" if name == "tc" else kind)
 
     def _start_block(self, kind: Kind) -> None:
-        self._builder.start_block(kind, f"{self._noun} {self._count}")
+        if not self._is_joined:
+            self._builder.start_block(kind, f"{self._noun} {self._count}")
 
     def _add_paragraph(self, events: Iterator[Event], kind: Kind) -> None:
         self._count += self._noun == "paragraph"
+        self._is_joined, self._goes_on = self._goes_on, False
         self._start_block(kind)
         self.add(events, kind)
         boxes, self._boxes = self._boxes, []
@@ -219,9 +227,11 @@ class _Story:
     def _add_content(self, start: Event, events: Iterator[Event], kind: Kind) -> None:
         builder, name = self._builder, _local(start.value)
         if name == "t":
-            builder.add_text(_text_of(events))
+            self._add_text(_text_of(events))
             return
-        if name in _CHARACTERS or (name == "br" and _attribute(start, "type") in ("page", "column")):
+        if name == "sym":
+            builder.add_text(_symbol(start))
+        elif name in _CHARACTERS or (name == "br" and _attribute(start, "type") in ("page", "column")):
             builder.add_text(_CHARACTERS.get(name, " "))
         elif name in ("br", "cr"):
             builder.add_code(Style("br", "<br>"))
@@ -233,6 +243,24 @@ class _Story:
             builder.add_code(Style(_OBJECTS[name], f"<{_OBJECTS[name]}/>"))
         self._add_element(start, events, kind)  # it may hold a text box, or the base text of ruby
 
+    def _add_text(self, text: str) -> None:
+        builder = self._builder
+        if _tag("sup") in builder.styles and builder.last_character in (".", ",") and _CITATION.fullmatch(text):
+            builder.styles = []
+            builder.add_code(Style("note", f"<sup>{text}</sup>"))
+        else:
+            builder.add_text(text)
+
+
+def _symbol(event: Event) -> str:
+    """Return the character that a `sym` shows. Any picture of a font such as Wingdings becomes a bullet."""
+    code = _attribute(event, "char")
+    if not re.fullmatch("[0-9A-Ca-cFf][0-9A-Fa-f]{3}", code):
+        return ""
+    if _attribute(event, "font") == "Symbol":
+        return chr(int(code[2:], 16)).translate(_SYMBOLS)
+    return "•" if code[0] in "Ff" else chr(int(code, 16))
+
 
 def _text_of(events: Iterator[Event]) -> str:
     return "".join(event.value for event in content_of(events) if event.kind == "text")
@@ -242,8 +270,8 @@ def _properties(events: Iterator[Event]) -> dict[str, str]:
     """Return the value of each property in the element that has just started. One with no value is on."""
     properties, content = {}, content_of(events)
     for event in content:
-        if event.kind == "start" and _local(event.value) in _LEFT_OUT:  # as it was before a tracked change
-            skip_element(content)
-        elif event.kind == "start":
+        if event.kind == "start":
             properties[_local(event.value)] = _attribute(event, "val", "1")
+            if _local(event.value) in _LEFT_OUT:  # as it was before a tracked change
+                skip_element(content)
     return properties

@@ -19,13 +19,14 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("td", "th"), "cell"),
 }
 _OTHER_BLOCKS = """
-    address article aside blockquote body button caption center details dialog div dl fieldset figcaption figure footer
+    address article aside blockquote body caption center details dialog div dl fieldset figcaption figure footer
     form head header hgroup hr html legend main menu nav ol optgroup p pre search section select summary table tbody
     tfoot thead tr ul
 """
 _BLOCKS = frozenset({*_KINDS, *_OTHER_BLOCKS.split()})
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "noframes", "noembed", "pre", "rt", "rp", "datalist"})
 _OBJECTS = frozenset({"svg", "math", "iframe", "object", "audio", "video", "canvas", "textarea"})
+_CONTROLS = frozenset({"a", "button", "label"})
 _VOID = frozenset({"br", "img", "input", "embed"})
 _NO_MARKUP = frozenset({"meta", "link", "base", "wbr", "ruby", "rb", "picture", "source", "col", "colgroup", "area"})
 _IS_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
@@ -61,13 +62,19 @@ class _Page:
     def add(self, events: Iterator[Event], path: str, kind: Kind, block_path: str = "") -> None:
         """Add the content of the element at `path`, up to its end. The nearest block around it has `kind`."""
         seen: Counter[str] = Counter()
+        has_words = is_spaced = False
         for event in events:
             if event.kind == "end":
                 return
             if event.kind == "text":
                 self._add_text(event.value)
+                has_words, is_spaced = has_words or bool(_OFFSET.sub("", event.value).strip()), True
                 continue
             name = event.value
+            # Links and buttons in a row, with no words between them, are a menu that a style sheet sets apart.
+            is_in_row = name in _CONTROLS and not has_words and not _CONTROLS.isdisjoint(seen)
+            if is_in_row and (name != "a" or "/nav" in path or not is_spaced):
+                self._start_block(kind, block_path)
             seen[name] += 1
             own_path = f"{path}/{name}" + (f"[{seen[name]}]" if name not in ("html", "head", "body") else "")
             if name in _UNSEEN or (name not in ("html", "body") and _is_hidden(event.attributes)):

@@ -8,8 +8,8 @@ from itertools import accumulate
 from markdown_it import MarkdownIt
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
 
 from ...core.errors import AlignmentError
 from ..markup.markdown import read_markdown
@@ -21,19 +21,21 @@ from .html import add_html
 _MAX_NESTING = 100
 _MAX_BLOCK = 100_000
 _KINDS: dict[str, Kind] = {"heading": "heading", "list_item": "item", "dt": "item", "th": "cell", "td": "cell"}
-_TOML_FRONT_MATTER = re.compile(r"\A\+\+\+\s*\n.*?\n\+\+\+", re.DOTALL)
-_CONTAINER_FENCE = re.compile(r"^[ \t]*(?::{3,}|/{3,}).*", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+) *\n(?:\s*#.*\n)*\s*[\w\"'.-]+ *[:=](?s:.*?)\n\1")
+_CONTAINER_FENCE = re.compile(r"^[ \t]*(?::{3,}|/{3,}) *(?:\{.*\}|[\w-]*)(?: \|)?", re.MULTILINE)
+_TAB = re.compile(r'^( *)=== "(.*)"', re.MULTILINE)
 # What site generators add: footnotes, ids of headings, shortcodes, alerts and the boxes of task lists.
 _OTHER_MARK = re.compile(
     r"\[\^[\w-]{1,40}\]|\{:? ?[#.][^{}\n]{1,200}\}|\{\{[<%][^{}]{1,300}\}\}"
-    r"|\{([%*])[^{}]{1,300}\1\}|^\[(?:![A-Z]+|[ xX])\]"
+    r"|\{([%*])[^{}]{1,300}\1\}|^\[(?:![A-Z]+|[ xX]|TOC)\]"
 )
 
 
 def read_markdown_document(typed: str) -> Document:
-    source = re.sub("\r(?!\n)", "\n", typed).replace("\r\n", " \n")  # like the next step, this keeps the length
-    for pattern in (_TOML_FRONT_MATTER, _CONTAINER_FENCE):
-        source = pattern.sub(lambda found: re.sub(".", " ", found[0]), source)
+    source = re.sub("\r(?!\n)", "\n", typed).replace("\r\n", " \n")  # these steps keep the length
+    source = _FRONT_MATTER.sub(lambda found: re.sub(".", " ", found[0]), source)
+    source = _CONTAINER_FENCE.sub(lambda found: "#".ljust(len(found[0])), source)  # any title becomes a heading
+    source = _TAB.sub(r"\1-   \2  ", source)  # MkDocs indents the text of a tab like that of a list's item
     line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
     definitions: dict[str, dict[str, object]] = {}
     parts = _parser().parse(source, definitions)
@@ -65,7 +67,7 @@ def read_markdown_document(typed: str) -> Document:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table").disable("inline")
     parser.use(footnote_plugin, inline=False, move_to_end=False)
-    return parser.use(front_matter_plugin).use(admon_plugin).use(deflist_plugin)
+    return parser.use(dollarmath_plugin).use(admon_plugin).use(deflist_plugin)
 
 
 def _lines_in_file(content: str, source: str, position: int) -> list[tuple[int, int]]:

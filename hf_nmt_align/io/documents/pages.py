@@ -7,7 +7,7 @@ middle of a sentence, or like lines at the other pages' edges.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ import regex
 from ...core.layout import LINE, is_finished, width_of, wrap_width
 
 _PAGE = (
-    "page|seite|p[aá]gina|pág|strona|strana|str|sida|side|sivu|sayfa|trang|[ps]|страница|стр|σελίδα|(?:ال)?صفحة|หน้า|第"
+    r"page|seite|p[aá]gina|pág|strona|strana|str|sida|sivu|sayfa|trang|[ps](?=\.)"
+    r"|страница|стр|σελίδα|(?:ال)?صفحة|หน้า|第"
 )
 _PAGE_NUMBER = regex.compile(
     rf"(?i)[-–—\[(|•· ]*(?P<word>(?:{_PAGE})\.? ?)?\d{{1,4}}(?: ?(?:/|[^\W\d]{{1,3}}|页[，,/ ]*共) ?\d{{1,4}})?"
@@ -26,6 +27,10 @@ _BETWEEN_DASHES = re.compile(r"[-–—].*[-–—]")
 _ROMAN_NUMBER = re.compile(r"[-–— ]*(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})[-–— ]*")
 _NUMBER_SET_APART = regex.compile(
     rf"(?i)(?:\s{{3}}|\t|\| |\b(?:{_PAGE}) )\d{{1,4}}(?: ?(?:/|\w{{2,3}}) ?\d+)?$|^\d{{1,4}}(?:\s{{3}}|\t| \|)"
+)
+_DIVISION = re.compile(
+    r"(?i)(?:chapter|chapitre|cap[ií]tulo|capitolo|kapitel|глава|article|artikel|section|part|teil|§) ?\d+"
+    r"|第 ?\d+ ?[章条]"
 )
 _NUMBER = re.compile(r"\d{1,9}")
 _FORMAT_MARK = regex.compile(r"\p{Cf}")
@@ -89,16 +94,24 @@ class _Pages:
         lines = [self._lines[k] for k in indices]
         if len(lines) < 2 or any(b - a < _SHORTEST_PAGE for a, b in pairwise(indices[:-1])):
             return False
-        if any(is_finished(line.text) for line in lines):
+        if any(is_finished(line.text) for line in lines) or self._are_divisions(indices):
             return False
         numbers = [list(map(int, _NUMBER.findall(line.text))) for line in lines]
         steps = [[b - a for a, b in zip(*both, strict=False) if a != b] for both in pairwise(numbers)]
-        counts_up = sum(step in ([1], [2]) for step in steps) >= 0.8 * len(steps)
-        if counts_up and all(_NUMBER_SET_APART.search(line.text) for line in lines):
-            return True
-        if not (counts_up or (all(map(self._stands_alone, indices)) and not any(steps))):
+        stand_alone = all(map(self._stands_alone, indices))
+        if not any(steps):
+            return stand_alone and (self._are_evenly_spaced(lines) or any(map(self._surely_interrupts, indices)))
+        if sum(step in ([1], [2]) for step in steps) < 0.8 * len(steps):
             return False
+        look_so = all(_NUMBER_SET_APART.search(line.text) or _PAGE_NUMBER.fullmatch(line.text) for line in lines)
+        if look_so and stand_alone and self._width is not None:
+            return True
         return self._are_evenly_spaced(lines) or 4 * sum(map(self._interrupts, indices)) >= len(indices)
+
+    def _are_divisions(self, indices: Collection[int]) -> bool:
+        """Whether they are the headings of chapters or the like, which may each start a page."""
+        texts = {self._lines[k].text for k in indices}
+        return len(texts) == len(indices) and all(map(_DIVISION.fullmatch, texts))
 
     def _are_evenly_spaced(self, lines: Sequence[Line]) -> bool:
         lengths = [after.number - before.number for before, after in pairwise(lines[:-1])]  # the last page is short
@@ -110,7 +123,7 @@ class _Pages:
         if _ROMAN_NUMBER.fullmatch(text):
             return is_at_turn
         if found := _PAGE_NUMBER.fullmatch(text):
-            is_plainly_one = found["word"] or _BETWEEN_DASHES.fullmatch(text) or self._width is not None
+            is_plainly_one = found["word"] or _BETWEEN_DASHES.fullmatch(text) or self._interrupts(index)
             return is_at_turn or (bool(is_plainly_one) and self._stands_alone(index))
         if is_finished(text) or not self._stands_alone(index):
             return False
@@ -127,17 +140,25 @@ class _Pages:
         around = self._lines[max(index - 1, 0) : index + 2]
         return all(after.number - before.number > 1 for before, after in pairwise(around))
 
+    def _is_set_off(self, index: int) -> bool:
+        """Whether it is unlike a row of a table, which has more rows with numbers right beside it."""
+        line = self._lines[index]
+        beside = (one for one in self._lines[max(index - 1, 0) : index + 2] if abs(one.number - line.number) == 1)
+        return not any(_NUMBER_SET_APART.search(one.text) for one in beside)
+
     def _is_full(self, line: Line) -> bool:
         return self._width is not None and width_of(" ".join(line.text.split())) > 0.75 * self._width
 
     def _interrupts(self, index: int) -> bool:
         """Whether a short line, with any others beside it, follows a full one that stops in mid-sentence."""
-        if self._is_full(self._lines[index]):
+        own = self._lines[index]
+        if self._is_full(own) or _DIVISION.fullmatch(own.text) or not self._is_set_off(index):
             return False
         for line in reversed(self._lines[max(index - _EDGE + 1, 0) : index]):
-            if self._is_full(line) or is_finished(line.text):
-                last = line.text[-1]
-                return not (is_finished(line.text) or last in ":;：" or _HAS_NO_FULL_STOP.match(last))
+            if is_finished(line.text) or line.text[-1] in ":;：":
+                return False
+            if self._is_full(line):
+                return not _HAS_NO_FULL_STOP.match(line.text[-1])
         return False
 
     def _surely_interrupts(self, index: int) -> bool:
@@ -164,5 +185,10 @@ class _Pages:
         return furniture
 
     def _are_text(self, indices: set[int]) -> bool:
-        """Whether like lines at the edges of pages are only the ends of like sentences, as `he said.` may be."""
-        return all(is_finished(self._lines[k].text) and not self._stands_alone(k) for k in indices)
+        """Whether like lines at the edges of pages are headings, or the ends of like sentences, as `he said.` is."""
+        return self._are_divisions(indices) or all(map(self._ends_a_sentence, indices))
+
+    def _ends_a_sentence(self, index: int) -> bool:
+        before, line = self._lines[index - 1], self._lines[index]
+        goes_on = line.text[0].islower() or (line.number == before.number + 1 and not is_finished(before.text))
+        return goes_on and is_finished(line.text)

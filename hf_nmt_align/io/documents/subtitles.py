@@ -15,12 +15,15 @@ from ..markup.tokens import Token, typed_text
 from .builder import Builder
 from .document import Document
 
-_TIMING_BEFORE_TEXT = re.compile(r"^[ \t]*[0-9][0-9:.,]*[ \t]*--?>.*\n(?: +\n)?(?=.*\S)(?!\d+ *\n.*-->)", re.MULTILINE)
+_TIMING_BEFORE_TEXT = re.compile(
+    r"^[ \t]*[0-9][0-9:.,]*[ \t]*--?>.*\n(?: +\r?\n)?(?=.*\S)(?!\d+\s*?\n.*-->)", re.MULTILINE
+)
 _TAG = re.compile(
     r"(<rt>[^<]*(?:</rt>)?|</?(?:[ibusvc]|font|lang|ruby)\b[^<>]*>|<[0-9:.]+>|\{\\[^{}]*\})", re.IGNORECASE
 )
 _LEADING_TAGS = rf"(?:\s|\p{{Cf}}|(?i:{_TAG.pattern}))*+"
 _DASH = regex.compile(rf"{_LEADING_TAGS}(?P<mark>(?:[-‐–—](?![0-9])|>>|&gt;&gt;) *)")
+_BEFORE_DASH = regex.compile(r"[\p{Sentence_Terminal}…] +(?=[-‐–—] ?\p{L})")
 _OPENING_DOTS = regex.compile(rf"{_LEADING_TAGS}(?P<mark>(?:\.\.\.|…) *)")
 _CLOSING_DOTS = regex.compile(r"(?P<mark>\.\.\.|…)(?:</\w+>|\s)*$")
 _SOUND = regex.compile(r"\s*(?:\[[^\[\]]*\]|\([^()]*\)|（[^（）]*）)\s*")
@@ -49,7 +52,7 @@ class _Cue(NamedTuple):
 
 
 def read_subtitles(typed: str) -> Document:
-    cues = _without_repeats(list(_cues(re.sub("\r(?!\n)", "\n", typed).replace("\r\n", "\n").split("\n"), typed)))
+    cues = _without_repeats(list(_cues(re.sub("\r(?!\n)", "\n", typed))))
     for cue, following in pairwise(cues):
         if _OPENING_DOTS.match(following.lines[0].typed):  # dots on both sides only say that the sentence goes on
             cue.lines[-1] = cue.lines[-1].without(_CLOSING_DOTS)
@@ -67,8 +70,9 @@ def read_subtitles(typed: str) -> Document:
     return builder.finish()
 
 
-def _cues(lines: list[str], typed: str) -> Iterator[_Cue]:
+def _cues(source: str) -> Iterator[_Cue]:
     """Parse the cues, and find each in the file. The parser passes over a malformed one, which must not go unseen."""
+    lines = re.split("\r?\n", source)
     first = next((k for k, line in enumerate(lines) if line.strip()), 0)
     format = "vtt" if lines[first].lstrip().startswith("WEBVTT") else "srt"
     try:
@@ -77,7 +81,6 @@ def _cues(lines: list[str], typed: str) -> Iterator[_Cue]:
         raise AlignmentError(f"it does not start as an SRT or WebVTT file does: {error}") from None
     captions = (caption for caption in parsed.captions if caption.raw_text.strip())
 
-    source = re.sub("\r(?!\n)", "\n", typed).replace("\r\n", " \n")
     number = position = 0
     for timing in _TIMING_BEFORE_TEXT.finditer(source):
         number += source.count("-->", position, timing.end())
@@ -89,7 +92,15 @@ def _cues(lines: list[str], typed: str) -> Iterator[_Cue]:
             raise AlignmentError(f"the cue at line {line} has a malformed time, or no number above it")
         starts = [position := source.find(text, position + len(before)) for before, text in pairwise(["", *own])]
         time = caption.start_time.in_milliseconds() / 1000, caption.end_time.in_milliseconds() / 1000
-        yield _Cue(number, time, list(map(_Line, starts, own)))
+        yield _Cue(number, time, list(_by_speaker(list(map(_Line, starts, own)))))
+
+
+def _by_speaker(lines: list[_Line]) -> Iterator[_Line]:
+    """In a cue that starts with a dash, a dash after a sentence's end is another speaker's, even on the same line."""
+    for line in lines:
+        cuts = [found.end() for found in _BEFORE_DASH.finditer(line.typed)] if _DASH.match(lines[0].typed) else []
+        for start, end in pairwise([0, *cuts, len(line.typed)]):
+            yield _Line(line.start + start, line.typed[start:end])
 
 
 def _without_repeats(cues: list[_Cue]) -> list[_Cue]:

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -92,12 +92,8 @@ class Page:
     def _data(self) -> dict[str, Any]:
         criterion = criterion_of(self.results)
         pairs = [_pair(result, number, self.languages, criterion) for number, result in enumerate(self.results, 1)]
-        # Corrections are stored in the browser under a pair's id. It follows the words, so that it outlasts the page.
-        seen: Counter[str] = Counter()
-        for pair in pairs:
-            words = json.dumps([side["words"] for side in pair["sides"]])
-            seen[words] += 1
-            pair["id"] = f"{_short_hash(words)}-{seen[words]}"
+        for pair, result in zip(pairs, with_ids(self.results), strict=True):
+            pair["id"] = result["work_id"]
         first = self.first or next(iter(self.results), {})
         corpus = _short_hash(json.dumps(["".join(first.get(side, "").split()) for side in SIDES]))
         used = {mark["kind"] for pair in pairs for mark in pair["marks"]}
@@ -110,6 +106,20 @@ class Page:
             "corpus": corpus,
             "downloaded": self.corrections,
         }
+
+
+def with_ids(results: Iterable[_Result]) -> Iterator[dict[str, Any]]:
+    """
+    Give each result the `work_id` under which a browser stores its corrections, unless it has one.
+
+    That follows the words, so that it outlasts the page. Repeats are counted, so call this before choosing some pairs.
+    """
+    seen: Counter[str] = Counter()
+    for result in results:
+        words = [[result[side][start:end] for start, end in result[f"{side}_offsets"]] for side in SIDES]
+        name = _short_hash(json.dumps(words))
+        seen[name] += 1
+        yield {"work_id": f"{name}-{seen[name]}", **result}
 
 
 def _short_hash(text: str) -> str:

@@ -15,7 +15,6 @@ from ...io.corpus import Corpus
 from ...linker import is_stored_result
 from ..task import Result
 
-
 _OF_A_CORRECTION = ("pair", "source", "target", "source_words", "target_words", "links", "gold_links")
 
 

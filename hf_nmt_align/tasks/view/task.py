@@ -22,7 +22,7 @@ from ...io.link_file import LinkFile, link_encodings
 from ...io.text_file import StrPath
 from ..in_memory import each_result
 from ..linking import Align
-from ..page.reader import Page, describe_aligner, heat_map, languages_of
+from ..page.reader import Page, describe_aligner, heat_map, languages_of, with_ids
 from ..task import Result, Task
 from .comparing import Tally, worst_of_each
 from .spaced_links import refuse_spaced_links, warn_of_spaced_links
@@ -128,7 +128,7 @@ class ViewTask(Task):
         names = _names(self._files)
         names["own"], origin = self._origin(names.get("own"))
         tally = Tally(names | {"gold": "gold"})
-        compared = self._compared(results, tally)
+        compared: Iterator[Result] = with_ids(self._compared(results, tally))
         first = next(compared, None)
         compared = chain([first] if first else [], compared)
         drawn = worst_of_each(compared, self.max_pairs) if self._wants_worst else list(compared)

@@ -4,7 +4,7 @@ import { rowOf, wordsKey } from "./files.js";
 import { pharaoh } from "./links.js";
 import { Store } from "./storage.js";
 
-const FROM_FILE = "words:"; // starts the id of a work that came from a file, until a page with its pair is opened
+const FROM_FILE = "words:"; // starts the id of a work that a file brought to a page without its pair
 
 /** The links that a pair has before any work. */
 export const startOf = (pair) => pair.links.gold ?? pair.links.own;
@@ -12,25 +12,38 @@ export const startOf = (pair) => pair.links.gold ?? pair.links.own;
 export class Corrections {
   /** `corpus` is a key that all pages of one corpus share. `changed` is called with the pairs whose work changes. */
   constructor(pairs, corpus, changed) {
-    this.pairs = new Map(pairs.filter((pair) => !pair.error).map((pair) => [pair.id, pair]));
     Object.assign(this, { corpus, changed, store: new Store(), history: [] });
-    this.claimWork();
+    this.pairs = this.withTheirWork(pairs.filter((pair) => !pair.error));
+    for (const [id, pair] of this.pairs) {
+      const work = this.store.get(id);
+      if (work && !work.row) this.store.set(id, this.completed(pair, work));
+    }
     // A tab that was asleep has missed its events.
     for (const event of ["storage", "focus", "pageshow"]) addEventListener(event, () => this.catchUp());
     addEventListener("beforeunload", (event) => !this.store.isLasting && this.history.length && event.preventDefault());
   }
 
-  /** Give this page's pairs the work that a file brought, and complete any that has no text yet. */
-  claimWork() {
-    const { store } = this;
-    for (const [id, pair] of store.works.size ? this.pairs : []) {
-      const waiting = FROM_FILE + wordsKey(rowOf(pair));
-      if (!store.get(id) && store.get(waiting)) {
-        store.set(id, store.get(waiting));
-        if (store.isLasting) store.set(waiting, undefined);
+  /** Return the pairs by the id of their work. That is not their own if a file brought it, or if a pair is repeated. */
+  withTheirWork(pairs) {
+    const stored = Map.groupBy(this.store.works, ([, { row }]) => row && wordsKey(row));
+    const alike = (pair) => (stored.size && stored.get(wordsKey(rowOf(pair)))) || [];
+    const preferences = [
+      (pair) => alike(pair).flatMap(([id, { row }]) => (row.pair === pair.number ? [id] : [])),
+      (pair) => [pair.id].filter((id) => this.store.get(id)),
+      (pair) => alike(pair).flatMap(([id]) => (id.startsWith(FROM_FILE) ? [id] : [])),
+      (pair) => [pair.id, `${pair.id}@${pair.number}`],
+    ];
+    const [byId, placed] = [new Map(), new Set()];
+    for (const idsFor of preferences) {
+      for (const pair of pairs.filter((one) => !placed.has(one))) {
+        const ids = idsFor(pair).filter((id) => !byId.has(id));
+        if (!ids.length) continue;
+        if (!ids.includes(pair.id)) [pair.id] = ids;
+        byId.set(pair.id, pair);
+        placed.add(pair);
       }
-      if (store.get(id) && !store.get(id).row) store.set(id, this.completed(pair, store.get(id)));
     }
+    return byId;
   }
 
   completed(pair, work) {
@@ -105,11 +118,21 @@ export class Corrections {
   merge(works, overrules = false) {
     this.catchUp();
     const entries = works.map(this.idFinder()).map((id, k) => [id, { corpus: this.corpus, ...works[k] }]);
-    const clashes = ([id, work]) => this.store.get(id) && pharaoh(this.store.get(id).links) !== pharaoh(work.links);
+    const differs = (own, work) => own && !(own.done && pharaoh(own.links) === pharaoh(work.links));
+    const clashes = ([id, work]) => differs(this.store.get(id), work);
     const refused = overrules ? [] : entries.filter(clashes);
-    const isNews = ([id, work]) => !this.store.get(id)?.done || clashes([id, work]) || !this.works.has(id);
+    const own = this.works;
+    const isNews = (entry) => clashes(entry) || !own.has(entry[0]);
     this.commit(entries.filter((entry) => !refused.includes(entry) && isNews(entry)));
     return refused.map(([, work]) => work);
+  }
+
+  /** Whether most of a file's pairs are not on this page, and others stand at their numbers. */
+  seemForeign(works) {
+    const rows = [...this.pairs.values()].map(rowOf);
+    const [words, numbers] = [new Set(rows.map(wordsKey)), new Set(rows.map((row) => row.pair))];
+    const absent = works.filter(({ row }) => !words.has(wordsKey(row)));
+    return absent.filter(({ row }) => numbers.has(row.pair)).length > works.length - absent.length;
   }
 
   /** Return a function that gives the id for a work from a file: that of a pair with its words, and if it can, its number. */

@@ -36,7 +36,15 @@ export class Progress {
   /** Go on from the text of a file of corrections. */
   open(text) {
     try {
-      this.take(worksIn(text));
+      const works = worksIn(text);
+      const doubt = element("b", {}, "This file seems to be of another corpus, so nothing was taken. ");
+      if (!this.reader.corrections.seemForeign(works)) this.take(works);
+      else
+        fill(
+          this.news,
+          doubt,
+          button("Take it all the same", () => this.take(works)),
+        );
     } catch (error) {
       fill(this.news, element("b", {}, error.message));
     }
@@ -47,7 +55,7 @@ export class Progress {
     fill(this.news, [
       `Took ${counted(works.length - refused.length, "done pair")} from the file. `,
       refused.length > 0 && [
-        element("b", {}, `This browser has other links for ${counted(refused.length, "pair")}, and has kept them. `),
+        element("b", {}, `This browser has other work on ${counted(refused.length, "pair")}, and has kept it. `),
         button("Use the file's", () => this.take(refused, true)),
       ],
     ]);
