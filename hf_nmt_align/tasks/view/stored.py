@@ -1,7 +1,6 @@
 """Read the scores, labels, findings and corrections that were saved beside ready-made links."""
 
 from collections.abc import Mapping
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -20,9 +19,12 @@ _OF_A_CORRECTION = ("pair", "source", "target", "source_words", "target_words", 
 
 def corrections_in(corpus: Corpus) -> list[Result]:
     """Return every row of a file that the page downloaded, however few are drawn, so that work goes on from all."""
-    records = (record for _, record in corpus.rows())
-    own = takewhile(lambda record: isinstance(record, Mapping) and record.keys() >= {*_OF_A_CORRECTION}, records)
-    return [{key: record[key] for key in _OF_A_CORRECTION} for record in own] if corpus.format == "jsonl" else []
+    rows = []
+    for _, record in corpus.rows() if corpus.format == "jsonl" else ():
+        if not (isinstance(record, Mapping) and record.keys() >= {*_OF_A_CORRECTION}):
+            break
+        rows.append({key: record[key] for key in _OF_A_CORRECTION})
+    return rows
 
 
 def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:
