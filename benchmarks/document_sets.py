@@ -28,14 +28,14 @@ def gold_documents(data: Path, name: str) -> Iterator[Document]:
         yield Document(*(_lines(path.with_suffix(ending)) for ending in endings), gold)
 
 
-def spoilt_articles(data: Path, language: str, seed: int = 0) -> Iterator[Document]:
+def spoilt_articles(data: Path, language: str, seed: int = 0, spoils: bool = True) -> Iterator[Document]:
     """NTREX's articles, with a twentieth of each side's lines dropped, and as many merged with the next."""
     generator, sides = random.Random(seed), [_lines(data / f"ntrex/{code}.txt") for code in ("eng", language)]
     names = _lines(data / "ntrex/DOCUMENT_IDS.tsv")
     for _, article in groupby(range(len(names)), names.__getitem__):
         texts, gold, waiting = ([], []), [], list(article)
         while waiting:
-            change = generator.choices(["keep", "drop", "merge"], [8, 1, 1])[0]
+            change = generator.choices(["keep", "drop", "merge"], [8, spoils, spoils])[0]
             taken, side, group = [waiting.pop(0)], generator.randrange(2), []
             taken += [waiting.pop(0)] if change == "merge" and waiting else []
             for k, text in enumerate(texts):

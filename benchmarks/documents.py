@@ -16,7 +16,7 @@ from document_sets import Document, Groups, gold_documents, spoilt_articles, str
 from hf_nmt_align import Aligner, alignment_error_rate, pair_files, pair_sentences
 from hf_nmt_align.documents.likeness import sentence_vectors
 
-PARTS = ("gold", "formats", "joined", "size")
+PARTS = ("gold", "formats", "spoilt", "joined", "size")
 
 
 def found_in(document: Document, aligner: Aligner) -> Groups:
@@ -59,10 +59,10 @@ def right_groups(document: Document, groups: list[dict[str, Any]]) -> tuple[list
     return list(map(is_found, gold_spans(document))), polluted
 
 
-def by_format(data: Path, code: str, aligner: Aligner) -> Iterator[str]:
+def by_format(data: Path, code: str, aligner: Aligner, spoils: bool) -> Iterator[str]:
     aligner = aligner.with_options(src_lang="en", tgt_lang=code)
     for ending in WRITERS:
-        articles = [*spoilt_articles(data, code)][::4]  # `tune_pairing.py` takes others
+        articles = [*spoilt_articles(data, code, spoils=spoils)][::4]  # `tune_pairing.py` takes others
         results = [right_groups(article, groups_from_files(article, ending, aligner)) for article in articles]
         right = [one for found, _ in results for one in found]
         yield f"{100 * sum(right) / len(right):.1f}% ({sum(polluted for _, polluted in results)})"
@@ -103,9 +103,11 @@ if __name__ == "__main__":
         for name in ("text-berg/test", "mac/dev"):
             results = [(found_in(one, default), one.gold) for one in gold_documents(options.data, name)]
             print(f"Strict F1 on {name}: {strict_f1(results, recall_of_empty=name == 'mac/dev'):.3f}", flush=True)
-    if "formats" in options.only:
-        rows = ([code, *by_format(options.data, code, default)] for code in ("deu", "zho-CN", "tha", "arb"))
-        print_table(["Groups found (polluted)", *WRITERS], rows)
+    for part in ("formats", "spoilt"):
+        if part in options.only:
+            codes, spoils = ("deu", "zho-CN", "tha", "arb"), part == "spoilt"
+            rows = ([code, *by_format(options.data, code, default, spoils)] for code in codes)
+            print_table([f"Groups found (polluted), {part}", *WRITERS], rows)
     if "joined" in options.only:
         sets = {name: gold_set(options.data, name).to_list()[:200] for name in ("en-fr", "ro-en", "zh-en", "ja-en")}
         rows = ([name, *(joined_aer(default, pairs, size) for size in (1, 50))] for name, pairs in sets.items())
