@@ -14,7 +14,9 @@ from hf_nmt_align.core.extras import EXTRAS, require_extra
 from .conftest import ROOT
 from .training.helpers import ONE_STEP, QUIET, ROWS, make_trainer
 
-MODULES = sorted({module for packages in EXTRAS.values() for module in packages.values()})
+MODULES = sorted(
+    {module for packages in EXTRAS.values() for module in packages.values()} - {"lxml"}
+)  # sacrebleu needs it
 PAIRS = ROOT / "examples/en-fr.txt"
 
 

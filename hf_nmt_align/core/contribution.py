@@ -11,7 +11,8 @@ RELEVANCE, SOURCE_GAIN = CRITERIA = ("relevance", "source-gain")
 
 MIN_GAIN = 2.0  # a word is CFS if the source makes it e^2, or 7.4, times as likely
 NOISE = 1e-6  # a smaller drop in probability says nothing
-_TIE = 0.005  # two gains that differ by less are a tie, and so are two relevances that differ by a smaller share
+_GAIN_TIE = 0.005
+_RELEVANCE_TIE = 1e-4  # as a share of the larger
 
 
 def _best(matrix: np.ndarray) -> tuple[list[int | None], np.ndarray]:
@@ -78,11 +79,11 @@ class Contribution:
 def is_tie(source: np.ndarray, history: np.ndarray) -> np.ndarray:
     """Whether the best relevances of the two sides are all but equal, or are both only noise."""
     larger = np.maximum(source, history)
-    return (larger <= NOISE) | (abs(source - history) <= _TIE * larger)
+    return (larger <= NOISE) | (abs(source - history) <= _RELEVANCE_TIE * larger)
 
 
 def gain_labels(gains: Iterable[float], margin: float) -> list[str]:
-    return label_words([gain - MIN_GAIN for gain in gains], max(margin, _TIE))
+    return label_words([gain - MIN_GAIN for gain in gains], max(margin, _GAIN_TIE))
 
 
 def label_words(lead: Any, margin: float) -> list[str]:

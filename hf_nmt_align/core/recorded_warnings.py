@@ -9,9 +9,9 @@ _PACKAGE = logging.getLogger("hf_nmt_align")
 
 
 class _Recorder(logging.Handler):
-    def __init__(self) -> None:
+    def __init__(self, messages: list[str]) -> None:
         super().__init__(logging.WARNING)
-        self.messages: list[str] = []
+        self.messages = messages
         self._thread = threading.get_ident()
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -20,11 +20,11 @@ class _Recorder(logging.Handler):
 
 
 @contextmanager
-def recorded_warnings() -> Iterator[list[str]]:
+def recorded_warnings(messages: list[str] | None = None) -> Iterator[list[str]]:
     """Yield a list that gains each warning that the package logs in this thread, once. They are still shown."""
     # Logging prints by its last resort only while there is no handler, and the recorder is one.
     fallback = [logging.lastResort] if logging.lastResort and not _PACKAGE.hasHandlers() else []
-    recorder = _Recorder()
+    recorder = _Recorder([] if messages is None else messages)
     for handler in (recorder, *fallback):
         _PACKAGE.addHandler(handler)
     try:

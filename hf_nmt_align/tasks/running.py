@@ -60,10 +60,11 @@ def run_on_file(
     destination, written = choose_destination([one.path for one in own], [one.assemble for one in own], hold=strict)
     inputs.protect_from(written)
 
-    with recorded_warnings() as task.warned, destination.opened():
-        if align is not None:
-            task.pairs = task.with_words(corpus)
-        task.start(align, strict)
+    with destination.opened():
+        with recorded_warnings(task.warned):
+            if align is not None:
+                task.pairs = task.with_words(corpus)
+            task.start(align, strict)
         inputs.add(task.linker.paths)
         inputs.protect_from(written)
         is_resumable = isinstance(destination, ResumableFiles)
@@ -73,7 +74,8 @@ def run_on_file(
                 raise AlignmentError("The processes do not all have the same input, model and settings.")
             if isinstance(destination, ResumableFiles):
                 destination.start(made_from, restart, strict)
-            task.adapt([task.pairs], processes)
+            with recorded_warnings(task.warned):
+                task.adapt([task.pairs], processes)
             with collecting_seldom():
                 bad_pairs = _work_through(task, outputs, destination, processes, inputs, strict)
         if processes.is_main:
@@ -151,7 +153,8 @@ def _work_through(
         while turn := list(islice(items, size * processes.count)):
             inputs.require_unchanged()
             window = turn[size * processes.index :][:size]
-            results = zip(window, task.results(window, bar.update), strict=True)
+            with recorded_warnings(task.warned):
+                results = zip(window, task.results(window, bar.update), strict=True)
             shares = processes.share([_written(task, outputs, item, result) for item, result in results])
             bar.update(len(turn) - len(window))
             if not processes.is_main:

@@ -69,7 +69,7 @@ class Task:
         self.features: Mapping[str, Any] = {}  # those of the dataset, if the pairs are one
         self.linker: Linker = GivenLinks()
         self.format = "jsonl"
-        self.warned: Sequence[str] = ()  # what a run on files has warned of so far
+        self.warned: list[str] = []  # the warnings of a run on files, but for those that its results give
 
     # The reader
 

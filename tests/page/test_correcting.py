@@ -181,7 +181,7 @@ def test_work_from_another_page_is_marked_and_can_be_reset(view, write, serious_
     for text in ("door", "la"):
         word(page, text).click()
     page = view(PAIRS, "--gold", write("gold", "0-0 1-2 2-1\n0-0\n"))
-    assert page.locator(".changed").all_inner_texts() == ["Changed on another page", ""]
+    assert page.locator(".changed").all_text_contents() == ["Changed on another page", ""]
     assert serious_findings(page) == [] and not overflows(page)
     word(page, "Reset").click()
     assert page.locator(".errors").first.text_content().endswith("green\xa0–\xa0verte · door\xa0–\xa0porte")

@@ -17,7 +17,7 @@ DOOR = {
     "best_source": [0, 2, 1, 0],
     "source_relevance": [0.4, 0.62, 0.9, 1e-9],
     "best_history": [None, 0, 1, 2],
-    "history_relevance": [0, 0.71, 0.899, 0],
+    "history_relevance": [0, 0.6202, 0.89999, 0],
 }
 
 
@@ -52,15 +52,15 @@ def test_a_sentence_gives_the_rule_and_names_both_words(explained, serious_findi
 def test_it_switches_to_the_papers_criterion(explained):
     page = explained(DOOR)
     page.get_by_label("Criterion").select_option("The paper's relevance")
-    assert page.locator(".sentence .CFS").all_inner_texts() == ["la"]
+    assert page.locator(".sentence .CFS").all_text_contents() == ["la"]
     expect(page.locator(".legend")).to_contain_text("2 words too close to call")
     assert list(reasons(page)) == [
         "la is led by the source (CFS): hiding the source word the lowers its probability by 40.0 points, and no word "
         "comes before it.",
-        "porte is led by earlier words (CFT): hiding the earlier word la lowers its probability by 71.0 points, more "
-        "than the 62.0 for the source word door.",
+        "porte is led by earlier words (CFT): hiding the earlier word la lowers its probability by 62.02 points, more "
+        "than the 62.00 for the source word door.",
         "verte is too close to call: hiding the source word green lowers its probability by 90.0 points, and hiding "
-        "the earlier word porte by 89.9, which is a tie.",
+        "the earlier word porte by 90.0, which is a tie.",
         "ici is too close to call: hiding any one word hardly lowers its probability.",
     ]
 
@@ -69,9 +69,9 @@ def test_labels_by_relevance_open_by_relevance_and_stored_noise_is_a_tie(explain
     row = {key: value for key, value in DOOR.items() if key != "relevance_labels"}
     page = explained(row | {"labels": ["CFS", "CFT", "CFS", "CFS"]})
     expect(page.get_by_label("Criterion")).to_have_value("relevance")
-    assert page.locator(".sentence .undecided").all_inner_texts() == ["verte", "ici"]
+    assert page.locator(".sentence .undecided").all_text_contents() == ["verte", "ici"]
     page.get_by_label("Criterion").select_option("Source gain")
-    assert page.locator(".sentence .CFS").all_inner_texts() == ["porte"]
+    assert page.locator(".sentence .CFS").all_text_contents() == ["porte"]
 
 
 def test_labels_are_counted_and_can_be_sorted_by(explained):

@@ -31,8 +31,8 @@ def test_findings_are_marked_counted_sorted_and_filtered(cli, write, show, tiny_
         assert order(page)[0] == 3 and order(page)[-1] == 1
         page.get_by_label("Order").select_option("As in the file")
         assert "3 findings: a broken placeholder" in page.locator(".legend").inner_text()
-        assert page.locator(".pair").nth(1).locator(".word.placeholder").all_inner_texts() == ["{", "door", "}"]
-        assert "In the source, a broken placeholder" in page.locator(".pair").nth(1).inner_text()
+        assert page.locator(".pair").nth(1).locator(".word.placeholder").all_text_contents() == ["{", "door", "}"]
+        assert "In the source, a broken placeholder" in page.locator(".pair").nth(1).text_content()
         word(page, "open").last.click()
         assert "It is untranslated." in status(page, 3)
         assert not overflows(page) and serious_findings(page) == []
@@ -57,15 +57,15 @@ def test_it_opens_with_the_worst_and_shows_the_pairs_that_were_not_checked(check
         *("critical · 1 finding", "major · 1 finding", "no finding"),
     ]
     first = page.locator(".pair").first
-    assert first.locator(".sentence").all_inner_texts() == [f"{ATTACK} is lost", "The target is missing."]
-    assert "pairs.txt, line 4" in first.inner_text() and "the target is empty" in first.inner_text()
-    assert "2 more could not be checked" in page.inner_text("main") and "line 5" in page.text_content(".warnings")
+    assert first.locator(".sentence").all_text_contents() == [f"{ATTACK} is lost", "The target is missing."]
+    assert "pairs.txt, line 4" in first.text_content() and "the target is empty" in first.text_content()
+    assert "2 more could not be checked" in page.inner_text("main") and "unknown to the model" in page.text_content(".warnings")
     assert not overflows(page) and serious_findings(page) == []
 
 
 def test_an_untranslated_unit_is_shown(check_page):
     page = check_page("de.po", 'msgid "Open it"\nmsgstr ""\n\nmsgid "door"\nmsgstr "Tür"\n', "--kinds", "copy")
-    assert page.locator(".sentence").all_inner_texts() == ["Open it", "The target is missing.", "door", "Tür"]
+    assert page.locator(".sentence").all_text_contents() == ["Open it", "The target is missing.", "door", "Tür"]
 
 
 def test_a_long_corpus_shows_its_worst_and_not_its_first(check_page, monkeypatch):

@@ -151,6 +151,7 @@ def _pair(result: _Result, position: int, languages: Sequence[str | None], crite
         "worst_in": result.get("worst_in"),
         "marks": label_marks(result, criterion) + [_finding(result, finding) for finding in findings],
         "unjudged": result.get("cannot_judge"),
+        "unknown_words": result.get("unknown_words", 0),
         "error": result.get("error"),
         "matrix": _matrix(result.get("matrix")),
     }

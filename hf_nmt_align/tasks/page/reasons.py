@@ -96,7 +96,7 @@ def _by_relevance(result: _Result, index: int, label: str) -> tuple[str, Reason]
     best_source, best_history = (_value(result, f"best_{name}", index) for name in ("source", "history"))
     of_source: Reason = ["a source word"] if best_source is None else ["the source word ", _word(0, best_source)]
     of_history: Reason = ["an earlier word"] if best_history is None else ["the earlier word ", _word(1, best_history)]
-    drops = _percentage_points(source, history)
+    drops = _percentage_points([source, history], must_differ=label != UNDECIDED)
     if best_history is None and (index == 0 or result.get("best_history")):
         return label, [
             ": hiding ",
@@ -110,7 +110,11 @@ def _by_relevance(result: _Result, index: int, label: str) -> tuple[str, Reason]
     return label, [*lowered, "more than the ", f"{less} for ", *second, "."]
 
 
-def _percentage_points(*drops: float) -> list[str]:
-    """Write the drops with three digits for the largest, which tells apart any two that are no tie."""
-    decimals = 2 - math.floor(math.log10(100 * max(drops)))
-    return [f"{100 * max(drop, 0):.{max(decimals, 0)}f}" for drop in drops]
+def _percentage_points(drops: Sequence[float], must_differ: bool) -> list[str]:
+    """Write the drops with three digits for the larger, or with as many as it takes to tell them apart."""
+    decimals = max(2 - math.floor(math.log10(100 * max(drops))), 0)
+    while True:
+        written = [f"{100 * max(drop, 0):.{decimals}f}" for drop in drops]
+        if len(set(written)) > 1 or not must_differ:
+            return written
+        decimals += 1

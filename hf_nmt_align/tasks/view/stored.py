@@ -56,6 +56,8 @@ def stored_evidence(pair: SentencePair, alignment: Alignment) -> Result:
         if not (isinstance(findings, list) and all(map(_is_finding, findings))):
             raise BadPairError("`findings` must be as `check` wrote them", pair.origin)
         found["findings"] = findings
+    if type(record.get("unknown_words")) is int:
+        found["unknown_words"] = record["unknown_words"]
     return found | {"cannot_judge": why if isinstance(why := record.get("cannot_judge"), str) else None}
 
 

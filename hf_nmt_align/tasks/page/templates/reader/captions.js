@@ -49,6 +49,7 @@ export function describeFindings(pair, kinds) {
   return [
     described,
     pair.unjudged && element("p", {}, `The words cannot be judged, as ${pair.unjudged}.`),
+    pair.unknown_words > 0 && element("p", {}, `The model does not know ${counted(pair.unknown_words, "word")} here.`),
     pair.error && element("p", {}, element("b", {}, "Not checked:"), ` ${pair.error}.`),
   ];
 }

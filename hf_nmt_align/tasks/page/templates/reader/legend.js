@@ -21,7 +21,8 @@ const RULES = {
     "The labels go by source gain: a word is CFS if the source makes it over 7.4 times as likely as an empty source does.",
   relevance:
     "The labels go by the paper's criterion: each word is hidden in turn, and a word is CFS if hiding some source word " +
-    "lowers its probability by more percentage points than hiding any earlier word does.",
+    "lowers its probability by more percentage points than hiding any earlier word does. " +
+    "The points of a word's pieces are added up, so they can pass 100.",
 };
 const NO_SWITCH = " To see the paper's criterion too, make the page without --criterion.";
 
