@@ -59,7 +59,8 @@ def test_it_opens_with_the_worst_and_shows_the_pairs_that_were_not_checked(check
     first = page.locator(".pair").first
     assert first.locator(".sentence").all_text_contents() == [f"{ATTACK} is lost", "The target is missing."]
     assert "pairs.txt, line 4" in first.text_content() and "the target is empty" in first.text_content()
-    assert "2 more could not be checked" in page.inner_text("main") and "unknown to the model" in page.text_content(".warnings")
+    assert "2 more could not be checked" in page.inner_text("main")
+    assert "unknown to the model" in page.text_content(".warnings")
     assert not overflows(page) and serious_findings(page) == []
 
 
