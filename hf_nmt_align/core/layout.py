@@ -8,11 +8,12 @@ import numpy as np
 import regex
 
 LINE = re.compile(r"[^\r\n\f\x85\u2028\u2029]*(\r\n|[\r\n\f\x85\u2028\u2029]|\Z)")
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3000-\u303f\uff00-\uff60ー]"
 
 _ENDING = regex.compile(r"(?:[\p{Sentence_Terminal}…\u037e]|\p{Greek}\W?;)[\p{Pe}\p{Pf}\p{Pi}\p{Cf}\"' ]*$")
 _BLANKS = re.compile(r"\s+")
-_IS_UNSPACED = regex.compile(UNSPACED)
+_IS_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3000-\u303f\uff00-\uff60ー]"
+)
 _WRAP_WIDTHS = range(30, 161)
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -127,11 +127,12 @@ def _sentences(pair: SentencePair, prefix_words: int, scorer: Scorer) -> list[li
     return passages
 
 
-def _fragments(side: Sentence, document: object, language: str | None) -> list[Passage]:
+def _fragments(side: Sentence, document: Document | None, language: str | None) -> list[Passage]:
     """Tokenised text may be lowercased, so there every lone full stop ends a sentence."""
     if side.raw:
-        is_own = isinstance(document, Document) and document.text == side.text
-        return split_document(cast(Document, document) if is_own else Document.plain(side.text), language)
+        if not (isinstance(document, Document) and document.text == side.text):
+            document = Document.plain(side.text)
+        return split_document(document, language)
     words = [*side.words, ""]
     stops = (k + 1 for k, word in enumerate(words) if _FULL_STOP.fullmatch(word))
     edges = sorted({0, len(side), *(k + bool(_CLOSING.fullmatch(words[k])) for k in stops)})

@@ -13,7 +13,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from ...core.errors import AlignmentError
 from ..markup.markdown import read_markdown
-from ..markup.tokens import Token
+from ..markup.tokens import Token, plain_text
 from .builder import Builder, require_at_most
 from .document import Document, Kind
 from .html import add_html
@@ -85,7 +85,7 @@ def _lines_in_file(content: str, source: str, position: int) -> list[tuple[int, 
 def _tokens(content: str, labels: Set[str]) -> Iterator[Token]:
     for token in read_markdown(content.replace("\\\n", " \n"), labels):
         if token.name == "block prefix":  # the block's own mark is gone already, so this is text, as in `# 1. Intro`
-            token = Token("text", text=token.markup, spelling=token.markup)
+            token = plain_text(token.markup, str)
         done = 0
         for mark in _OTHER_MARK.finditer(token.text if not token.role else ""):
             yield token[done : mark.start()]

@@ -11,7 +11,7 @@ import webvtt
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from ...core.errors import AlignmentError
-from ..markup.tokens import Token, typed_text
+from ..markup.tokens import Token, plain_text, typed_text
 from .builder import Builder
 from .document import Document
 
@@ -21,7 +21,7 @@ _TIMING_BEFORE_TEXT = re.compile(
 _TAG = re.compile(
     r"(<rt>[^<]*(?:</rt>)?|</?(?:[ibusvc]|font|lang|ruby)\b[^<>]*>|<[0-9:.]+>|\{\\[^{}]*\})", re.IGNORECASE
 )
-_LEADING_TAGS = rf"(?:\s|\p{{Cf}}|(?i:{_TAG.pattern}))*+"
+_LEADING_TAGS = rf"\A(?:\s|\p{{Cf}}|(?i:{_TAG.pattern}))*+"
 _DASH = regex.compile(rf"{_LEADING_TAGS}(?P<mark>(?:[-‐–—](?![0-9])|>>|&gt;&gt;) *)")
 _BEFORE_DASH = regex.compile(r"[\p{Sentence_Terminal}…] +(?=[-‐–—] ?\p{L})")
 _OPENING_DOTS = regex.compile(rf"{_LEADING_TAGS}(?P<mark>(?:\.\.\.|…) *)")
@@ -40,7 +40,7 @@ class _Line(NamedTuple):
 
     def without(self, pattern: regex.Pattern[str]) -> "_Line":
         """Blank out the `mark` that the pattern finds, which keeps the offsets."""
-        found = (pattern.search if pattern is _CLOSING_DOTS else pattern.match)(self.typed)
+        found = pattern.search(self.typed)
         start, end = found.span("mark") if found else (0, 0)
         return self._replace(typed=self.typed[:start] + " " * (end - start) + self.typed[end:])
 
@@ -133,7 +133,7 @@ def _tokens(line: _Line) -> Iterator[tuple[Token, int]]:
     for index, part in enumerate(_TAG.split(line.typed + "\n")):
         name = re.match(r"</?([a-z]+)|", part.lower())[1] or ""  # type: ignore[index]
         if index % 2 == 0:
-            yield typed_text(part) if "&" in part else Token("text", text=part, spelling=part), offset
+            yield typed_text(part) if "&" in part else plain_text(part, str), offset
         elif part.startswith("{"):
             yield Token("lone", part, name="position"), offset
         elif name not in ("", "rt", "ruby"):  # a tag with no name is the time of a word
