@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
-from hf_nmt_align import Aligner, load_corpus, pair_files, pair_sentences
+from hf_nmt_align import load_corpus, pair_files, pair_sentences
 
-from .. import tiny
 from .test_formats import word_file
 
 FILES = Path(__file__).parent / "files"
@@ -21,11 +20,6 @@ def groups(tmp_path):
         return list(map(json.loads, (tmp_path / "out.jsonl").read_bytes().splitlines()))
 
     return groups
-
-
-@pytest.fixture(scope="module")
-def by_spelling():
-    return Aligner.load(method="pmi", corpus=[("a", "b")], **tiny.LANGUAGES)
 
 
 def side(groups, name):
@@ -123,6 +117,15 @@ def test_a_folder_may_mix_formats_and_hold_other_files(by_spelling, tmp_path, ca
     totals = pair_files(tmp_path / "en", tmp_path / "de", tmp_path / "out.tsv", align=by_spelling, strict=False)
     assert (totals["groups"], totals["bad"]) == (1, 1) and "is PDF" in caplog.text
     assert (tmp_path / "out.tsv").read_text().endswith("\ta\tparagraph 1\tline 1, /html/body/h1[1]\n")
+
+
+def test_an_unreadable_file_in_a_folder_costs_only_its_own_pair(by_spelling, tmp_path):
+    for language in ("en", "de"):
+        (tmp_path / language).mkdir()
+        (tmp_path / language / "a.txt").write_text("Tea is served.")
+        (tmp_path / language / "b.txt.gz").write_text("Not compressed.")
+    totals = pair_files(tmp_path / "en", tmp_path / "de", tmp_path / "out.tsv", align=by_spelling, strict=False)
+    assert (totals["groups"], totals["bad"]) == (1, 1)
 
 
 def test_a_finding_in_a_whole_file_has_its_place_there(cli, write, tiny_folder):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from transformers import pipeline
 
-from hf_nmt_align import Aligner, AlignmentError, load_corpus, pair_files, pair_sentences, project_spans
+from hf_nmt_align import AlignmentError, load_corpus, pair_files, pair_sentences, project_spans
 from hf_nmt_align.documents.pairing import best_path
 from hf_nmt_align.tasks.sentences import task as sentences
 
@@ -24,11 +24,6 @@ def made_up(count, seed=0):
         return "".join(generator.choices(string.ascii_lowercase, k=generator.randint(3, 7)))
 
     return [" ".join(word() for _ in range(generator.randint(4, 9))).capitalize() + "." for _ in range(count)]
-
-
-@pytest.fixture(scope="module")
-def by_spelling():
-    return Aligner.load(method="pmi", corpus=[("a", "b")], **tiny.LANGUAGES)
 
 
 def shapes(groups):

@@ -7,6 +7,7 @@ from ...core.errors import AlignmentError
 from ...core.extras import require_extra
 from ...core.lazy import imported
 from ...core.sentences import MAX_CHARACTERS
+from ..table import FORMATS
 from ..text_file import TextFile
 from .document import Document
 
@@ -74,9 +75,7 @@ _FORMATS = (
     Format("MDX", ".mdx"),
     Format("an e-mail or a web archive", ".eml .mht .mhtml", "MIME-Version:"),
     Format("a style sheet or a script", ".css .js", advice="Only text can be paired."),
-    Format("XLIFF", ".xlf .xliff .sdlxliff .mqxliff .mxliff", advice=_HAS_PAIRS),
-    Format("TMX", ".tmx", advice=_HAS_PAIRS),
-    Format("PO", ".po .pot", advice=_HAS_PAIRS),
+    *(Format(row.holds, " ".join(row.suffixes), advice=_HAS_PAIRS) for row in FORMATS.values() if row.is_bilingual),
     Format("a table", ".csv .tsv .parquet", advice=_HAS_PAIRS),
     Format("JSON", ".json .jsonl .ipynb", advice=_HAS_PAIRS),
     Format("YAML", ".yaml .yml"),
@@ -97,8 +96,8 @@ def format_of(file: TextFile, by_content: bool = True) -> Format:
     return (seen if named is DOCX and seen and seen.name != "an archive" else named) or seen or PLAIN
 
 
-def require_reader(file: TextFile) -> None:
-    if (format := format_of(file)).read and format is not PLAIN:
+def require_reader(format: Format) -> None:
+    if format.read and format is not PLAIN:
         require_extra("documents", needed_by=f"Reading {format.name}")
 
 
@@ -111,7 +110,7 @@ def read_document(file: TextFile, as_lines: bool = False) -> Document:
         raise AlignmentError(f"{file.name} is {format.name}, which has no sentence on each line. Leave out --lines.")
     if as_lines:
         return Document.plain(_text(file, format))
-    require_reader(file)
+    require_reader(format)
     content = file.content(MAX_DOCX_BYTES) if format is DOCX else _text(file, format)
     try:
         return imported(format.read)(content)

@@ -16,7 +16,7 @@ from ...documents.splitting import Passage
 from ...io.cache import digest
 from ...io.corpus import Corpus
 from ...io.documents.document import Document
-from ...io.documents.reading import read_document, require_reader
+from ...io.documents.reading import format_of, read_document, require_reader
 from ...io.text_file import StrPath, TextFile
 from ..linking import Align
 from ..running import run_on_file
@@ -59,8 +59,8 @@ class SentencesTask(Task):
 
     def start(self, align: Align, strict: bool) -> None:
         for files in self._documents:
-            require_reader(files.source)
-            require_reader(files.target)
+            for file in (files.source, files.target):
+                require_reader(format_of(file, by_content=False))  # an unreadable file must cost only its own pair
             if strict or self.total() == 1:
                 self._split(files, [None, None])
         self.linker = self._aligner = as_aligner(align)
